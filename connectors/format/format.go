@@ -1,0 +1,101 @@
+// Package format is the contract between files and what is in them. Package
+// files finds, opens, decompresses and commits files; a format turns their
+// bytes into records and back. Implement Input or Output to add a format.
+package format
+
+import (
+	"context"
+	"fmt"
+	"io"
+)
+
+// MaxRecordSize is the most bytes that one line or row may take in a file.
+const MaxRecordSize = 64 << 20
+
+// Input reads records of type T from files. Its methods are called from many
+// goroutines at once.
+type Input[T any] interface {
+	// Check reports why the format cannot read T. It runs when the job is built.
+	Check() error
+	// Split looks at a file of known size once, settles whatever holds for all
+	// of it, and cuts it into parts of about size bytes, in file order.
+	Split(ctx context.Context, file File, size int64) ([]Part, error)
+	// Open starts reading a part that came from Split or Reader.Rest. A file of
+	// unknown size is never split: it is opened as Part{End: -1}.
+	Open(file File, part Part) (Reader[T], error)
+}
+
+// File is one input file, already decompressed and, if it is text, in UTF-8
+// unless the file itself is at fault.
+type File interface {
+	// Name is the path as the user would write it.
+	Name() string
+	// Size is the length in bytes, or -1 for a file that is only worth reading
+	// from its start: a compressed or re-encoded one, or a pipe.
+	Size() int64
+	// Open reads from offset to the end of the file. A pipe opens only once, and
+	// its Read returns what has arrived without waiting to fill the buffer.
+	Open(offset int64) (io.ReadCloser, error)
+}
+
+// Part is the records of a file that start at or after Start and before End.
+type Part struct {
+	Start int64
+	End   int64 // -1 means the end of the file
+	// State is the format's own note of what it settled, such as a dialect.
+	State []byte
+}
+
+// Reader reads the records of one part, in order.
+type Reader[T any] interface {
+	// Read fills dst from its start and returns how many records it wrote, at
+	// least one unless err is set. It stops early rather than wait for a pipe or
+	// gather more than about a megabyte. Records must stay valid for good.
+	//
+	// At the end of the part err is io.EOF. After a *RecordError, Read can be
+	// called again and goes on behind the bad record; other errors are final.
+	Read(dst []T) (n int, err error)
+	// Rest is the part that Read has not yet returned.
+	Rest() Part
+	Close() error
+}
+
+// RecordError is a malformed record that a job may choose to skip.
+type RecordError struct {
+	File string
+	// Line finds the record's line, from 1. It may read the file up to there, so
+	// it is called only when the error is shown.
+	Line   func() int64
+	Column int    // from 1: the cell in a table, the character in plain text
+	Field  string // the column's name, if it has one
+	Err    error
+}
+
+func (e *RecordError) Error() string {
+	where := fmt.Sprintf("%s: line %d, column %d", e.File, e.Line(), e.Column)
+	if e.Field != "" {
+		where += " (" + e.Field + ")"
+	}
+	return where + ": " + e.Err.Error()
+}
+
+func (e *RecordError) Unwrap() error { return e.Err }
+
+// Output writes records of type T to files.
+type Output[T any] interface {
+	// Check reports why the format cannot write T. It runs when the job is built.
+	Check() error
+	// Extension ends the name of each file written, as in ".csv".
+	Extension() string
+	// Create starts one file on w. Closing the Writer ends the file, with a valid
+	// file even if it has no records, and leaves w open.
+	Create(w io.Writer) (Writer[T], error)
+}
+
+// Writer writes the records of one file.
+type Writer[T any] interface {
+	// Write encodes a batch, which is lent for the call. A text format has passed
+	// all of it on when Write returns.
+	Write(batch []T) error
+	Close() error
+}

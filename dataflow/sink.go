@@ -1,0 +1,58 @@
+package dataflow
+
+// Sink writes records as they come. After a failure it may see some of them
+// again; a CommittingSink does not.
+type Sink[T any] interface {
+	// Open starts one subtask's writer. Subtasks call it concurrently.
+	Open(s *Subtask) (Writer[T], error)
+}
+
+// Writer is one subtask's end of a Sink.
+type Writer[T any] interface {
+	// Write takes a batch. The slice is lent for the call; the records may be kept.
+	Write(batch []T) error
+	// Flush returns once everything written has reached its destination. It is
+	// called at each barrier, at the end of input, and in a streaming job whenever
+	// input pauses.
+	Flush() error
+	// Close always runs, after a failure too.
+	Close() error
+}
+
+// CommittingSink writes in two phases: subtasks prepare output that nobody can
+// see, and the job's coordinator commits it.
+//
+// C describes a piece of prepared output. It travels between processes and is
+// stored in checkpoints, so it must be a type that can travel, as records must.
+type CommittingSink[T, C any] interface {
+	// Begin runs in the coordinator after the sources have listed their splits
+	// and before any task starts. It is the place to refuse a destination.
+	Begin(c *Coordinator) error
+	// Open starts one subtask's writer. Subtasks call it concurrently.
+	Open(s *Subtask) (PreparingWriter[T, C], error)
+	// Commit makes prepared output visible. It may be called again with pieces
+	// that it has already committed, and must then change nothing.
+	Commit(c *Coordinator, commit Commit[C]) error
+	// Abort runs when a job fails or is cancelled after Begin succeeded, once
+	// every writer is closed. It discards what this run left uncommitted.
+	Abort(c *Coordinator) error
+}
+
+// PreparingWriter is one subtask's end of a CommittingSink.
+type PreparingWriter[T, C any] interface {
+	// Write takes a batch. The slice is lent for the call; the records may be kept.
+	Write(batch []T) error
+	// Prepare makes what was written since the last call durable, but not visible,
+	// and describes it. It is called at each barrier and at the end of input.
+	Prepare() ([]C, error)
+	// Close always runs, after a failure too. It discards what was not prepared.
+	Close() error
+}
+
+// Commit is the output that a CommittingSink is to make visible in one step.
+type Commit[C any] struct {
+	// Prepared is in order of subtask, and within a subtask in order of writing.
+	Prepared []C
+	// Last is set when the input has ended and nothing more will be committed.
+	Last bool
+}

@@ -1,0 +1,47 @@
+package dataflow
+
+// Source produces records of type T from splits that can be read in parallel.
+//
+// P is a position: a value that names a split and a place in it. Positions
+// travel between processes and are stored in checkpoints, so P must be a type
+// that can travel, as records must.
+type Source[T, P any] interface {
+	// Splits lists the input. It runs in the job's coordinator, before any sink
+	// begins.
+	Splits(c *Coordinator) ([]Split[P], error)
+	// Open starts reading at a position that came from Splits or from
+	// Reader.Position, perhaps in another process. Subtasks call it concurrently.
+	Open(s *Subtask, at P) (Reader[T, P], error)
+}
+
+// Split is a piece of a source's input that one subtask reads in order.
+type Split[P any] struct {
+	// ID names the split in messages. It is unique within the source.
+	ID string
+	// Start is where reading begins.
+	Start P
+	// Size is the amount of work, in the unit of Subtask.Progress, or 0 if unknown.
+	Size int64
+	// Hosts are the machines that hold the data. They are a hint for placement.
+	Hosts []string
+	// Live marks a split whose Read may wait for data, such as a pipe or a
+	// partition of a log. A streaming job reads all its live splits at once, each
+	// on a goroutine of its own, and never closes and reopens one. Every split of
+	// an unbounded source is live.
+	Live bool
+}
+
+// Reader reads one split.
+type Reader[T, P any] interface {
+	// Read fills dst from its start and returns how many records it wrote. At the
+	// end of the split it returns io.EOF, with or without records. A Read that
+	// waits must return once the subtask's context is done.
+	//
+	// The records become the job's: Read must never again write to memory that
+	// they point to.
+	Read(dst []T) (n int, err error)
+	// Position is where a new reader would go on from, after the records that
+	// Read has returned so far.
+	Position() P
+	Close() error
+}
