@@ -1,0 +1,93 @@
+package typeinfo
+
+import (
+	"encoding"
+	"fmt"
+	"reflect"
+	"time"
+	"unsafe"
+)
+
+// These match encoding/gob's interfaces, without linking that package.
+type (
+	gobEncoder interface{ GobEncode() ([]byte, error) }
+	gobDecoder interface{ GobDecode([]byte) error }
+)
+
+// A Marshaler calls the methods of a type that brings its own encoding.
+type Marshaler struct {
+	Name string // the type's package path and name
+	Gob  bool   // by GobEncode and GobDecode, not MarshalBinary and UnmarshalBinary
+
+	typ     reflect.Type
+	appends bool
+}
+
+// MarshalerOf returns nil unless t has a pair of encoding methods of its own.
+// It is nil for time.Time too, which callers encode themselves.
+func MarshalerOf(t reflect.Type) *Marshaler {
+	m := &Marshaler{Name: t.PkgPath() + "." + t.Name(), typ: t}
+	switch {
+	case t == reflect.TypeFor[time.Time]():
+		return nil
+	case declares[encoding.BinaryMarshaler](t) && declares[encoding.BinaryUnmarshaler](t):
+		m.appends = declares[encoding.BinaryAppender](t)
+	case declares[gobEncoder](t) && declares[gobDecoder](t):
+		m.Gob = true
+	default:
+		return nil
+	}
+	return m
+}
+
+// declares reports whether t has I's method and cannot have it by promotion. A
+// promoted method would encode the embedded field and lose the others, and
+// reflection cannot tell it from one that overrides it, so neither counts.
+func declares[I any](t reflect.Type) bool {
+	method := reflect.TypeFor[I]()
+	if t.Kind() == reflect.Struct {
+		for f := range t.Fields() {
+			if f.Anonymous && (f.Type.Implements(method) || reflect.PointerTo(f.Type).Implements(method)) {
+				return false
+			}
+		}
+	}
+	return reflect.PointerTo(t).Implements(method)
+}
+
+// Append appends the encoding of the value at p, which must be in the heap.
+func (m *Marshaler) Append(dst []byte, p unsafe.Pointer) (out []byte, err error) {
+	switch v := reflect.NewAt(m.typ, p).Interface(); {
+	case m.appends:
+		out, err = v.(encoding.BinaryAppender).AppendBinary(dst)
+	case m.Gob:
+		out, err = v.(gobEncoder).GobEncode()
+		out = append(dst, out...)
+	default:
+		out, err = v.(encoding.BinaryMarshaler).MarshalBinary()
+		out = append(dst, out...)
+	}
+	if err != nil {
+		return dst, fmt.Errorf("marshal %v: %w", m.typ, err)
+	}
+	return out, nil
+}
+
+// Unmarshal fills the zero value at p, which must be in the heap and may keep
+// data. A method that panics on damaged data gives an error.
+func (m *Marshaler) Unmarshal(data []byte, p unsafe.Pointer) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("unmarshal %v: panic: %v", m.typ, cause)
+		}
+	}()
+	if v := reflect.NewAt(m.typ, p).Interface(); m.Gob {
+		err = v.(gobDecoder).GobDecode(data)
+	} else {
+		err = v.(encoding.BinaryUnmarshaler).UnmarshalBinary(data)
+	}
+	if err != nil {
+		return fmt.Errorf("unmarshal %v: %w", m.typ, err)
+	}
+	return nil
+}
