@@ -1,74 +1,104 @@
 package kernels
 
-import "math"
-
-const (
-	// tileRows is how many points nearestToTileAVX2 takes.
-	tileRows = 16
-
-	// planeRows is how many points nearestInPlaneAVX2 takes in a step.
-	planeRows = 8
-
-	// rowsPerCall bounds the time in assembly, which cannot be preempted.
-	rowsPerCall = 512
+import (
+	"math"
+	"unsafe"
 )
 
-// A centreGroup is four centres in the plane.
-type centreGroup struct{ x, y [4]float64 }
+const (
+	// planeRows and tileRows are how many points the kernels take in a step.
+	planeRows = 8
+	tileRows  = 16
 
-// nearestInPlaneAVX2 needs len(nearest) to be a positive multiple of planeRows,
-// and at least one group.
+	// chunkRows is how many points in the plane go through both passes together.
+	chunkRows = 256
+
+	// groupSize centres in the plane are laid out as their xs, then their ys.
+	groupSize = 4
+
+	// stackRoom is how many numbers of working space need no allocation.
+	stackRoom = 1536
+
+	cacheLine = 64
+)
+
+// nearestGroupAVX2 finds, for each of n points, the least distance and the first
+// group that has it. It needs n to be a positive multiple of planeRows, at least
+// one group, and planeRows numbers of trail for each.
 //
 //go:noescape
-func nearestInPlaneAVX2(xs, ys *float64, groups []centreGroup, nearest []int32)
+func nearestGroupAVX2(xs, ys *float64, n int, groups []float64, trail, least *float64, nearest *int32)
 
-// nearestToTileAVX2 needs at least one dimension and one centre.
+// nearestInGroupAVX2 then replaces each group by its first centre at that
+// distance.
 //
 //go:noescape
-func nearestToTileAVX2(tile [][tileRows]float64, centres []float64, nearest *[tileRows]int32)
+func nearestInGroupAVX2(xs, ys *float64, n int, groups, least *float64, nearest *int32)
+
+// nearestToTileAVX2 needs dim columns of tileRows numbers, at least one centre,
+// and tileRows numbers of trail for each and for one more.
+//
+//go:noescape
+func nearestToTileAVX2(tile *float64, dim int, centres *float64, k int, trail *float64, nearest *[tileRows]int32)
 
 func nearestAVX2(points []float64, dim int, centres []float64, nearest []int32) {
-	rows, done := len(nearest), 0
-	_, _ = points[:rows*dim:len(points)], centres[dim-1]
-	centres = centres[:len(centres)-len(centres)%dim]
+	rows := len(nearest)
 	if dim == 2 && rows >= planeRows {
-		var room [32]centreGroup
-		groups := groupCentres(room[:], centres)
-		for rows-done >= planeRows {
-			n := min(rows-done, rowsPerCall) &^ (planeRows - 1)
-			nearestInPlaneAVX2(&points[done], &points[rows+done], groups, nearest[done:done+n])
-			done += n
-		}
-	}
-	if done < rows {
-		nearestByTiles(points, dim, centres, nearest, done)
+		nearestByGroups(points[:rows], points[rows:2*rows], centres, nearest)
+	} else {
+		nearestByTiles(points, dim, centres, nearest)
 	}
 }
 
-// groupCentres fills the last group with centres that never win.
-func groupCentres(room []centreGroup, centres []float64) []centreGroup {
+// nearestByGroups needs at least planeRows points.
+func nearestByGroups(xs, ys, centres []float64, nearest []int32) {
 	k := len(centres) / 2
-	groups := scratch(room, (k+3)/4)
-	inf := math.Inf(1)
-	groups[len(groups)-1].x = [4]float64{inf, inf, inf, inf}
-	for c := range k {
-		groups[c/4].x[c%4], groups[c/4].y[c%4] = centres[2*c], centres[2*c+1]
+	groupCount := (k + groupSize - 1) / groupSize
+	var room [stackRoom]float64
+	work := alignedScratch(room[:], chunkRows+groupCount*(planeRows+2*groupSize))
+	least, work := work[:chunkRows], work[chunkRows:]
+	trail, groups := work[:groupCount*planeRows], work[groupCount*planeRows:]
+	for c := range groupCount * groupSize {
+		x, y := math.Inf(1), 0.0 // pads the last group, and never wins
+		if c < k {
+			x, y = centres[2*c], centres[2*c+1]
+		}
+		at := 2*c - c%groupSize
+		groups[at], groups[at+groupSize] = x, y
 	}
-	return groups
+
+	for i, rows := 0, len(nearest); i < rows; {
+		i = min(i, rows-planeRows) // a last short step repeats some points
+		n := min(rows-i, chunkRows) &^ (planeRows - 1)
+		nearestGroupAVX2(&xs[i], &ys[i], n, groups, &trail[0], &least[0], &nearest[i])
+		nearestInGroupAVX2(&xs[i], &ys[i], n, &groups[0], &least[0], &nearest[i])
+		i += n
+	}
 }
 
-// nearestByTiles handles the rows from start on. It copies each tile together
-// because columns a power of two apart would evict each other from the cache.
-func nearestByTiles(points []float64, dim int, centres []float64, nearest []int32, start int) {
-	var room [32][tileRows]float64
-	tile, rows := scratch(room[:], dim), len(nearest)
-	for i := start; i < rows; i += tileRows {
+// nearestByTiles copies each tile together, because columns a power of two apart
+// would evict each other from the cache. A short tile is padded with stale rows.
+func nearestByTiles(points []float64, dim int, centres []float64, nearest []int32) {
+	rows, k := len(nearest), len(centres)/dim
+	_ = centres[k*dim-1]
+	var room [stackRoom]float64
+	work := alignedScratch(room[:], (dim+k+1)*tileRows)
+	tile, trail := work[:dim*tileRows], work[dim*tileRows:]
+	for i := 0; i < rows; i += tileRows {
 		n := min(tileRows, rows-i)
-		for j := range tile {
-			copy(tile[j][:n], points[j*rows+i:])
+		for j := range dim {
+			copy(tile[j*tileRows:][:n], points[j*rows+i:])
 		}
 		var found [tileRows]int32
-		nearestToTileAVX2(tile, centres, &found)
+		nearestToTileAVX2(&tile[0], dim, &centres[0], k, &trail[0], &found)
 		copy(nearest[i:], found[:])
 	}
+}
+
+// alignedScratch is scratch that starts on a cache line. Only speed depends on
+// that, so it does not matter if the stack moves.
+func alignedScratch(room []float64, n int) []float64 {
+	work := scratch(room, n+cacheLine/8)
+	skip := -uintptr(unsafe.Pointer(&work[0])) % cacheLine / 8
+	return work[skip:][:n]
 }

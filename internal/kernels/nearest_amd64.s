@@ -1,205 +1,199 @@
 #include "textflag.h"
 
-#define INFINITY $0x7ff0000000000000
-#define ONE      $0x3ff0000000000000
-#define EQUAL    $0x00
-#define LESS     $0x11
+// The kernels keep only each point's least distance so far, not whose it is, and
+// store it as they go. That trail never rises, so the number of its entries above
+// its last is the index of the first nearest centre. Counting them afterwards
+// can use any vector port; a compare and a blend in the main loop cannot, and
+// lengthen its chain of dependencies.
+//
+// Subtraction, addition and minimum share two ports on Zen 3, and multiplication
+// has the other two. Some additions are therefore done as x*1 + y by the
+// multipliers, which rounds exactly as x + y does.
+//
+// VMINPD's first operand is always the minimum so far, because that is the one
+// it keeps when the other is NaN.
 
-// SPLAT fills the four lanes of y, whose low half is x, with a constant.
-#define SPLAT(value, x, y) \
-	MOVQ         value, AX; \
-	VMOVQ        AX, x;     \
-	VPBROADCASTQ x, y
+DATA infinity<>+0(SB)/8, $0x7ff0000000000000
+GLOBL infinity<>(SB), RODATA|NOPTR, $8
+DATA one<>+0(SB)/8, $0x3ff0000000000000
+GLOBL one<>(SB), RODATA|NOPTR, $8
 
-// Throughout, VMINPD's first operand is the minimum so far: that is the one it
-// keeps when the other is NaN.
+// COUNT adds one to each lane of count where the trail after AX is above least.
+// Distances are never negative, so their bits order as they do.
+#define COUNT(vector, least, count) \
+	VMOVDQU  (32*vector)(AX), Y8; \
+	VPCMPGTQ least, Y8, Y8;       \
+	VPSUBQ   Y8, count, count
 
-// MEASURE lowers the minima a and b of two vectors of points by the distances to
-// one centre of the group at BX, into toA and toB.
-#define MEASURE(centre, a, b, toA, toB) \
-	VBROADCASTSD (8*centre)(BX), Y10;    \
-	VBROADCASTSD (8*centre+32)(BX), Y11; \
-	VSUBPD       Y10, Y0, Y12;           \
-	VSUBPD       Y11, Y1, Y13;           \
-	VSUBPD       Y10, Y2, Y10;           \
-	VSUBPD       Y11, Y3, Y11;           \
-	VMULPD       Y12, Y12, Y12;          \
-	VMULPD       Y13, Y13, Y13;          \
-	VMULPD       Y10, Y10, Y10;          \
-	VMULPD       Y11, Y11, Y11;          \
-	VADDPD       Y13, Y12, Y12;          \
-	VADDPD       Y11, Y10, Y10;          \
-	VMINPD       a, Y12, toA;            \
-	VMINPD       b, Y10, toB
+// NARROW stores two vectors of counts as eight int32s.
+#define NARROW(a, b, result) \
+	VSHUFPS $0x88, b, a, a; \
+	VPERMQ  $0xd8, a, a;    \
+	VMOVDQU a, result
 
-// RESOLVE measures one point against its winning group again, and stores the
-// index of the first centre at the least distance. With none, TZCNT gives 32.
-#define RESOLVE(point) \
-	MOVL         (8*point+64)(SP), AX; \
-	VBROADCASTSD (8*point)(SI), Y10;   \
-	VBROADCASTSD (8*point)(DI), Y11;   \
-	VBROADCASTSD (8*point)(SP), Y12;   \
-	VSUBPD       (R8)(AX*1), Y10, Y10; \
-	VSUBPD       32(R8)(AX*1), Y11, Y11; \
-	VMULPD       Y10, Y10, Y10;        \
-	VMULPD       Y11, Y11, Y11;        \
-	VADDPD       Y11, Y10, Y10;        \
-	VCMPPD       EQUAL, Y12, Y10, Y10; \
-	VMOVMSKPD    Y10, BX;              \
-	TZCNTL       BX, BX;               \
-	ANDL         $3, BX;               \
-	SHRL         $4, AX;               \
-	ADDL         BX, AX;               \
-	MOVL         AX, (4*point)(DX)
+// MEASURE lowers the minima Y4 and Y5 of the eight points in Y0-Y3 by their
+// distances to one centre of the group at BX.
+#define MEASURE(centre) \
+	VBROADCASTSD (8*centre)(BX), Y8;    \
+	VBROADCASTSD (8*centre+32)(BX), Y9; \
+	VSUBPD       Y8, Y0, Y6;            \
+	VSUBPD       Y9, Y1, Y7;            \
+	VSUBPD       Y8, Y2, Y8;            \
+	VSUBPD       Y9, Y3, Y9;            \
+	VMULPD       Y6, Y6, Y6;            \
+	VMULPD       Y7, Y7, Y7;            \
+	VMULPD       Y8, Y8, Y8;            \
+	VMULPD       Y9, Y9, Y9;            \
+	VFMADD231PD  Y15, Y7, Y6;           \
+	VFMADD231PD  Y15, Y9, Y8;           \
+	VMINPD       Y4, Y6, Y4;            \
+	VMINPD       Y5, Y8, Y5
 
-// func nearestInPlaneAVX2(xs, ys *float64, groups []centreGroup, nearest []int32)
-TEXT ·nearestInPlaneAVX2(SB), NOSPLIT, $160-64
-	MOVQ xs+0(FP), SI
-	MOVQ ys+8(FP), DI
-	MOVQ groups_base+16(FP), R8
-	MOVQ groups_len+24(FP), R9
-	MOVQ nearest_base+40(FP), DX
-	MOVQ nearest_len+48(FP), CX
-	SHLQ $6, R9
-	ADDQ R8, R9
-	SPLAT($64, X15, Y15)
-	SPLAT(INFINITY, X14, Y14)
-	VMOVUPD Y14, 128(SP)
+// func nearestGroupAVX2(xs, ys *float64, n int, groups []float64, trail, least *float64, nearest *int32)
+//
+// Here the trail has an entry for each group, not each centre.
+TEXT ·nearestGroupAVX2(SB), NOSPLIT, $0-72
+	MOVQ         xs+0(FP), SI
+	MOVQ         ys+8(FP), DI
+	MOVQ         groups_base+24(FP), R8
+	MOVQ         groups_len+32(FP), R9
+	MOVQ         trail+48(FP), R10
+	MOVQ         least+56(FP), R11
+	MOVQ         nearest+64(FP), DX
+	LEAQ         (R10)(R9*8), R9       // an entry is as long as a group
+	VBROADCASTSD infinity<>(SB), Y14
+	VBROADCASTSD one<>(SB), Y15
+	XORL         CX, CX
 
 points:
-	VMOVUPD (SI), Y0
-	VMOVUPD (DI), Y1
-	VMOVUPD 32(SI), Y2
-	VMOVUPD 32(DI), Y3
-	VMOVUPD 128(SP), Y4
-	VMOVAPD Y4, Y5
-	VPXOR   Y8, Y8, Y8
-	VPXOR   Y9, Y9, Y9
-	VPXOR   Y14, Y14, Y14
+	VMOVUPD (SI)(CX*8), Y0
+	VMOVUPD (DI)(CX*8), Y1
+	VMOVUPD 32(SI)(CX*8), Y2
+	VMOVUPD 32(DI)(CX*8), Y3
+	VMOVAPD Y14, Y4
+	VMOVAPD Y14, Y5
 	MOVQ    R8, BX
+	MOVQ    R10, AX
 	PCALIGN $64
 
 group:
-	MEASURE(0, Y4, Y5, Y6, Y7)
-	MEASURE(1, Y6, Y7, Y6, Y7)
-	MEASURE(2, Y6, Y7, Y6, Y7)
-	MEASURE(3, Y6, Y7, Y6, Y7)
-	VCMPPD    LESS, Y4, Y6, Y4
-	VCMPPD    LESS, Y5, Y7, Y5
-	VBLENDVPD Y4, Y14, Y8, Y8
-	VBLENDVPD Y5, Y14, Y9, Y9
-	VMOVAPD   Y6, Y4
-	VMOVAPD   Y7, Y5
-	VPADDQ    Y15, Y14, Y14
-	ADDQ      $64, BX
-	CMPQ      BX, R9
-	JB        group
+	MEASURE(0)
+	MEASURE(1)
+	MEASURE(2)
+	MEASURE(3)
+	VMOVUPD Y4, (AX)
+	VMOVUPD Y5, 32(AX)
+	ADDQ    $64, BX
+	ADDQ    $64, AX
+	CMPQ    AX, R9
+	JB      group
+
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  R10, AX
+
+count:
+	COUNT(0, Y4, Y0)
+	COUNT(1, Y5, Y1)
+	ADDQ $64, AX
+	CMPQ AX, R9
+	JB   count
+
+	NARROW(Y0, Y1, (DX)(CX*4))
 
 	// An infinite minimum becomes a NaN, which no centre matches.
-	VCMPPD  EQUAL, 128(SP), Y4, Y6
-	VCMPPD  EQUAL, 128(SP), Y5, Y7
-	VORPD   Y6, Y4, Y4
-	VORPD   Y7, Y5, Y5
-	VMOVUPD Y4, (SP)
-	VMOVUPD Y5, 32(SP)
-	VMOVDQU Y8, 64(SP)
-	VMOVDQU Y9, 96(SP)
-	RESOLVE(0)
-	RESOLVE(1)
-	RESOLVE(2)
-	RESOLVE(3)
-	RESOLVE(4)
-	RESOLVE(5)
-	RESOLVE(6)
-	RESOLVE(7)
+	VPCMPEQQ Y14, Y4, Y6
+	VPCMPEQQ Y14, Y5, Y7
+	VPOR     Y6, Y4, Y4
+	VPOR     Y7, Y5, Y5
+	VMOVUPD  Y4, (R11)(CX*8)
+	VMOVUPD  Y5, 32(R11)(CX*8)
+	ADDQ     $8, CX
+	CMPQ     CX, n+16(FP)
+	JB       points
+	VZEROUPPER
+	RET
 
-	ADDQ $64, SI
-	ADDQ $64, DI
-	ADDQ $32, DX
-	SUBQ $8, CX
-	JA   points
+// func nearestInGroupAVX2(xs, ys *float64, n int, groups, least *float64, nearest *int32)
+TEXT ·nearestInGroupAVX2(SB), NOSPLIT, $0-48
+	MOVQ xs+0(FP), SI
+	MOVQ ys+8(FP), DI
+	MOVQ n+16(FP), R9
+	MOVQ groups+24(FP), R8
+	MOVQ least+32(FP), R11
+	MOVQ nearest+40(FP), DX
+	XORL CX, CX
+	PCALIGN $64
+
+point:
+	MOVL         (DX)(CX*4), R10
+	MOVQ         R10, AX
+	SHLQ         $6, AX
+	VBROADCASTSD (SI)(CX*8), Y0
+	VBROADCASTSD (DI)(CX*8), Y1
+	VBROADCASTSD (R11)(CX*8), Y2
+	VSUBPD       (R8)(AX*1), Y0, Y0
+	VSUBPD       32(R8)(AX*1), Y1, Y1
+	VMULPD       Y0, Y0, Y0
+	VMULPD       Y1, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VCMPPD       $0, Y2, Y0, Y0        // equal
+	VMOVMSKPD    Y0, BX
+	TZCNTL       BX, BX
+	ANDL         $3, BX               // with no match, the first
+	LEAL         (BX)(R10*4), BX
+	MOVL         BX, (DX)(CX*4)
+	INCQ         CX
+	CMPQ         CX, R9
+	JB           point
 	VZEROUPPER
 	RET
 
 // FIRST starts the sums a and b with one vector's squared differences from the
 // two centres' coordinates in Y8 and Y9.
 #define FIRST(vector, a, b) \
-	VMOVUPD (32*vector)(SI), Y10; \
-	VSUBPD  Y8, Y10, a;           \
-	VSUBPD  Y9, Y10, b;           \
-	VMULPD  a, a, a;              \
-	VMULPD  b, b, b
+	VSUBPD (32*vector)(SI), Y8, a; \
+	VSUBPD (32*vector)(SI), Y9, b; \
+	VMULPD a, a, a;                \
+	VMULPD b, b, b
 
-// NEXT adds to them. Multiplying by one and adding rounds just as adding does,
-// and moves half the additions from the adders to the less busy multipliers.
+// NEXT adds another dimension to them.
 #define NEXT(vector, a, b) \
-	VMOVUPD     (32*vector)(BX), Y10; \
-	VSUBPD      Y8, Y10, Y11;         \
-	VSUBPD      Y9, Y10, Y10;         \
-	VMULPD      Y11, Y11, Y11;        \
-	VMULPD      Y10, Y10, Y10;        \
-	VADDPD      Y11, a, a;            \
+	VSUBPD      (32*vector)(BX), Y8, Y10; \
+	VMULPD      Y10, Y10, Y10;            \
+	VADDPD      Y10, a, a;                \
+	VSUBPD      (32*vector)(BX), Y9, Y10; \
+	VMULPD      Y10, Y10, Y10;            \
 	VFMADD231PD Y15, Y10, b
 
-// CHALLENGE offers the distances a, of centre Y12, and then b, of centre Y13,
-// to one vector's minima and their indices.
-#define CHALLENGE(vector, a, b) \
-	VMOVAPD   (32*vector)(R13), Y8;      \
-	VMINPD    Y8, a, a;                  \
-	VMINPD    a, b, b;                   \
-	VMOVAPD   b, (32*vector)(R13);       \
-	VPCMPEQQ  a, Y8, Y8;                 \
-	VPCMPEQQ  a, b, b;                   \
-	VPANDN    Y12, Y8, Y8;               \
-	VPANDN    Y13, b, b;                 \
-	VPMAXSD   (32*vector+128)(R13), Y8, Y8; \
-	VPMAXSD   b, Y8, Y8;                 \
-	VMOVDQA   Y8, (32*vector+128)(R13)
+// EXTEND lowers one vector's minima by a and then b, and extends the trail.
+#define EXTEND(vector, a, b, least) \
+	VMINPD  least, a, a;        \
+	VMINPD  a, b, least;        \
+	VMOVUPD a, (32*vector)(DI); \
+	VMOVUPD least, (32*vector+128)(DI)
 
-// NARROW stores the 64-bit indices of two vectors as eight int32s.
-#define NARROW(vector) \
-	VMOVAPS (32*vector+128)(R13), Y0;            \
-	VSHUFPS $0x88, (32*vector+160)(R13), Y0, Y0; \
-	VPERMQ  $0xd8, Y0, Y0;                       \
-	VMOVDQU Y0, (16*vector)(DX)
-
-// func nearestToTileAVX2(tile [][16]float64, centres []float64, nearest *[16]int32)
+// func nearestToTileAVX2(tile *float64, dim int, centres *float64, k int, trail *float64, nearest *[16]int32)
 //
-// Measures four vectors of points against two centres at a time.
-//
-//	SI       the tile           R8       dimensions
-//	R9, R10  the two centres    R11      the end of the centres
-//	Y0-Y7    distances          Y12, Y13 the centres' indices
-//	R13      four vectors of minima, then four of their indices
-TEXT ·nearestToTileAVX2(SB), NOSPLIT, $288-56
-	MOVQ tile_base+0(FP), SI
-	MOVQ tile_len+8(FP), R8
-	MOVQ centres_base+24(FP), R9
-	MOVQ centres_len+32(FP), R11
-	MOVQ nearest+48(FP), DX
-	LEAQ (R9)(R11*8), R11
-	LEAQ 31(SP), R13
-	ANDQ $~31, R13
-
-	SPLAT(INFINITY, X0, Y0)
-	SPLAT($1, X13, Y13)
-	SPLAT($2, X14, Y14)
-	SPLAT(ONE, X15, Y15)
-	VPXOR   Y12, Y12, Y12
-	VMOVAPD Y0, (R13)
-	VMOVAPD Y0, 32(R13)
-	VMOVAPD Y0, 64(R13)
-	VMOVAPD Y0, 96(R13)
-	VMOVDQA Y12, 128(R13)
-	VMOVDQA Y12, 160(R13)
-	VMOVDQA Y12, 192(R13)
-	VMOVDQA Y12, 224(R13)
+// Measures four vectors of points against two centres, R9 and R10, at a time.
+TEXT ·nearestToTileAVX2(SB), NOSPLIT, $0-48
+	MOVQ         tile+0(FP), SI
+	MOVQ         dim+8(FP), R8
+	MOVQ         centres+16(FP), R9
+	MOVQ         k+24(FP), R11
+	MOVQ         trail+32(FP), DI
+	MOVQ         nearest+40(FP), DX
+	VBROADCASTSD one<>(SB), Y15
+	VBROADCASTSD infinity<>(SB), Y11
+	VMOVAPD      Y11, Y12
+	VMOVAPD      Y11, Y13
+	VMOVAPD      Y11, Y14
 
 centres:
-	// An odd last centre pairs with itself, and ties lose.
+	// An odd last centre pairs with itself.
 	LEAQ    (R9)(R8*8), R10
-	CMPQ    R10, R11
-	CMOVQCC R9, R10
+	CMPQ    R11, $1
+	CMOVQEQ R9, R10
 
 	VBROADCASTSD (R9), Y8
 	VBROADCASTSD (R10), Y9
@@ -208,9 +202,9 @@ centres:
 	FIRST(2, Y4, Y5)
 	FIRST(3, Y6, Y7)
 	MOVQ         SI, BX
-	MOVQ         $1, CX
+	MOVL         $1, CX
 	CMPQ         CX, R8
-	JAE          compare
+	JAE          extend
 
 dimension:
 	ADDQ         $128, BX
@@ -224,18 +218,32 @@ dimension:
 	CMPQ         CX, R8
 	JB           dimension
 
-compare:
-	CHALLENGE(0, Y0, Y1)
-	CHALLENGE(1, Y2, Y3)
-	CHALLENGE(2, Y4, Y5)
-	CHALLENGE(3, Y6, Y7)
-	VPADDQ Y14, Y12, Y12
-	VPADDQ Y14, Y13, Y13
-	LEAQ   (R10)(R8*8), R9
-	CMPQ   R9, R11
-	JB     centres
+extend:
+	EXTEND(0, Y0, Y1, Y11)
+	EXTEND(1, Y2, Y3, Y12)
+	EXTEND(2, Y4, Y5, Y13)
+	EXTEND(3, Y6, Y7, Y14)
+	ADDQ $256, DI
+	LEAQ (R10)(R8*8), R9
+	SUBQ $2, R11
+	JG   centres
 
-	NARROW(0)
-	NARROW(2)
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	MOVQ  trail+32(FP), AX
+
+count:
+	COUNT(0, Y11, Y0)
+	COUNT(1, Y12, Y1)
+	COUNT(2, Y13, Y2)
+	COUNT(3, Y14, Y3)
+	ADDQ $128, AX
+	CMPQ AX, DI
+	JB   count
+
+	NARROW(Y0, Y1, (DX))
+	NARROW(Y2, Y3, 32(DX))
 	VZEROUPPER
 	RET

@@ -79,8 +79,8 @@ func TestNearest(t *testing.T) {
 				}
 			}
 			for misalign := range 8 {
-				checkNearest(t, 1100+misalign, 2, 125+misalign, misalign, values.next)
-				checkNearest(t, 50, 29+6*misalign, 17, misalign, values.next)
+				checkNearest(t, 510+misalign, 2, 125+50*misalign, misalign, values.next)
+				checkNearest(t, 50, 29+12*misalign, 17, misalign, values.next)
 			}
 		})
 	}
