@@ -1,0 +1,60 @@
+package peers;
+
+import java.io.File;
+import org.apache.flink.api.dag.Pipeline;
+import org.apache.flink.client.FlinkPipelineTranslationUtil;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+
+/** The benchmark's jobs on Flink, in a mini-cluster. */
+public final class Main {
+  private Main() {}
+
+  public static void main(String[] args) throws Exception {
+    Options options = new Options(args);
+    Configuration configuration = configuration(options);
+    MiniClusterConfiguration shape =
+        new MiniClusterConfiguration.Builder()
+            .setConfiguration(configuration)
+            .setCommonBindAddress("127.0.0.1")
+            .setNumSlotsPerTaskManager(Options.CORES)
+            .build();
+    try (MiniCluster cluster = new MiniCluster(shape)) {
+      cluster.start();
+      long start = System.nanoTime();
+      Pipeline pipeline =
+          switch (options.job) {
+            case "greenbuildings-streaming" -> StreamingJob.build(options, configuration);
+            case "kmeans" -> BatchJobs.kmeans(options);
+            default -> BatchJobs.aggregate(options);
+          };
+      cluster.executeJobBlocking(
+          FlinkPipelineTranslationUtil.getJobGraph(Main.class.getClassLoader(), pipeline, configuration, Options.CORES));
+      options.finish(start);
+    }
+  }
+
+  private static Configuration configuration(Options options) {
+    Configuration configuration = new Configuration();
+    for (String address :
+        new String[] {
+          "jobmanager.rpc.address", "jobmanager.bind-host",
+          "taskmanager.host", "taskmanager.bind-host",
+          "rest.address", "rest.bind-address"
+        }) {
+      configuration.setString(address, "127.0.0.1");
+    }
+    configuration.setString("rest.bind-port", "0");
+    configuration.setString("web.submit.enable", "false");
+    configuration.setString("restart-strategy.type", "none");
+    configuration.setString("parallelism.default", Integer.toString(Options.CORES));
+    configuration.setString("pipeline.object-reuse", "true");
+    if (options.job.equals("kmeans")) {
+      // Room to cache the points, which are smaller as doubles than as text.
+      long bytes = new File(options.require("--input")).length() + (16 << 20);
+      configuration.setString("taskmanager.memory.managed.size", Long.toString(bytes));
+    }
+    return configuration;
+  }
+}
