@@ -70,27 +70,24 @@ func (c *cloner) compound(s *step, p unsafe.Pointer) error {
 	case s.op == opMap:
 		return c.entries(s, p)
 	case s.op == opSlice:
-		n := (*typeinfo.Slice)(p).Len
-		*(*typeinfo.Slice)(p) = typeinfo.Slice{}
-		fresh := s.makeSlice(p, n)
-		if s.elem.flat {
-			copy(bytesAt(fresh, n*s.elem.size), bytesAt(target, n*s.elem.size))
-			return nil
-		}
-		for i := range n {
-			s.elem.copy(unsafe.Add(fresh, i*s.elem.size), unsafe.Add(target, i*s.elem.size))
-		}
-		return c.values(s.elem, fresh, n)
+		return c.slice(s, p)
 	}
-	fresh := reflect.New(s.elem.typ).UnsafePointer()
-	s.elem.copy(fresh, target)
-	*(*unsafe.Pointer)(p) = fresh
-	return c.values(s.elem, fresh, 1)
+	fresh := reflect.New(s.elem.typ)
+	fresh.Elem().Set(reflect.NewAt(s.elem.typ, target).Elem())
+	*(*unsafe.Pointer)(p) = fresh.UnsafePointer()
+	return c.values(s.elem, fresh.UnsafePointer(), 1)
 }
 
-// copy assigns one value, with the write barriers that its pointers need.
-func (p *plan) copy(dst, src unsafe.Pointer) {
-	reflect.NewAt(p.typ, dst).Elem().Set(reflect.NewAt(p.typ, src).Elem())
+func (c *cloner) slice(s *step, p unsafe.Pointer) error {
+	old := *(*typeinfo.Slice)(p)
+	*(*typeinfo.Slice)(p) = typeinfo.Slice{}
+	fresh := s.makeSlice(p, old.Len)
+	if size := old.Len * s.elem.size; s.elem.flat {
+		copy(bytesAt(fresh, size), bytesAt(old.Data, size))
+	} else {
+		reflect.Copy(reflect.NewAt(s.typ, p).Elem(), reflect.NewAt(s.typ, unsafe.Pointer(&old)).Elem())
+	}
+	return c.values(s.elem, fresh, old.Len)
 }
 
 func (c *cloner) entries(s *step, p unsafe.Pointer) error {

@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	errTruncated = errors.New("the data is truncated or damaged: it ends inside a value")
-	errDamaged   = errors.New("the data is damaged")
+	errTruncated   = errors.New("the data is truncated or damaged: it ends inside a value")
+	errDamaged     = errors.New("the data is damaged")
+	errKeysCollide = errors.New("two keys of a map are equal: the data is damaged, or they differed in a dropped field")
 )
 
 type decoder struct {
@@ -23,6 +24,8 @@ type decoder struct {
 	unclaimed int
 	// text is the unused part of a batch's block of strings, nil outside a batch.
 	text []byte
+	// ownZones gives each time that is not UTC a Location of its own.
+	ownZones bool
 }
 
 func newDecoder(src []byte) decoder { return decoder{src: src, unclaimed: len(src)} }
@@ -227,12 +230,11 @@ func (d *decoder) entries(s *step, p unsafe.Pointer, n, depth int) error {
 	}
 	key, elem := reflect.New(s.key.typ).Elem(), reflect.New(s.elem.typ).Elem()
 	for range n {
-		key.SetZero()
-		elem.SetZero()
-		if err := d.values(s.key, addressOf(key), 1, depth); err != nil {
+		if err := d.key(s.key, key, m, depth); err != nil {
 			return err
 		}
 		before := m.Len()
+		elem.SetZero()
 		if err := d.values(s.elem, addressOf(elem), 1, depth); err != nil {
 			return err
 		}
@@ -243,50 +245,18 @@ func (d *decoder) entries(s *step, p unsafe.Pointer, n, depth int) error {
 	return nil
 }
 
-var errKeysCollide = errors.New("two keys of a map are equal: the data is damaged, or the keys differed only in what was not kept")
-
-// maxSkipCalls bounds the stack under a dropped field, where a stored schema
-// and not a Go type says how many calls each level of a value takes.
-const maxSkipCalls = 8 * MaxDepth
-
-// skip passes over one value of a plan that has no type.
-func (d *decoder) skip(pl *plan, calls int) (err error) {
-	if calls > maxSkipCalls {
-		return errTooDeep
+// key decodes the next key of m. Go compares times by their Location's address,
+// so a map can hold keys that are encoded alike, and they must stay apart.
+func (d *decoder) key(pl *plan, key, m reflect.Value, depth int) error {
+	start := *d
+	key.SetZero()
+	err := d.values(pl, addressOf(key), 1, depth)
+	if err == nil && pl.timed && m.MapIndex(key).IsValid() {
+		*d = start
+		d.ownZones = true
+		key.SetZero()
+		err = d.values(pl, addressOf(key), 1, depth)
+		d.ownZones = false
 	}
-	for i := range pl.steps {
-		s, parts := &pl.steps[i], 0
-		switch s.op {
-		case opRaw:
-			if _, ok := d.take(s.n); !ok {
-				err = errTruncated
-			}
-		case opBool:
-			_, err = d.flag(1)
-		case opEmpty:
-			_, err = d.flag(0)
-		case opString, opMarshal:
-			_, err = d.blob()
-		case opTime:
-			_, err = d.time()
-		case opDrop:
-			parts = 1
-		case opRepeat:
-			parts = s.n
-		default:
-			parts, err = d.count(s)
-		}
-		for ; parts > 0 && err == nil; parts-- {
-			if s.op == opMap {
-				err = d.skip(s.key, calls+1)
-			}
-			if err == nil {
-				err = d.skip(s.elem, calls+1)
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }

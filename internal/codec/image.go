@@ -47,11 +47,11 @@ func fillMask(mask []byte, pl *plan) {
 // append appends records with their padding cleared, so that equal batches give
 // equal bytes and stale memory stays in the process.
 func (im *image) append(dst, records []byte) []byte {
-	out := append(dst, records...)
+	dst = append(dst, records...)
 	if im.mask != nil {
-		im.apply(out[len(dst):])
+		im.apply(dst[len(dst)-len(records):])
 	}
-	return out
+	return dst
 }
 
 // apply clears the bits of records outside the mask, and reports if any was set.

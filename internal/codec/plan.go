@@ -17,6 +17,7 @@ type plan struct {
 	steps    []step // in the order of the encoding
 	holders  []step // the steps that lead to more memory
 	flat     bool   // bools and numbers alone
+	timed    bool   // a time lies in place
 }
 
 type op uint8
@@ -88,13 +89,13 @@ func (p *plan) finish() {
 		case opRaw:
 			least = s.n
 		case opTime:
-			least = timeBytes
+			least, p.timed = timeBytes, true
 		case opDrop:
 			least = s.elem.minBytes
 		case opRepeat:
 			least = min(s.n, beyondAnyInput/s.elem.minBytes) * s.elem.minBytes
 			holds = len(s.elem.holders) > 0
-			p.flat = p.flat && s.elem.flat
+			p.flat, p.timed = p.flat && s.elem.flat, p.timed || s.elem.timed
 		case opMarshal:
 			if s.typ != nil {
 				contents := typeinfo.ContentsOf(s.typ)

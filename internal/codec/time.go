@@ -73,6 +73,10 @@ func (d *decoder) inZone(t time.Time, kind uint32) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
+	if d.ownZones {
+		own := *time.FixedZone(string(abbreviation), int(offset)) // It may return a shared one.
+		return t.In(&own), nil
+	}
 	agrees := func(t time.Time) bool {
 		a, o := t.Zone()
 		return int64(o) == offset && a == string(abbreviation)
