@@ -23,7 +23,7 @@ func appendValue(dst []byte, steps []step, value unsafe.Pointer) []byte {
 		case opFloat:
 			dst = appendFloat(dst, load(p, s.size), s.size)
 		case opString:
-			dst = appendString(dst, *(*string)(p))
+			dst = appendBytes(dst, bytesOf(*(*string)(p)))
 		case opBytes:
 			dst = appendBytes(dst, *(*[]byte)(p))
 		case opByteArray:

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"encoding/binary"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -33,34 +34,90 @@ func Range(subtask, parallelism int) (first, end int) {
 // Groups sets groups[i] to the key group of keys[i]. It works in *scratch, which
 // the caller keeps between calls so that none allocates.
 func (e *Encoding[K]) Groups(keys []K, groups []uint16, scratch *[]byte) {
-	// A run of keys is encoded before any is hashed: the hash's wide loads would
-	// otherwise wait for the narrow stores just before them.
-	const run, runBytes = 64, 16 << 10
-	var ends [run]int
 	groups = groups[:len(keys)]
-	buf := *scratch
-	for len(keys) > 0 {
-		buf = buf[:0]
-		n := 0
-		for limit := min(run, len(keys)); n < limit && len(buf) < runBytes; n++ {
-			switch p := unsafe.Pointer(&keys[n]); {
-			case e.shape == ShapeString:
-				buf = appendString(buf, *(*string)(p))
-			case e.shape == ShapeOther:
-				buf = appendValue(buf, e.steps, p)
-			case e.steps[0].op == opSigned:
-				buf = appendSigned(buf, *(*int64)(p))
-			default:
-				buf = appendUnsigned(buf, *(*uint64)(p))
-			}
-			ends[n] = len(buf)
+	first := unsafe.Pointer(unsafe.SliceData(keys))
+	switch e.shape {
+	case ShapeString:
+		stringGroups(unsafe.Slice((*string)(first), len(keys)), groups, scratch)
+	case ShapeInt64:
+		integerGroups(unsafe.Slice((*uint64)(first), len(keys)), e.steps[0].op == opSigned, groups)
+	default:
+		for i := range keys {
+			*scratch = appendValue((*scratch)[:0], e.steps, unsafe.Pointer(&keys[i]))
+			groups[i] = GroupOf(*scratch)
 		}
-		start := 0
-		for i, end := range ends[:n] {
-			groups[i] = GroupOf(buf[start:end])
-			start = end
-		}
-		keys, groups = keys[n:], groups[n:]
 	}
-	*scratch = buf
+}
+
+// The fast paths write a run of keys into slots, by whole words, before hashing
+// any: the hash's loads would stall on overlapping stores just before them.
+const slotsInRun = 64
+
+type slot struct {
+	bytes [31]byte
+	n     uint8 // 0 if the key is not here
+}
+
+func integerGroups(keys []uint64, signed bool, groups []uint16) {
+	var slots [slotsInRun]slot
+	for len(keys) > 0 {
+		run := keys[:min(len(keys), slotsInRun)]
+		for i, word := range run {
+			first, n := unsignedHead(word)
+			if signed {
+				first, n = signedHead(int64(word))
+			}
+			s := &slots[i]
+			s.bytes[0], s.n = first, uint8(1+n)
+			binary.BigEndian.PutUint64(s.bytes[1:], word<<(uint(64-8*n)&63))
+		}
+		for i := range run {
+			groups[i] = GroupOf(slots[i].bytes[:slots[i].n])
+		}
+		keys, groups = keys[len(run):], groups[len(run):]
+	}
+}
+
+func stringGroups(keys []string, groups []uint16, scratch *[]byte) {
+	var slots [slotsInRun]slot
+	for len(keys) > 0 {
+		run := keys[:min(len(keys), slotsInRun)]
+		for i, key := range run {
+			slots[i].setString(bytesOf(key))
+		}
+		for i, key := range run {
+			encoded := slots[i].bytes[:slots[i].n]
+			if len(encoded) == 0 {
+				*scratch = appendBytes((*scratch)[:0], bytesOf(key))
+				encoded = *scratch
+			}
+			groups[i] = GroupOf(encoded)
+		}
+		keys, groups = keys[len(run):], groups[len(run):]
+	}
+}
+
+// setString takes a string of 1 to 16 bytes that needs no escapes.
+func (s *slot) setString(b []byte) {
+	le, n := binary.LittleEndian, len(b)
+	var plain bool
+	switch {
+	case n == 0 || n > 16:
+	case n >= 8:
+		head, tail := le.Uint64(b), le.Uint64(b[n-8:])
+		le.PutUint64(s.bytes[:], head)
+		le.PutUint64(s.bytes[n-8:], tail)
+		plain = lowBytes(head)|lowBytes(tail) == 0
+	case n >= 4:
+		head, tail := le.Uint32(b), le.Uint32(b[n-4:])
+		le.PutUint32(s.bytes[:], head)
+		le.PutUint32(s.bytes[n-4:], tail)
+		plain = lowBytes(uint64(head)<<32|uint64(tail)) == 0
+	default:
+		s.bytes[0], s.bytes[n/2], s.bytes[n-1] = b[0], b[n/2], b[n-1]
+		plain = min(b[0], b[n/2], b[n-1]) > escape
+	}
+	if s.n = 0; plain {
+		s.bytes[n], s.n = terminator, uint8(n+1)
+	}
 }

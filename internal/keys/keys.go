@@ -70,7 +70,7 @@ func (e *Encoding[K]) Describe() string { return e.description }
 func (e *Encoding[K]) Append(dst []byte, k *K) []byte {
 	switch {
 	case e.shape == ShapeString:
-		return appendString(dst, *(*string)(unsafe.Pointer(k)))
+		return appendBytes(dst, bytesOf(*(*string)(unsafe.Pointer(k))))
 	case e.held == nil:
 		return appendValue(dst, e.steps, typeinfo.Borrow(k))
 	}

@@ -50,9 +50,10 @@ func signExtend(word uint64, size int) int64 {
 
 func byteLen(v uint64) int { return (bits.Len64(v) + 7) >> 3 }
 
-// appendLow appends the low n bytes of word, for n from 1 to 8. It never writes
-// past them: the rest of dst's capacity may be in use.
-func appendLow(dst []byte, word uint64, n int) []byte {
+// appendInteger appends first and the low n bytes of word. It never writes past
+// them: the rest of dst's capacity may be in use.
+func appendInteger(dst []byte, first byte, word uint64, n int) []byte {
+	dst = append(dst, first)
 	for shift := 8 * (n - 1); shift >= 0; shift -= 8 {
 		dst = append(dst, byte(word>>(shift&63)))
 	}
@@ -68,12 +69,18 @@ func readLow(src []byte, n int) (word uint64, rest []byte, err error) {
 	return binary.BigEndian.Uint64(padded[:]), src[n:], nil
 }
 
-func appendUnsigned(dst []byte, v uint64) []byte {
+// unsignedHead returns v's first byte and how many follow it.
+func unsignedHead(v uint64) (first byte, n int) {
 	if v <= lastInline {
-		return append(dst, byte(v))
+		return byte(v), 0
 	}
-	n := byteLen(v)
-	return appendLow(append(dst, byte(lastInline+n)), v, n)
+	n = byteLen(v)
+	return byte(lastInline + n), n
+}
+
+func appendUnsigned(dst []byte, v uint64) []byte {
+	first, n := unsignedHead(v)
+	return appendInteger(dst, first, v, n)
 }
 
 func decodeUnsigned(src []byte) (v uint64, rest []byte, err error) {
@@ -90,17 +97,21 @@ func decodeUnsigned(src []byte) (v uint64, rest []byte, err error) {
 	return v, rest, err
 }
 
-func appendSigned(dst []byte, v int64) []byte {
-	switch {
+// signedHead returns v's first byte and how many follow it.
+func signedHead(v int64) (first byte, n int) {
+	switch n = byteLen(uint64(v ^ v>>63)); {
 	case v > maxInline:
-		n := byteLen(uint64(v))
-		return appendLow(append(dst, byte(lastInline+n)), uint64(v), n)
+		return byte(lastInline + n), n
 	case v < minInline:
-		n := byteLen(uint64(^v))
-		return appendLow(append(dst, byte(8-n)), uint64(v), n)
+		return byte(8 - n), n
 	default:
-		return append(dst, byte(v+signedBias))
+		return byte(v + signedBias), 0
 	}
+}
+
+func appendSigned(dst []byte, v int64) []byte {
+	first, n := signedHead(v)
+	return appendInteger(dst, first, uint64(v), n)
 }
 
 func decodeSigned(src []byte) (v int64, rest []byte, err error) {

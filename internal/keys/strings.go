@@ -12,9 +12,8 @@ const (
 	escape = 1
 )
 
-func appendString(dst []byte, s string) []byte {
-	return appendBytes(dst, unsafe.Slice(unsafe.StringData(s), len(s)))
-}
+// bytesOf returns the bytes of s, for reading only.
+func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
 func appendBytes(dst, b []byte) []byte {
 	if !needsEscape(b) {
@@ -30,20 +29,24 @@ func appendBytes(dst, b []byte) []byte {
 	return append(dst, terminator)
 }
 
-// needsEscape looks for a byte below 2, a word at a time. The last word may
+// lowBytes is not zero if any byte of word needs an escape.
+func lowBytes(word uint64) uint64 {
+	const ones = 0x0101010101010101
+	return (word - (escape+1)*ones) &^ word & (0x80 * ones)
+}
+
+// needsEscape looks at a word at a time. The last word may
 // overlap the one before, which spares short keys a loop of uncertain length.
 func needsEscape(b []byte) bool {
-	const ones = 0x0101010101010101
-	low := func(word uint64) uint64 { return (word - 2*ones) &^ word & (0x80 * ones) }
 	switch n := len(b); {
 	case n >= 8:
-		found := low(binary.LittleEndian.Uint64(b[n-8:]))
+		found := lowBytes(binary.LittleEndian.Uint64(b[n-8:]))
 		for ; len(b) > 8; b = b[8:] {
-			found |= low(binary.LittleEndian.Uint64(b))
+			found |= lowBytes(binary.LittleEndian.Uint64(b))
 		}
 		return found != 0
 	case n >= 4:
-		return low(uint64(binary.LittleEndian.Uint32(b))<<32|uint64(binary.LittleEndian.Uint32(b[n-4:]))) != 0
+		return lowBytes(uint64(binary.LittleEndian.Uint32(b))<<32|uint64(binary.LittleEndian.Uint32(b[n-4:]))) != 0
 	default:
 		return n > 0 && min(b[0], b[n/2], b[n-1]) <= escape
 	}
