@@ -1,11 +1,7 @@
 // Package text splits text into words, quickly.
 package text
 
-import (
-	"math/bits"
-
-	"github.com/sluice-engine/sluice/internal/kernels"
-)
+import "github.com/sluice-engine/sluice/internal/kernels"
 
 // Words calls emit with each word of s, in order. A word is a run of Unicode
 // letters, marks and digits, lower-cased rune by rune and then put in
@@ -16,47 +12,36 @@ import (
 // should clone them. Words is safe for concurrent use.
 func Words(s string, emit func(word string)) {
 	var f *folder // borrowed at the first word that may change
+	var runs kernels.Runs
 	for s != "" {
-		word, capital, wide := kernels.Classify(s)
-		starts, lasts := word&^(word<<1), word&^(word>>1)
+		n, capital, wide := kernels.FindRuns(s, &runs)
 		done := min(len(s), kernels.Window)
-		if len(s) > kernels.Window {
-			// A run that reaches the window's end starts the next window.
-			done -= bits.LeadingZeros64(^word)
-			lasts &^= 1 << (kernels.Window - 1)
+		if done < len(s) && n > 0 && runs[n-1].End == kernels.Window {
+			// A run that may go on starts the next window.
+			n--
+			done = int(runs[n].Start)
 		}
-		if done == 0 {
-			done = runLength(s)
+		if done == 0 { // unless it fills this one
+			for done < len(s) && kernels.InRun(s[done]) {
+				done++
+			}
 			f = f.orBorrowed()
 			f.words(s[:done], emit)
 		}
-		for unusual := capital | wide; lasts != 0; starts, lasts = starts&(starts-1), lasts&(lasts-1) {
-			run := s[bits.TrailingZeros64(starts) : bits.TrailingZeros64(lasts)+1]
-			through := lasts ^ (lasts - 1)
-			if unusual&through == 0 {
+		unusual := capital | wide
+		for i := range runs[:n] {
+			run := s[runs[i].Start:runs[i].End]
+			if unusual>>(i&63)&1 == 0 {
 				emit(run)
-				continue
-			}
-			f = f.orBorrowed()
-			if wide&unusual&through == 0 {
+			} else if f = f.orBorrowed(); wide>>(i&63)&1 == 0 {
 				emit(f.lowerASCII(run))
 			} else {
 				f.words(run, emit)
 			}
-			unusual &^= through
 		}
 		s = s[done:]
 	}
 	if f != nil {
 		folders.Put(f)
-	}
-}
-
-// runLength returns how many word bytes s starts with.
-func runLength(s string) int {
-	for n := 0; ; n += kernels.Window {
-		if word, _, _ := kernels.Classify(s[n:]); ^word != 0 {
-			return n + bits.TrailingZeros64(^word)
-		}
 	}
 }

@@ -2,6 +2,7 @@ package text
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -50,7 +51,7 @@ func randomText(random *rand.Rand) string {
 	for range random.IntN(80) {
 		times := 1
 		if random.IntN(30) == 0 {
-			times = random.IntN(140)
+			times = random.IntN(200)
 		}
 		s.WriteString(strings.Repeat(choices[random.IntN(len(choices))], times))
 	}
@@ -65,7 +66,7 @@ func TestWordsMatchNaiveCode(t *testing.T) {
 }
 
 func TestWordsAcrossWindowEdges(t *testing.T) {
-	for gap := range 70 {
+	for gap := range 135 {
 		for n := range 135 {
 			for _, last := range []string{"", "X y", "é—z "} {
 				check(t, strings.Repeat(" ", gap)+strings.Repeat("x", n)+last)
@@ -155,14 +156,15 @@ func BenchmarkWords(b *testing.B) {
 				lines[i] += string(word) + " "
 			}
 		}
+		lines = strings.Split(strings.Join(lines, "\n"), "\n") // adjacent, as in a file
 		b.Run(kind.name, func(b *testing.B) {
-			batch := make([]string, 0, 64)
+			var last string
 			for b.Loop() {
 				for _, line := range lines {
-					batch = batch[:0]
-					Words(line, func(word string) { batch = append(batch, word) })
+					Words(line, func(word string) { last = word })
 				}
 			}
+			runtime.KeepAlive(last)
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*words), "ns/word")
 		})
 	}

@@ -46,8 +46,11 @@ func (c *calendarText) scanClock() error {
 	default:
 		hasMinute = false
 	}
-	if hasSecond && (c.skip('.') || c.skip(',')) && !c.scanFraction() {
-		return errNotTime
+	if hasSecond && (c.skip('.') || c.skip(',')) {
+		var ok bool
+		if c.nanos, c.rest, ok = cutFraction(c.rest); !ok {
+			return errNotTime
+		}
 	}
 	c.skipBlanks()
 	morning := c.peek()|0x20 == 'a' && c.skipWord("am", "a.m.")
@@ -74,15 +77,18 @@ func (c *calendarText) scanClock() error {
 	return c.scanOffset()
 }
 
-// scanFraction drops what is finer than a nanosecond.
-func (c *calendarText) scanFraction() bool {
-	var digits string
-	if digits, c.rest = cutDigits(c.rest); digits == "" {
-		return false
+// nanosPerDigit holds the worth of each digit of a fraction of a second.
+var nanosPerDigit = [...]int64{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 1e2, 1e1, 1}
+
+// cutFraction drops what is finer than a nanosecond.
+func cutFraction(s string) (nanos int64, rest string, ok bool) {
+	n := 0
+	for ; n < len(s) && isDigit(s[n]); n++ {
+		if n < len(nanosPerDigit) {
+			nanos += int64(s[n]-'0') * nanosPerDigit[n]
+		}
 	}
-	fraction, n := readDigits(digits[:min(len(digits), 9)], 0, 0)
-	c.nanos = int(fraction * powersOfTen[9-n])
-	return true
+	return nanos, s[n:], n > 0
 }
 
 func (c *calendarText) scanOffset() error {

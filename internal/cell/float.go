@@ -7,7 +7,14 @@ import (
 	"strconv"
 	"strings"
 	"unsafe"
+
+	"github.com/sluice-engine/sluice/internal/kernels"
 )
+
+// maxShortLength is the longest number surely under 2^53 without its mark.
+// Choosing by length rather than by value keeps the branch predictable within a
+// column.
+const maxShortLength = 15
 
 var errFloatRange = errors.New("is too large: expected a number within ±1.8e308")
 
@@ -30,21 +37,11 @@ func ParseFloat(s string, decimalComma bool) (float64, error) {
 func FloatPrefix(s string) (v float64, n int) { return floatPrefix(s, '.') }
 
 func floatPrefix(s string, mark byte) (float64, int) {
-	if s == "" {
+	mantissa, decimals, end := kernels.Decimal(s, mark)
+	if end == 0 {
 		return 0, 0
 	}
-	minus, start := readSign(s[0])
-	mantissa, end := readDigits(s, start, 0)
-	digits, exponent := end-start, 0
-	if end < len(s) && s[end] == mark {
-		fraction := end + 1
-		mantissa, end = readDigits(s, fraction, mantissa)
-		digits += end - fraction
-		exponent = fraction - end
-	}
-	if digits == 0 || digits > maxExactDigits {
-		return 0, 0
-	}
+	minus, short, exponent := minusBit(s[0]), end <= maxShortLength, -decimals
 	if end < len(s) && s[end]|0x20 == 'e' {
 		written, n := IntPrefix(s[end+1:])
 		if n == 0 || written < -999 || written > 999 {
@@ -53,11 +50,9 @@ func floatPrefix(s string, mark byte) (float64, int) {
 		exponent += int(written)
 		end += 1 + n
 	}
-	// Choosing by digit count rather than by value keeps the branch
-	// predictable within a column.
-	if digits <= 14 && uint(-exponent) < uint(len(exactPowersOfTen)) {
-		v := float64(int64(mantissa)) / exactPowersOfTen[-exponent]
-		return math.Float64frombits(math.Float64bits(v) | minus<<63), end
+	if short && uint(-exponent) < uint(len(exactPowersOfTen)) {
+		divisor := math.Float64frombits(math.Float64bits(exactPowersOfTen[-exponent]) | minus<<63)
+		return float64(int64(mantissa)) / divisor, end
 	}
 	magnitude, ok := scale(mantissa, exponent)
 	if !ok {

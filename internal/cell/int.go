@@ -4,6 +4,8 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+
+	"github.com/sluice-engine/sluice/internal/kernels"
 )
 
 var (
@@ -19,12 +21,28 @@ func IntPrefix(s string) (v int64, n int) {
 	if s == "" {
 		return 0, 0
 	}
-	minus, start := readSign(s[0])
-	magnitude, end := readDigits(s, start, 0)
-	if end == start || end-start > maxExactDigits || magnitude > math.MaxInt64 {
+	// The integers of a column tend to be of one length, as timestamps are, so
+	// branches on it are predicted and beat working it out.
+	start := 0
+	if s[0] == '-' || s[0] == '+' {
+		start = 1
+	}
+	var magnitude uint64
+	if n = start; len(s) >= n+8 {
+		if w := word(s[n:]) ^ zeros; allUnderTen(w) {
+			magnitude, n = kernels.EightDigits(w), n+8
+		}
+	}
+	for ; n < len(s) && isDigit(s[n]); n++ {
+		magnitude = magnitude*10 + uint64(s[n]-'0')
+	}
+	if n == start || n-start > kernels.MaxDigits || magnitude > math.MaxInt64 {
 		return 0, 0
 	}
-	return int64((magnitude ^ -minus) + minus), end
+	if s[0] == '-' {
+		magnitude = -magnitude
+	}
+	return int64(magnitude), n
 }
 
 // ParseInt reads any finite number that ParseFloat reads, provided that it is
@@ -46,8 +64,8 @@ func ParseInt(s string, decimalComma bool) (int64, error) {
 
 // ParseUint is ParseInt for a uint64.
 func ParseUint(s string, decimalComma bool) (uint64, error) {
-	if v, n := readDigits(s, 0, 0); n == len(s) && n > 0 && n <= maxExactDigits {
-		return v, nil
+	if v, n := IntPrefix(s); n == len(s) && n > 0 && v >= 0 {
+		return uint64(v), nil
 	}
 	num, err := splitNumber(s, decimalComma)
 	if err != nil {

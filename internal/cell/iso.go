@@ -30,15 +30,10 @@ func (p *TimeParser) parseISO(s string) (second, nanos int64, ok bool) {
 	}
 	second = p.day.second + int64(hour*3600+minute*60+sec)
 
-	if len(s) > isoLength && s[isoLength] == '.' {
-		fraction, end := readDigits(s, isoLength+1, 0)
-		digits := end - isoLength - 1
-		if digits == 0 || digits > 9 {
+	if s = s[isoLength:]; s != "" && s[0] == '.' {
+		if nanos, s, ok = cutFraction(s[1:]); !ok {
 			return 0, 0, false
 		}
-		nanos, s = int64(fraction*powersOfTen[9-digits]), s[end:]
-	} else {
-		s = s[isoLength:]
 	}
 
 	switch {
@@ -48,10 +43,9 @@ func (p *TimeParser) parseISO(s string) (second, nanos int64, ok bool) {
 		second, err := p.fromWall(second)
 		return second, nanos, err == nil
 	case len(s) == len("+01:00") && s[3] == ':':
-		minus, signed := readSign(s[0])
 		hours, minutes := pair(s[1:]), pair(s[4:])
-		offset := int64(hours*3600+minutes*60) * (1 - 2*int64(minus))
-		return second - offset, nanos, signed == 1 && uint(hours) < 24 && uint(minutes) < 60
+		offset := int64(hours*3600+minutes*60) * (1 - 2*int64(minusBit(s[0])))
+		return second - offset, nanos, (s[0] == '+' || s[0] == '-') && uint(hours) < 24 && uint(minutes) < 60
 	}
 	return 0, 0, false
 }
@@ -69,7 +63,7 @@ func threePairs(w uint64, separator uint64) (a, b, c int, ok bool) {
 	const digitBytes = 0xffff00ffff00ffff
 	// Digits become their values, and the right separator becomes zero.
 	w ^= zeros&digitBytes | separator<<16 | separator<<40
-	ok = ((w+(0x80-10)*eachByte)|w)&(0x80*eachByte)|w&^digitBytes == 0
+	ok = allUnderTen(w) && w&^digitBytes == 0
 	w = w*10 + w>>8
 	return int(byte(w)), int(byte(w >> 24)), int(byte(w >> 48)), ok
 }

@@ -74,7 +74,7 @@ func randomDecimal(random *rand.Rand) string {
 	case 4:
 		return randomDigits(random, 1+random.IntN(20)) + "e" + strconv.Itoa(random.IntN(70)-35)
 	}
-	return randomDigits(random, 1+random.IntN(10)) + "." + randomDigits(random, random.IntN(18))
+	return randomDigits(random, 1+random.IntN(1+random.IntN(30))) + "." + randomDigits(random, random.IntN(26))
 }
 
 func TestFloatsMatchStrconv(t *testing.T) {
@@ -88,7 +88,7 @@ func TestFloatsMatchStrconv(t *testing.T) {
 		same := func(v float64) bool { return math.Float64bits(v) == math.Float64bits(want) }
 		point, _ := ParseFloat(s, false)
 		comma, _ := ParseFloat(strings.Replace(s, ".", ",", 1), true)
-		prefix, n := FloatPrefix(s + ",12345678"[:random.IntN(10)])
+		prefix, n := FloatPrefix(s + ",1234567890.234567890123456"[:random.IntN(28)])
 		if !same(point) || !same(comma) || n != 0 && (n != len(s) || !same(prefix)) {
 			t.Fatalf("%s: got %v, %v, and %v in %d bytes; want %v", s, point, comma, prefix, n, want)
 		}
@@ -99,7 +99,7 @@ func TestNoiseIsReadAsStrconvReadsIt(t *testing.T) {
 	const alphabet = "0011223456789..eE+-/:\x00\xb0\xff"
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 50000 {
-		noise := make([]byte, random.IntN(12))
+		noise := make([]byte, random.IntN(1+random.IntN(30)))
 		for i := range noise {
 			noise[i] = alphabet[random.IntN(len(alphabet))]
 		}

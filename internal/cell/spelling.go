@@ -28,9 +28,10 @@ type calendarText struct {
 	// first although it may mean otherwise.
 	separator byte
 
-	secondOfDay, nanos int
-	offset             int // seconds east of UTC
-	weekday            time.Weekday
+	secondOfDay int
+	nanos       int64
+	offset      int // seconds east of UTC
+	weekday     time.Weekday
 
 	hasClock, hasOffset, hasWeekday bool
 }

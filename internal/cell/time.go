@@ -96,7 +96,7 @@ func (p *TimeParser) parseAnySpelling(s string) (time.Time, error) {
 	} else if second, err = p.fromWall(second); err != nil {
 		return time.Time{}, err
 	}
-	return time.Unix(second, int64(c.nanos)).UTC(), nil
+	return time.Unix(second, c.nanos).UTC(), nil
 }
 
 func inEpochRange(millis int64) bool {

@@ -118,7 +118,7 @@ func TestLayoutsReadBack(t *testing.T) {
 		checkTime(t, &p, instant.UTC().Format(time.ANSIC), want)
 		checkTime(t, &p, strconv.FormatInt(instant.UnixMilli(), 10), want)
 
-		local = local.Add(time.Duration(random.Uint64N(1e9) / 1000 * powersOfTen[random.IntN(4)]))
+		local = local.Add(time.Duration(random.Int64N(1e6) * nanosPerDigit[5+random.IntN(4)]))
 		want = local.UTC().Format(time.RFC3339Nano)
 		checkTime(t, &p, local.String(), want)
 		checkTime(t, &p, local.Format(time.RFC3339Nano), want)

@@ -10,4 +10,10 @@ func nearestAVX2(points []float64, dim int, centres []float64, nearest []int32) 
 	nearestPortable(points, dim, centres, nearest)
 }
 
-func classifyAVX2(s string) (word, capital, wide uint64) { return classifyPortable(s) }
+func decimalAVX2(s string, mark byte) (mantissa uint64, decimals, n int) {
+	return decimalPortable(s, mark)
+}
+
+func findRunsAVX2(s string, runs *Runs) (n int, capital, wide uint64) {
+	return findRunsPortable(s, runs)
+}

@@ -36,14 +36,16 @@ func beforeGuard[T any](page []byte, values []T) []T {
 	return placed
 }
 
-func TestClassifyStaysInItsPages(t *testing.T) {
+func TestTextKernelsStayInTheirPages(t *testing.T) {
 	page := guardedPage(t)
-	_, _ = rand.NewChaCha8([32]byte{2}).Read(page)
 	s := unsafe.String(&page[0], len(page))
-	for gap := range 70 {
-		for n := range 70 {
-			checkClassify(t, s[gap:gap+n])
-			checkClassify(t, s[len(s)-gap-n:len(s)-gap])
+	copy(page, noise(rand.New(rand.NewPCG(1, 2)), len(page), "01234567890123456789.-aZ \xc3"))
+	for gap := range 135 {
+		for n := range 135 {
+			for _, part := range [...]string{s[gap : gap+n], s[len(s)-gap-n : len(s)-gap]} {
+				checkRuns(t, part)
+				checkDecimal(t, part, '.')
+			}
 		}
 	}
 }
