@@ -2,6 +2,7 @@ package scan
 
 import (
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/sluice-engine/sluice/connectors/format"
@@ -33,9 +34,16 @@ func Peek(file format.File, offset int64, size int) (string, error) {
 	}
 	defer source.Close()
 	buffer := make([]byte, min(int64(size), max(file.Size()-offset, 0)))
-	n, err := io.ReadFull(source, buffer)
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
+	if _, err := io.ReadFull(source, buffer); err != nil {
+		return "", ReadFailure(file, err)
 	}
-	return View(buffer[:n]), err
+	return View(buffer), nil
+}
+
+// ReadFailure explains an error from reading bytes that file was known to have.
+func ReadFailure(file format.File, err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%s: the file has shrunk since it was listed", file.Name())
+	}
+	return err
 }

@@ -77,6 +77,7 @@ func (w *Window) Fill() error {
 			w.block = w.block[:len(w.block)+n]
 			w.Text = View(w.block[len(w.block)-n-len(w.Text):])
 			w.read += int64(n)
+			w.EOF = errors.Is(w.err, io.EOF)
 			return nil
 		}
 	}

@@ -54,6 +54,9 @@ func (r *fileReader) Read(p []byte) (int, error) {
 	}
 	n, err := r.rest.Read(p)
 	r.file.Served.Add(int64(n))
+	if r.file.Unsized && r.rest.Len() == 0 {
+		err = io.EOF // along with the last bytes, as a decompressor returns it
+	}
 	return n, err
 }
 

@@ -1,0 +1,91 @@
+package csv
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// nameKey is the same for all spellings of a column's name.
+func nameKey(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsSpace(r) || strings.ContainsRune("_-#\uFEFF", r) {
+			return -1
+		}
+		return unicode.ToLower(unicode.ToUpper(r))
+	}, norm.NFC.String(name))
+}
+
+// snakeCase turns SensorID into sensor_id and HTTPStatus into http_status.
+func snakeCase(name string) string {
+	var out strings.Builder
+	runes := []rune(name)
+	for i, r := range runes {
+		if i > 0 && unicode.IsUpper(r) && runes[i-1] != '_' {
+			rest := runes[i+1:]
+			startsWord := len(rest) > 0 && unicode.IsLower(rest[0]) && string(rest) != "s"
+			if startsWord || !unicode.IsUpper(runes[i-1]) {
+				out.WriteByte('_')
+			}
+		}
+		out.WriteRune(unicode.ToLower(r))
+	}
+	return out.String()
+}
+
+// resolveClashes puts the names of their parents before columns that share a name.
+func resolveClashes(columns []column) error {
+	for renamed := true; renamed; {
+		renamed = false
+		clashing := make([]bool, len(columns))
+		for i := range columns {
+			for j := range columns[:i] {
+				a, b := &columns[j], &columns[i]
+				if !a.answersTo(b) && !b.answersTo(a) {
+					continue
+				}
+				if len(a.parents) == 0 && len(b.parents) == 0 {
+					return fmt.Errorf("fields %s and %s are both the column %q", a.field, b.field, b.names[0])
+				}
+				clashing[i], clashing[j] = true, true
+			}
+		}
+		for i := range columns {
+			if c, last := &columns[i], len(columns[i].parents)-1; clashing[i] && last >= 0 {
+				for j, name := range c.names {
+					c.names[j] = c.parents[last] + "_" + name
+				}
+				c.parents, renamed = c.parents[:last], true
+			}
+		}
+	}
+	return nil
+}
+
+// answersTo reports whether one of other's names could be taken for c.
+func (c *column) answersTo(other *column) bool {
+	for _, own := range c.names {
+		for _, name := range other.names {
+			number, ok := strings.CutPrefix(nameKey(name), nameKey(own))
+			if ok && (number == "" || c.spread && strings.Trim(number, "0123456789") == "") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// listNames quotes names for a message, and cuts a long list short.
+func listNames(names []string) string {
+	const most = 20
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.60q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}

@@ -1,0 +1,107 @@
+package csv
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// A recordReader reads the rows of one part into values of T.
+type recordReader[T any] struct {
+	*table
+	format  Format[T]
+	decoder *decoder // made once the dialect is settled
+	record  *T       // where useRow stores
+}
+
+func (r *recordReader[T]) Read(dst []T) (n int, err error) {
+	if r.decoder == nil {
+		if err := r.begin(); err != nil {
+			return 0, err
+		}
+	}
+	start := r.window.Offset()
+	for n < len(dst) && (n == 0 || r.window.Offset()-start < batchBytes) {
+		if n += r.readPlain(dst[n:]); n == len(dst) {
+			break
+		}
+		r.record = &dst[n]
+		switch err := r.next(r); {
+		case err == nil:
+			n++
+		case errors.Is(err, errNoRow):
+		case n > 0 && (errors.Is(err, errNotArrived) || errors.Is(err, io.EOF)):
+			return n, nil
+		case errors.Is(err, errNotArrived):
+			if err := r.window.Fill(); err != nil {
+				return 0, err
+			}
+		default:
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+func (r *recordReader[T]) begin() error {
+	if err := r.settle(); err != nil {
+		return err
+	}
+	s := r.format.schema
+	if slices.Min(r.Targets) < ignored || slices.Max(r.Targets) >= len(s.columns) {
+		return fmt.Errorf("%s: the saved position has other columns than %v", r.file.Name(), s.record)
+	}
+	r.decoder = newDecoder(s, r.dialect, r.format.settings)
+	r.watchHeader = len(r.Names) > 1 && !slices.ContainsFunc(r.Targets, func(target int) bool {
+		return target != ignored && !s.columns[target].kind.isText()
+	})
+	return nil
+}
+
+// readPlain reads rows until one needs the table.
+func (r *recordReader[T]) readPlain(dst []T) (n int) {
+	if r.Separator == blankRuns {
+		return 0
+	}
+	text, limit := r.plainText()
+	pos := 0
+	for n < len(dst) && pos < limit {
+		if isLineEnd(text[pos]) {
+			pos++
+			continue
+		}
+		if r.watchHeader && (strings.HasPrefix(text[pos:], r.Header) || text[pos] == 0xef) {
+			break // perhaps the header again, or a byte-order mark before it
+		}
+		var zero T
+		dst[n] = zero
+		end := r.decoder.plainRow(text, pos, unsafe.Pointer(&dst[n]))
+		if end < 0 {
+			break
+		}
+		n, pos = n+1, end+1
+	}
+	r.consume(pos)
+	return n
+}
+
+func (r *recordReader[T]) useRow(cells []field) (int, error) {
+	var zero T
+	*r.record = zero
+	for i, target := range r.Targets {
+		if target == ignored {
+			continue
+		}
+		if err := r.decoder.store(target, cells[i], unsafe.Pointer(r.record)); err != nil {
+			return i, err
+		}
+	}
+	return 0, nil
+}
+
+func (r *recordReader[T]) columnName(target int) string {
+	return r.format.schema.columns[target].names[0]
+}
