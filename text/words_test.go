@@ -65,6 +65,27 @@ func TestWordsMatchNaiveCode(t *testing.T) {
 	}
 }
 
+func TestMarksComposeAsInNaiveCode(t *testing.T) {
+	var alphabet []rune
+	for r := rune('A'); r < 0x1f000; r++ {
+		if s := string(r); unicode.IsMark(r) || r < 0x250 || r>>8 == 0x11 || r < 0x4000 && !norm.NFD.IsNormalString(s) {
+			alphabet = append(alphabet, r)
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		// Neighbours in the alphabet are the likeliest to combine.
+		near, word := random.IntN(len(alphabet)), make([]rune, random.IntN(80))
+		for i := range word {
+			if random.IntN(10) == 0 {
+				near = random.IntN(len(alphabet))
+			}
+			word[i] = alphabet[(near+random.IntN(8))%len(alphabet)]
+		}
+		check(t, string(word))
+	}
+}
+
 func TestWordsAcrossWindowEdges(t *testing.T) {
 	for gap := range 135 {
 		for n := range 135 {
@@ -92,7 +113,7 @@ func TestHugeWordsAndLines(t *testing.T) {
 func TestUnchangedWordsAreSubstrings(t *testing.T) {
 	s := "Capital plain café—日本 हिन्दी q\u0301 " + strings.Repeat("long", 40)
 	for _, word := range collect(s)[1:] {
-		if unsafe.StringData(word) != unsafe.StringData(s[strings.Index(s, word):]) {
+		if at := strings.Index(s, word); at < 0 || unsafe.StringData(word) != unsafe.StringData(s[at:]) {
 			t.Errorf("%q is a copy", word)
 		}
 	}

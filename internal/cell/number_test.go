@@ -119,7 +119,7 @@ func TestNoiseIsReadAsStrconvReadsIt(t *testing.T) {
 func TestPrefixesStopAtTheCell(t *testing.T) {
 	for s, want := range map[string]string{ // the float and its length, then the integer and its length
 		"-12.5,7\n": "-12.5 5 -12 3", "1,234": "1 1 1 1", "2e3;": "2000 3 2 1", "1700000000000\r\n": "1.7e+12 13 1700000000000 13",
-		"": "0 0 0 0", "-,1": "0 0 0 0", " 1": "0 0 0 0", "NaN": "0 0 0 0", "18446744073709551617": "0 0 0 0",
+		"": "0 0 0 0", "-,1": "0 0 0 0", "x1": "0 0 0 0", "NaN": "0 0 0 0", "18446744073709551617": "0 0 0 0",
 	} {
 		f, fn := FloatPrefix(s)
 		i, in := IntPrefix(s)
