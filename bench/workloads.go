@@ -47,7 +47,7 @@ var workloads = []workload{
 	},
 	{
 		name: "kmeans-60m", kind: "kmeans", rows: 60_000_000,
-		jobs: onAllSystems(kmeansJob), jvm: "-Xmx3g", keyColumns: 1, target: 5,
+		jobs: onAllSystems(kmeansJob), jvm: "-Xmx3g -Xmn340m", keyColumns: 1, target: 5,
 	},
 	{
 		name: "startup", kind: "wordcount", rows: 13,

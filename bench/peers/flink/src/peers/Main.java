@@ -54,6 +54,8 @@ public final class Main {
       // Room to cache the points, which are smaller as doubles than as text.
       long bytes = new File(options.require("--input")).length() + (16 << 20);
       configuration.setString("taskmanager.memory.managed.size", Long.toString(bytes));
+    } else if (options.get("--state", "").equals("rocksdb")) {
+      configuration.setString("taskmanager.memory.managed.size", "512m");
     }
     return configuration;
   }
