@@ -1,0 +1,170 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/storage"
+)
+
+type run struct {
+	dataflow.RunID
+	resumed bool
+}
+
+// folder is the coordinator's end of an output folder.
+type folder struct {
+	job       *job
+	name      string // as the user wrote it
+	overwrite bool
+	bucketed  bool
+	extension string
+	empty     []byte // a part file with no records
+
+	store  storage.Store
+	dir    string
+	others map[string]bool // the folders of the job's other sinks
+
+	existed map[string]bool // the subfolders that were there when the job began
+	missing []string        // dir and those of its parents that were not, deepest first
+
+	receipt  *receipt // the one in the folder, if it is known
+	accepted bool     // a commit has passed the check for earlier output
+	// undo takes back what has been done of a job's only commit, while that is possible.
+	undo func(context.Context) error
+}
+
+// find settles where the folder is. It runs at every call, since recovery
+// commits before it begins.
+func (f *folder) find(ctx context.Context) error {
+	store, dir, err := storage.For(ctx, f.name)
+	if err != nil {
+		return err
+	}
+	if info, err := store.Stat(ctx, dir); err == nil && !info.Dir {
+		return fmt.Errorf("output %s is a file: name a folder, which will hold part files", f.name)
+	}
+	if dir, err = store.Resolve(ctx, dir); err != nil {
+		return fmt.Errorf("output %s: %w", f.name, err)
+	}
+	f.store, f.dir = store, dir
+	f.others, err = f.job.otherOutputs(ctx, f, store.URI(dir))
+	return err
+}
+
+func (f *folder) exists(ctx context.Context, name string) (bool, error) {
+	_, err := f.store.Stat(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+func (f *folder) successPath() string { return path.Join(f.dir, successName) }
+
+func (f *folder) begin(ctx context.Context, r run) error {
+	f.receipt = nil
+	if err := f.find(ctx); err != nil {
+		return err
+	}
+	if err := f.checkInput(ctx); err != nil {
+		return err
+	}
+	if r.resumed {
+		// Files that earlier runs left open will grow no more.
+		if err := f.commit(ctx, r, dataflow.Commit[piece]{Closed: true}); err != nil {
+			return err
+		}
+	}
+	found, err := f.survey(ctx, r.Job)
+	if err != nil {
+		return err
+	}
+	success, err := f.exists(ctx, f.successPath())
+	if err != nil {
+		return err
+	}
+	if err := f.refuseEarlier(r, found, success); err != nil {
+		return err
+	}
+	if err := f.noteFolders(ctx, found); err != nil {
+		return err
+	}
+	return f.store.Discard(ctx, found.stagedUpTo(r.Epoch-1, nil)...)
+}
+
+func (f *folder) checkInput(ctx context.Context) error {
+	dir := f.store.URI(f.dir)
+	if err := f.job.checkWatched(ctx, f, dir); err != nil || !f.overwrite {
+		return err
+	}
+	return f.job.checkOverwrite(ctx, f, dir)
+}
+
+func (f *folder) refuseEarlier(r run, found contents, success bool) error {
+	if f.overwrite || r.resumed || f.accepted || len(found.earlier) == 0 && !success {
+		return nil
+	}
+	example := successName
+	if len(found.earlier) > 0 {
+		example, _ = below(f.dir, found.earlier[0])
+	}
+	return fmt.Errorf("%s already holds output, such as %s: replace it with --overwrite, or choose another folder", f.name, example)
+}
+
+// noteFolders remembers which folders are not the job's to remove if it fails.
+func (f *folder) noteFolders(ctx context.Context, found contents) error {
+	if f.existed != nil {
+		return nil
+	}
+	f.existed = map[string]bool{}
+	for _, dir := range found.folders {
+		f.existed[dir] = true
+	}
+	for dir := f.dir; dir != path.Dir(dir); dir = path.Dir(dir) {
+		if exists, err := f.exists(ctx, dir); exists || err != nil {
+			return err
+		}
+		f.missing = append(f.missing, dir)
+	}
+	return nil
+}
+
+func (f *folder) abort(ctx context.Context, r run) error {
+	ctx = context.WithoutCancel(ctx)
+	if err := f.find(ctx); err != nil {
+		return err
+	}
+	if f.undo != nil {
+		if err := f.undo(ctx); err != nil {
+			return err
+		}
+		f.undo, f.accepted = nil, false
+	}
+	// The records in open pieces count as committed, though they are still staged.
+	committed, err := f.loadReceipt(ctx, r.Job)
+	if err != nil {
+		return err
+	}
+	found, err := f.survey(ctx, r.Job)
+	if err != nil {
+		return err
+	}
+	if err := f.store.Discard(ctx, found.stagedUpTo(r.Epoch, committed.Open)...); err != nil {
+		return err
+	}
+	made := slices.DeleteFunc(found.folders, func(dir string) bool { return !f.bucketed || f.existed[dir] })
+	f.removeIfEmpty(ctx, append(made, f.missing...))
+	return nil
+}
+
+func (f *folder) removeIfEmpty(ctx context.Context, dirs []string) {
+	for _, dir := range dirs {
+		_ = f.store.Remove(ctx, dir) // it fails for a folder that holds something
+	}
+}

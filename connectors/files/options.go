@@ -1,0 +1,99 @@
+package files
+
+import (
+	"flag"
+	"time"
+
+	"github.com/sluice-engine/sluice/dataflow"
+)
+
+type readConfig struct {
+	splitSize     *int64
+	encoding      string
+	skipMalformed bool
+}
+
+type watchConfig struct{ pollEvery time.Duration }
+
+type writeConfig struct {
+	overwrite bool
+	rollSize  int64
+	rollAge   time.Duration
+}
+
+// bucketConfig holds a func(T) string, whose T only Write knows.
+type bucketConfig struct{ bucket any }
+
+type flagConfig struct {
+	encoding                 string
+	skipMalformed, overwrite bool
+}
+
+// SplitSize has [Read] or [Watch] cut files into splits of about this many
+// bytes, rather than choose a size from the input and the parallelism.
+func SplitSize(bytes int64) dataflow.Option {
+	return dataflow.NewOption("files.SplitSize", func(c *readConfig) { c.splitSize = &bytes })
+}
+
+// Encoding has [Read] or [Watch] decode text from the encoding of that name in
+// the WHATWG Encoding Standard, such as "windows-1252", "shift_jis" or "utf-16".
+// Bytes that are not valid in it fail the job. The default is UTF-8.
+func Encoding(name string) dataflow.Option {
+	return dataflow.NewOption("files.Encoding", func(c *readConfig) { c.encoding = name })
+}
+
+// SkipMalformed has [Read] or [Watch] pass over a malformed record instead of
+// failing the job. The first few are logged, and the counter "malformed records
+// skipped" has them all.
+func SkipMalformed() dataflow.Option {
+	return dataflow.NewOption("files.SkipMalformed", func(c *readConfig) { c.skipMalformed = true })
+}
+
+// PollEvery is the pause between two listings of the folder of [Watch]. The
+// default is a second.
+func PollEvery(pause time.Duration) dataflow.Option {
+	return dataflow.NewOption("files.PollEvery", func(c *watchConfig) { c.pollEvery = pause })
+}
+
+// Overwrite lets [Write] replace the part files of an earlier job, which it does
+// at its first commit. No other file is touched.
+func Overwrite() dataflow.Option {
+	return dataflow.NewOption("files.Overwrite", func(c *writeConfig) { c.overwrite = true })
+}
+
+// RollSize has [Write] end a file after the batch of records that brings it to
+// this many bytes. The default, 0, is no limit.
+func RollSize(bytes int64) dataflow.Option {
+	return dataflow.NewOption("files.RollSize", func(c *writeConfig) { c.rollSize = bytes })
+}
+
+// RollAge has a streaming [Write] keep a file open, and invisible, until the
+// first checkpoint at which it is this old. By default every checkpoint ends the
+// open files, as it always does in a format whose files have a footer.
+func RollAge(age time.Duration) dataflow.Option {
+	return dataflow.NewOption("files.RollAge", func(c *writeConfig) { c.rollAge = age })
+}
+
+// Bucket has [Write] put each record in the subfolder that name gives, such as
+// "2024/03", or for "" in the output folder itself. A name fails the job if one
+// of its elements is empty or starts with a dot or an underscore. Subtasks call
+// name concurrently.
+func Bucket[T any](name func(T) string) dataflow.Option {
+	return dataflow.NewOption("files.Bucket", func(c *bucketConfig) { c.bucket = name })
+}
+
+// Flags defines --encoding, --skip-malformed and --overwrite in set, which stand
+// for [Encoding], [SkipMalformed] and [Overwrite]. Once set has been parsed, pass
+// the result to [Read], [Watch] and [Write]: each takes the flags that concern it.
+func Flags(set *flag.FlagSet) dataflow.Option {
+	var parsed flagConfig
+	set.StringVar(&parsed.encoding, "encoding", "", "`name` of the input's text encoding, such as windows-1252 or utf-16 (default utf-8)")
+	set.BoolVar(&parsed.skipMalformed, "skip-malformed", false, "skip and count malformed records instead of failing")
+	set.BoolVar(&parsed.overwrite, "overwrite", false, "replace earlier output in the output folder")
+	return dataflow.NewOption("files.Flags", func(c *flagConfig) { *c = parsed })
+}
+
+// withName puts a default name before the user's options.
+func withName(name string, options []dataflow.Option) []dataflow.Option {
+	return append([]dataflow.Option{dataflow.Name(name)}, options...)
+}

@@ -1,0 +1,124 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/sluice-engine/sluice/connectors/format"
+	"github.com/sluice-engine/sluice/dataflow"
+)
+
+// Write puts the records of flow in part files in the folder dir, exactly once.
+// They appear when the job has succeeded or, in a streaming job, as checkpoints
+// complete. When the input has ended, an empty file _SUCCESS marks the output
+// complete. A folder that already holds output is refused without [Overwrite].
+//
+// If dir is "" or "-", Write prints to standard output, under one header: a
+// streaming job as records arrive, a batch job once it has succeeded.
+//
+// Write takes [Overwrite], [RollSize], [RollAge], [Bucket], [Flags] and the
+// options of any operator.
+func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], dir string, f format.Output[T], options ...dataflow.Option) {
+	env := flow.Env()
+	out, options, err := newOutput(f, options)
+	switch {
+	case err != nil:
+		env.Fail(err)
+	case dir != "" && dir != "-":
+		if !flow.Streaming() {
+			out.rollAge = 0
+		}
+		dataflow.WriteCommitted[E, T, piece](flow, newSink(jobOf(env), dir, out), withName("Write files", options)...)
+	case out.bucket != nil:
+		env.Fail(errors.New("files.Bucket needs an output folder, not standard output"))
+	default:
+		printFlow(flow, out, withName("Print", options))
+	}
+}
+
+// output is how records are to be written.
+type output[T any] struct {
+	writeConfig
+	format format.Output[T]
+	bucket func(T) string
+	// empty is a file with no records.
+	empty []byte
+	// hasFooter says that closing a file may add to it. If not, empty is the header
+	// that every file starts with, and a file is valid after each batch.
+	hasFooter bool
+}
+
+func newOutput[T any](f format.Output[T], options []dataflow.Option) (*output[T], []dataflow.Option, error) {
+	out := &output[T]{format: f}
+	var flags flagConfig
+	var bucket bucketConfig
+	options = dataflow.ApplyOptions(&flags, options)
+	options = dataflow.ApplyOptions(&bucket, options)
+	options = dataflow.ApplyOptions(&out.writeConfig, options)
+	out.overwrite = out.overwrite || flags.overwrite
+	if err := f.Check(); err != nil {
+		return nil, nil, err
+	}
+	var fits bool
+	out.bucket, fits = bucket.bucket.(func(T) string)
+	switch extension := f.Extension(); {
+	case bucket.bucket != nil && !fits:
+		return nil, nil, fmt.Errorf("files.Bucket was given a %T where a %T is needed", bucket.bucket, out.bucket)
+	case out.rollSize < 0 || out.rollAge < 0:
+		return nil, nil, errors.New("files.RollSize and files.RollAge cannot be negative")
+	case extension != "" && extension[0] != '.' || strings.Contains(extension, "/"):
+		return nil, nil, fmt.Errorf("the format's extension %q must start with a dot and hold no slash", extension)
+	}
+	return out, options, out.learnLayout()
+}
+
+func (o *output[T]) learnLayout() error {
+	var file bytes.Buffer
+	w, err := o.format.Create(&file)
+	if err != nil {
+		return err
+	}
+	err = w.Write(nil)
+	header := file.Len()
+	err = errors.Join(err, w.Close())
+	o.empty, o.hasFooter = file.Bytes(), file.Len() > header
+	if o.hasFooter {
+		o.rollAge = 0
+	}
+	return err
+}
+
+// sink is the [dataflow.CommittingSink] of a folder.
+type sink[T any] struct {
+	*output[T]
+	folder *folder
+}
+
+func newSink[T any](j *job, dir string, out *output[T]) sink[T] {
+	f := &folder{
+		job:       j,
+		name:      dir,
+		overwrite: out.overwrite,
+		bucketed:  out.bucket != nil,
+		extension: out.format.Extension(),
+		empty:     out.empty,
+	}
+	j.outputs = append(j.outputs, f)
+	return sink[T]{out, f}
+}
+
+func runOf(c *dataflow.Coordinator) run { return run{c.Run(), c.Resumed()} }
+
+func (s sink[T]) Begin(c *dataflow.Coordinator) error { return s.folder.begin(c.Context(), runOf(c)) }
+
+func (s sink[T]) Open(subtask *dataflow.Subtask) (dataflow.PreparingWriter[T, piece], error) {
+	return s.newWriter(subtask.Context(), subtask.Run(), subtask.Index())
+}
+
+func (s sink[T]) Commit(c *dataflow.Coordinator, commit dataflow.Commit[piece]) error {
+	return s.folder.commit(c.Context(), runOf(c), commit)
+}
+
+func (s sink[T]) Abort(c *dataflow.Coordinator) error { return s.folder.abort(c.Context(), runOf(c)) }
