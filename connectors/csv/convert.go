@@ -76,7 +76,7 @@ func (c *converter) store(index int, f field, record unsafe.Pointer) error {
 	switch col.kind {
 	case kindString:
 		if col.nfc && !isASCII(text) {
-			text = norm.NFC.String(text)
+			text = normalise(text)
 		}
 		*(*string)(p) = text
 	case kindMarshaled:
@@ -98,6 +98,14 @@ func (c *converter) store(index int, f field, record unsafe.Pointer) error {
 		}
 	}
 	return err
+}
+
+// normalise gives one spelling to text that looks the same.
+func normalise(text string) string {
+	for _, space := range noBreakSpaces {
+		text = strings.ReplaceAll(text, space, " ")
+	}
+	return norm.NFC.String(text)
 }
 
 func storeInt(text string, m decimalMark, p unsafe.Pointer, size uintptr) error {

@@ -37,7 +37,7 @@ type Format[T any] struct {
 // A column is named after its field, in snake_case, unless a tag says otherwise:
 //
 //	At    time.Time `csv:"timestamp|time"` // written as the first, read as either
-//	Name  string    `csv:",required,nfc"`  // never empty; normalised to NFC
+//	Name  string    `csv:",required,nfc"`  // never empty; in NFC, with plain spaces
 //	Value float64   `csv:",finite"`        // NaN and infinity are errors
 //	Note  string    `csv:",optional"`      // may be absent or empty
 //	Point []float64 `csv:"x"`              // written as x1, x2...; cannot be read

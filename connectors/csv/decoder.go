@@ -15,15 +15,15 @@ type decoder struct {
 	*converter
 	syntax syntax
 	steps  []step
-	// endsCell holds the separator, CR and LF. unusual holds those, and each byte
-	// at whose sight a cell's text is not simply its bytes.
-	endsCell, unusual [256]bool
+
+	separators uint64    // the separator in each byte
+	endsCell   [256]bool // the separator, CR and LF
+	empty      int       // cells so far in this row
 }
 
 // A step reads one cell of a row.
 type step struct {
 	shortcut shortcut
-	nfc      bool
 	target   int
 	offset   uintptr
 }
@@ -39,18 +39,20 @@ const (
 	asTime
 )
 
+// millisDigits is the length of epoch milliseconds from 2001 to 2286.
+const millisDigits = 13
+
 func newDecoder(s *schema, d dialect, settings settings) *decoder {
 	dec := &decoder{converter: newConverter(s, d, settings), syntax: d.Separator}
-	dec.unusual = mayBeBlank
-	dec.unusual['"'], dec.unusual[guard] = true, true
+	dec.separators = uint64(d.Separator[0]) * lowBits
 	for _, c := range []byte{d.Separator[0], '\r', '\n'} {
-		dec.endsCell[c], dec.unusual[c] = true, true
+		dec.endsCell[c] = true
 	}
 	for _, target := range d.Targets {
 		st := step{target: target}
 		if target != ignored {
 			c := &s.columns[target]
-			st.shortcut, st.offset, st.nfc = shortcutFor(c, d.Mark), c.offset, c.nfc
+			st.shortcut, st.offset = shortcutFor(c, d.Mark), c.offset
 		}
 		dec.steps = append(dec.steps, st)
 	}
@@ -75,66 +77,73 @@ func shortcutFor(c *column, m decimalMark) shortcut {
 // plainRow decodes the row at text[pos] into record, and returns the position of
 // the CR or LF that ends it, or -1.
 func (d *decoder) plainRow(text string, pos int, record unsafe.Pointer) int {
-	separator, empty := d.syntax[0], 0
+	d.empty = 0
 	for i := range d.steps {
 		s := &d.steps[i]
 		p := unsafe.Add(record, s.offset)
-		var end int
-		stored := false
+		end, stored := 0, false
 		switch s.shortcut {
 		case asString:
-			if end = indexOf3(text, pos, separator, '\n', '\r'); end == pos {
-				break
-			}
-			v := text[pos:end]
-			if stored = !d.unusual[v[0]] && !mayBeBlank[v[len(v)-1]] && (!s.nfc || isASCII(v)); stored {
-				*(*string)(p) = v
+			end = plainEnd(text, pos, d.separators)
+			if stored = d.isBare(text, pos, end); stored {
+				*(*string)(p) = text[pos:end]
 			}
 		case asInt64:
 			v, n := cell.IntPrefix(text[pos:])
-			end = pos + n
-			if stored = n > 0 && end < len(text) && d.endsCell[text[end]]; stored {
-				*(*int64)(p) = v
+			if end = pos + n; n > 0 && end < len(text) && d.endsCell[text[end]] {
+				*(*int64)(p), stored = v, true
 			}
 		case asFloat64:
 			v, n := cell.FloatPrefix(text[pos:])
-			end = pos + n
-			if stored = n > 0 && end < len(text) && d.endsCell[text[end]]; stored {
-				*(*float64)(p) = v
+			if end = pos + n; n > 0 && end < len(text) && d.endsCell[text[end]] {
+				*(*float64)(p), stored = v, true
 			}
 		case asTime:
-			end = indexOf3(text, pos, separator, '\n', '\r')
-			if stored = pos < end && end < len(text) && !d.unusual[text[pos]] && !mayBeBlank[text[end-1]]; stored {
-				v, err := d.times.Parse(text[pos:end])
-				if err != nil {
-					return -1
+			if end = pos + millisDigits; end < len(text) && d.endsCell[text[end]] {
+				if v, n := cell.IntPrefix(text[pos:end]); n == millisDigits && v >= 1e12 {
+					*(*time.Time)(p), stored = time.Unix(int64(uint64(v)/1e3), int64(uint64(v)%1e3*1e6)).UTC(), true
+					break
 				}
-				*(*time.Time)(p) = v
+			}
+			if end = plainEnd(text, pos, d.separators); d.isBare(text, pos, end) {
+				v, err := d.times.Parse(text[pos:end])
+				*(*time.Time)(p), stored = v, err == nil
 			}
 		}
 		if !stored {
-			var f field
-			if f, end = d.syntax.simpleCell(text, pos); end < 0 || s.target != ignored && d.store(s.target, f, record) != nil {
+			if end = d.otherCell(text, pos, s.target, record); end < 0 {
 				return -1
 			}
-			if f.text == "" {
-				empty++
-			}
 		}
-		if end == len(text) {
-			return -1
-		}
-		if pos = end + 1; text[end] != separator {
-			if i < len(d.steps)-1 || empty == len(d.steps) {
+		if pos = end + 1; text[end] != byte(d.separators) {
+			if i < len(d.steps)-1 || d.empty == len(d.steps) {
 				return -1
 			}
 			return end
 		}
 	}
-	if pos == len(text) || !isLineEnd(text[pos]) || empty == len(d.steps) {
+	if pos == len(text) || !isLineEnd(text[pos]) || d.empty == len(d.steps) {
 		return -1
 	}
 	return pos // after a separator that ends the row
+}
+
+// isBare reports whether text[pos:end], which is ASCII, is a whole cell that is
+// not empty and stands for just those bytes. Blanks and quotes sort below guard.
+func (d *decoder) isBare(text string, pos, end int) bool {
+	return pos < end && end < len(text) && d.endsCell[text[end]] && text[pos] > guard && text[end-1] != ' '
+}
+
+// otherCell stores the cell at text[pos] and returns where it ends, or -1.
+func (d *decoder) otherCell(text string, pos, target int, record unsafe.Pointer) int {
+	f, end := d.syntax.simpleCell(text, pos)
+	if end < 0 || target != ignored && d.store(target, f, record) != nil {
+		return -1
+	}
+	if f.text == "" {
+		d.empty++
+	}
+	return end
 }
 
 // simpleCell returns the cell at text[pos] and the position of the separator, CR

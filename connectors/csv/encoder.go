@@ -255,8 +255,8 @@ func (e *encoder) appendText(text string, first bool) {
 	if text == "" {
 		return
 	}
-	// Unquoted, such a row could be taken for a repeated header or Excel's sep= line.
-	misleads := first && (text == e.firstName || !e.header && strings.EqualFold(text[:min(len(text), 4)], "sep="))
+	// Unquoted, such a row could be taken for a repeated header, totals or Excel's sep= line.
+	misleads := first && (text == e.firstName || isTotalsLabel(text) || !e.header && strings.EqualFold(text[:min(len(text), 4)], "sep="))
 	e.appendQuoted(text, misleads || e.needsQuotes(text), text[0] <= '@' && !e.verbatim && needsGuard(text))
 }
 

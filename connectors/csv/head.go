@@ -18,6 +18,10 @@ const (
 	// patience is how many rows, comments aside, are enough to stop waiting for
 	// one that is a header or good data.
 	patience = 32
+	// maxValueSize is the longest cell that is tried as a number or a time here.
+	maxValueSize = 1 << 10
+	// maxPassed is how many blank lines and comments are searched for the first row.
+	maxPassed = 100_000
 )
 
 // errNeedMore says that the head does not yet hold enough to settle the dialect.
@@ -33,7 +37,7 @@ type sniffer struct {
 // settle reads the head of file through window, and leaves that at the first row
 // of data. From a pipe it takes what has arrived, and waits only for want of a row.
 func (s sniffer) settle(file format.File, window *scan.Window) (dialect, error) {
-	// A long head is tried again only when it has doubled, or the work would be quadratic.
+	// A long head is tried again only when it has grown fourfold, or the work would be quadratic.
 	const eagerSize = 4 * headSize
 	for size := headSize; ; {
 		eager := file.Size() < 0 && size <= eagerSize
@@ -55,7 +59,7 @@ func (s sniffer) settle(file format.File, window *scan.Window) (dialect, error) 
 			return d, err
 		}
 		if len(window.Text) > size {
-			size = min(2*size, format.MaxRecordSize+1)
+			size = min(4*size, format.MaxRecordSize+1)
 		}
 	}
 }
@@ -69,6 +73,9 @@ func (s sniffer) examine(h *head) (d dialect, start int, err error) {
 	d, start, err = s.find(h)
 	if errors.Is(err, errNeedMore) {
 		return d, 0, err
+	}
+	if h.lost {
+		return d, 0, fmt.Errorf("%s: the file starts with more than the limit of %d blank lines and comments", h.file, maxPassed)
 	}
 	// UTF-16 that is mostly not Latin has few NULs, but one beside each line end.
 	if (err != nil || d.Unrecognised > 0) && (strings.Contains(h.text, "\n\x00") || strings.Contains(h.text, "\x00\n")) {
@@ -88,6 +95,9 @@ type head struct {
 	text  string
 	whole bool // it is all of the file
 	final bool // it will not grow
+	// cutShort says that the last walk over the rows gave up after maxPassed.
+	cutShort bool
+	lost     bool // and so the first row was not found
 
 	top        int      // where rows begin
 	separators []syntax // that the file may have, best first
@@ -149,10 +159,16 @@ func (r headRow) names() []string {
 func (h *head) rows(s syntax, pos int) iter.Seq[headRow] {
 	return func(yield func(headRow) bool) {
 		var cells []field
-		for afterBlank := false; pos < len(h.text); {
+		for afterBlank, passed := false, 0; pos < len(h.text); {
+			if h.cutShort = passed > maxPassed; h.cutShort {
+				h.final = true
+				return
+			}
 			row := headRow{start: pos, end: lineEnd(h.text, pos), afterBlank: afterBlank}
 			var content string
-			if content, row.comment = strings.CutPrefix(s.trimLeft(h.text[pos:row.end]), "#"); !row.comment {
+			line := s.trimLeft(h.text[pos:row.end])
+			content, row.comment = strings.CutPrefix(line, "#")
+			if row.comment = row.comment && !errorValue.MatchString(line); !row.comment {
 				row.end, _ = new(quoting).rowEnd(s, h.text, pos)
 				content = h.text[pos:row.end]
 			}
@@ -167,7 +183,10 @@ func (h *head) rows(s syntax, pos int) iter.Seq[headRow] {
 			if pos = row.end + 1; strings.HasPrefix(h.text[row.end:], "\r\n") {
 				pos++
 			}
-			if afterBlank = err == nil && !row.comment && isBlank(cells); afterBlank {
+			if afterBlank = err == nil && !row.comment && isBlank(cells); afterBlank || row.comment {
+				passed++
+			}
+			if afterBlank {
 				continue
 			}
 			if row.cells = slices.Clone(cells); !yield(row) {
@@ -182,19 +201,22 @@ func isBlank(cells []field) bool {
 	return !slices.ContainsFunc(cells, func(f field) bool { return f != field{} })
 }
 
-// rest returns where reading goes on if no row from pos is data.
-func (h *head) rest(s syntax, pos int) int {
-	for row := range h.rows(s, pos) {
-		pos = row.end
+// afterComments returns where reading goes on if no row of the head is data.
+func (h *head) afterComments(s syntax) (start int) {
+	start = h.top
+	for row := range h.rows(s, start) {
+		start = row.end
 	}
-	return pos
+	h.lost = h.cutShort
+	return start
 }
 
 // weigh completes d with what the data from start proves. kindOf gives the kind
 // of a target. It needs one row, unless the head is final.
-func (h *head) weigh(d *dialect, start int, said style, kindOf func(target int) kind) error {
+func (h *head) weigh(d *dialect, start int, settings settings, kindOf func(target int) kind) error {
 	var e evidence
-	enough := h.final
+	var times []string
+	enough := false
 	for row := range h.rows(d.Separator, start) {
 		enough = true
 		if row.width() > len(d.Targets) || len(row.cells) < len(d.Targets) {
@@ -202,17 +224,21 @@ func (h *head) weigh(d *dialect, start int, said style, kindOf func(target int) 
 		}
 		for i, target := range d.Targets {
 			switch text := strings.TrimSpace(row.cells[i].text); {
-			case target == ignored:
+			case target == ignored || len(text) > maxValueSize:
 			case kindOf(target).isNumber():
 				e.addNumber(text)
 			case kindOf(target) == kindTime:
 				e.addTime(text)
+				times = append(times, text)
 			}
 		}
 	}
-	if !enough {
+	if !enough && !h.final {
 		return errNeedMore
 	}
-	e.conclude(d, said)
+	if !settings.verbatim && areSerialDates(times) {
+		return fmt.Errorf("%s: %w", h.file, errSerialDates)
+	}
+	e.conclude(d, settings.reading)
 	return nil
 }

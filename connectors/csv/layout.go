@@ -59,7 +59,7 @@ func (l recordLayout) find(h *head) (dialect, int, error) {
 			d.Targets, d.Unrecognised = d.Targets[:min(len(d.Targets), len(r.data.cells))], int64(r.data.start)
 		}
 	}
-	err = h.weigh(&d, start, l.settings.reading, func(target int) kind { return l.schema.columns[target].kind })
+	err = h.weigh(&d, start, l.settings, func(target int) kind { return l.schema.columns[target].kind })
 	return d, start, err
 }
 
@@ -67,7 +67,7 @@ func (r reading) dataStart(h *head) int {
 	if r.first != nil {
 		return r.first.start
 	}
-	return h.rest(r.separator, h.top)
+	return h.afterComments(r.separator)
 }
 
 func (l recordLayout) read(h *head, s syntax, judge *rowJudge) reading {

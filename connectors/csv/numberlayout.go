@@ -42,7 +42,7 @@ func (l numberLayout) find(h *head) (dialect, int, error) {
 		return d, start, h.errorAt(start, errors.New("the rows could be pairs of whole numbers or one column with decimal commas:"+
 			" say which with --decimal point or --decimal comma"))
 	}
-	err := h.weigh(&d, start, l.settings.reading, func(int) kind { return kindFloat })
+	err := h.weigh(&d, start, l.settings, func(int) kind { return kindFloat })
 	return d, start, err
 }
 
@@ -72,9 +72,11 @@ func (l numberLayout) choose(h *head) numberReading {
 func (l numberLayout) read(h *head, s syntax) numberReading {
 	r := numberReading{separator: s}
 	var targets []int // from the last row that, as a header, would leave columns out
-	widths, seen := map[int]int{}, 0
+	widths, seen, titles := map[int]int{}, 0, 0
 	for row := range h.rows(s, h.top) {
-		if !r.found {
+		if n := len(r.top); !r.found && row.comment && n > 0 && r.top[n-1].comment {
+			r.top[n-1] = row // Only the last comment can be a header.
+		} else if !r.found {
 			r.top = append(r.top, row)
 		}
 		width := row.width()
@@ -99,10 +101,13 @@ func (l numberLayout) read(h *head, s syntax) numberReading {
 		if !row.comment && width > 0 && isNumberCell(row.cells[0], s) {
 			r.leading++
 		}
-		if r.found {
-			if seen++; seen == patience {
-				break
-			}
+		if r.found && !row.comment {
+			seen++
+		} else if !row.comment {
+			titles++
+		}
+		if seen == patience || titles == patience && l.settings.reading.header != present {
+			break
 		}
 	}
 	if rows := withoutComments(r.top); !r.found && len(rows) > 0 {
@@ -128,7 +133,7 @@ func (l numberLayout) targets(header headRow) []int {
 func (l numberLayout) findHeader(h *head, r numberReading) (header *headRow, start int) {
 	rows := withoutComments(r.top)
 	if len(rows) == 0 {
-		return nil, h.rest(r.separator, h.top)
+		return nil, h.afterComments(r.separator)
 	}
 	said := l.settings.reading.header
 	if said == absent {
@@ -212,7 +217,7 @@ func withoutComments(rows []headRow) []headRow {
 // isNumberCell is isNumber, but for cells that seem to hold another separator.
 func isNumberCell(f field, s syntax) bool {
 	text := strings.TrimSpace(f.text)
-	return strings.Trim(text, ",") == text && !mayBeTwoNumbers(f, s) && isNumber(text)
+	return len(text) <= maxValueSize && strings.Trim(text, ",") == text && !mayBeTwoNumbers(f, s) && isNumber(text)
 }
 
 // isDamaged reports whether a row is likelier to be bad numbers than words.
@@ -224,7 +229,7 @@ func isDamaged(row headRow, s syntax, width int) bool {
 	for _, f := range row.cells[:row.width()] {
 		if looksNumeric(f.text) {
 			numeric++
-		} else if len(f.text) < 10 && slices.Contains(missingValues, strings.ToLower(f.text)) {
+		} else if errorValue.MatchString(f.text) || len(f.text) < 10 && slices.Contains(missingValues, strings.ToLower(f.text)) {
 			missing++
 		}
 	}
@@ -232,12 +237,12 @@ func isDamaged(row headRow, s syntax, width int) bool {
 	return missing == row.width() || numeric > 0 && !sentence
 }
 
-var missingValues = []string{"", "na", "n/a", "#n/a", "null", "none", "nil", "-", "?"}
+var missingValues = []string{"", "na", "n/a", "null", "none", "nil", "-", "?"}
 
 // looksNumeric reports whether text is a number, or starts like one and is no
 // phrase such as "2024 survey".
 func looksNumeric(text string) bool {
-	text = strings.TrimSpace(text)
+	text = strings.TrimSpace(text[:min(len(text), maxValueSize)])
 	digits := strings.TrimLeft(text, "+-−.,($€£<>~")
 	if digits == "" || digits[0] < '0' || digits[0] > '9' {
 		return isNumber(text)

@@ -51,6 +51,7 @@ func (n numbers) Open(file format.File, part format.Part) (format.Reader[vector.
 	if err != nil {
 		return nil, err
 	}
+	t.watchTotals = !n.settings.verbatim
 	return &blockReader{table: t, width: n.settings.width}, nil
 }
 
@@ -129,6 +130,9 @@ func (r *blockReader) readPlain(most int) {
 		if isLineEnd(text[pos]) {
 			pos++
 			continue
+		}
+		if startsWithTotals(text[pos:]) {
+			break
 		}
 		n := len(values)
 		values = slices.Grow(values, r.dim)

@@ -95,6 +95,7 @@ func TestMalformedNumbers(t *testing.T) {
 		"abc,1\n" + rows:          "line 1, column 1",
 		"1.O,2.O\n" + rows:        "line 1, column 1",
 		"N/A,N/A\n" + rows:        "line 1, column 1",
+		"#DIV/0!,1\n" + rows:      "line 1, column 1",
 		"NaN,1\n" + rows:          "not a finite number",
 		"5\n" + rows:              "line 1, column 2: expected 2 cells",
 		"5,\n" + rows:             "line 1, column 2: the cell is empty",

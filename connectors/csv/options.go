@@ -113,9 +113,10 @@ func Header(has bool) Option {
 	return bothWays(func(s *style) { s.header = header })
 }
 
-// Verbatim turns off the guard against spreadsheet formulas. By default, text
-// that a spreadsheet would run, such as =A1, is written behind an apostrophe,
-// and that apostrophe is removed on reading.
+// Verbatim turns off the precautions for spreadsheets. By default, text that one
+// would run, such as =A1, is written behind an apostrophe, which is removed on
+// reading; and a last row labelled Total, or times that are all serial dates,
+// are errors.
 func Verbatim() Option { return func(s *settings) { s.verbatim = true } }
 
 // Ignore makes [Numbers] leave out the columns that a header gives these names.
@@ -164,7 +165,7 @@ func Flags(fs *flag.FlagSet) Option {
 		map[string]Option{"dmy": DayFirst(), "mdy": MonthFirst()})
 	choice("header", "`whether` CSV input has a row of column names: auto, yes or no (default auto)", "auto, yes or no",
 		map[string]Option{"yes": Header(true), "no": Header(false), "auto": func(s *settings) { s.reading.header = unsaid }})
-	fs.BoolFunc("verbatim", "neither add nor remove the apostrophe that keeps text such as =A1 from running in a spreadsheet",
+	fs.BoolFunc("verbatim", "take CSV cells as they are: no apostrophe before text such as =A1, no check for a spreadsheet's totals or serial dates",
 		func(value string) error {
 			on, err := strconv.ParseBool(value)
 			given = append(given, func(s *settings) { s.verbatim = on })

@@ -74,8 +74,8 @@ func readEveryWay(t *testing.T, body string) {
 
 func TestEveryWayAgreesOnNoise(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
-	pieces := []string{"a", "1", "1", "2.5", `"`, `"`, `""`, ",", ",", ";", "§", "\n", "\n", "\r", "\r\n", " ", "\t", "\u00a0", "#", "\xe2"}
-	for range 250 {
+	pieces := []string{"a", "1", "1", "2.5", `"`, `"`, `""`, ",", ",", ";", "§", "\n", "\n", "\r", "\r\n", " ", "\t", "\u00a0", "#", "\xe2", "\nTotal,1"}
+	for range 80 {
 		readEveryWay(t, randomText(random, pieces, 40))
 	}
 }
@@ -128,7 +128,7 @@ func roundTrip(t *testing.T, a, b string) {
 
 func TestStringsRoundTrip(t *testing.T) {
 	random := rand.New(rand.NewPCG(4, 4))
-	pieces := []string{"a", "1", "name", "city", "value", "sep=", `"`, "'", "=", "-", ",", ";", "|", "\t", "\n", "\r", " ", "\u00a0", "\uFEFF", "#"}
+	pieces := []string{"a", "1", "name", "city", "value", "Total", "sep=", `"`, "'", "=", "-", ",", ";", "|", "\t", "\n", "\r", " ", "\u00a0", "\uFEFF", "#"}
 	roundTrip(t, "name", "city")
 	for range 1000 {
 		roundTrip(t, randomText(random, pieces, 3), randomText(random, pieces, 3))

@@ -15,10 +15,7 @@ type quoting struct {
 // It jumps from quote to quote.
 func (q *quoting) advance(s syntax, text string, pos int) (opened int) {
 	for opened = -1; pos < len(text); {
-		quote := len(text)
-		if i := strings.IndexByte(text[pos:], '"'); i >= 0 {
-			quote = pos + i
-		}
+		quote := nextQuote(text, pos)
 		if !q.inside && quote > pos {
 			q.closed = false
 			if before := s.trimRight(text[pos:quote]); before != "" {
@@ -39,16 +36,26 @@ func (q *quoting) advance(s syntax, text string, pos int) (opened int) {
 	return opened
 }
 
+// nextQuote returns the position of the first quote from pos, or len(text). Where
+// every cell is quoted, half of them are too near to be worth a search.
+func nextQuote(text string, pos int) int {
+	for near := min(pos+2, len(text)); pos < near; pos++ {
+		if text[pos] == '"' {
+			return pos
+		}
+	}
+	if i := strings.IndexByte(text[pos:], '"'); i >= 0 {
+		return pos + i
+	}
+	return len(text)
+}
+
 // rowEnd follows text from pos to the CR or LF that ends the row, and returns
 // its position or len(text), and where it last opened a cell or -1.
 func (q *quoting) rowEnd(s syntax, text string, pos int) (end, opened int) {
 	for opened = -1; ; pos = end {
 		if q.inside {
-			i := strings.IndexByte(text[pos:], '"')
-			if i < 0 {
-				return len(text), opened
-			}
-			pos += i
+			pos = nextQuote(text, pos)
 		}
 		end = lineEnd(text, pos)
 		opened = max(opened, q.advance(s, text[:end], pos))

@@ -74,7 +74,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"no header":         rows,
 		"Windows":           "\uFEFF\"sensor\",timestamp,value\r\né 1,2024-03-04,1.5\r\nb,2024-03-25,-2",
 		"old Mac":           "sensor,timestamp,value\ré 1,2024-03-04,1.5\rb,2024-03-25,-2\r",
-		"decomposed":        "e\u0301 1,2024-03-04,1.5\nb,2024-03-25,-2\n",
+		"decomposed":        "e\u0301\u00a01,2024-03-04,1.5\nb,2024-03-25,-2\n",
 		"blank rows":        "\n \nsensor,timestamp,value\n\n,,\né 1,2024-03-04,1.5\n \t\n\"\",\"\",\"\"\nb,2024-03-25,-2\n,,,,\n\n",
 		"padded":            " sensor , timestamp ,value\n\u00a0é 1 ,\t2024-03-04, \" 1.5 \" \n \"b\" ,\" 2024-03-25\",-2\u202f\n",
 		"names":             "VALUE,extra,Time_Stamp,\" Sen-sor\"\n1.5,\"x,\ny\",2024-03-04,é 1\n-2,,2024-03-25,b\n",
@@ -103,6 +103,13 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestFilesWithNoRecords(t *testing.T) {
 	for _, text := range []string{"", "\uFEFF", "\n\n", "# nothing\n", "sep=;", "sensor,time,value", "sensor;time;value\r\n;;\r\n"} {
 		expectRecords(t, csv.Of[reading](), text)
+	}
+}
+
+func TestEndlessCommentsAreRefused(t *testing.T) {
+	got := scantest.Read(csv.Of[pair](), &scantest.File{Text: strings.Repeat("#\n", 100_002) + "city,name\n"}, 0, false)
+	if !strings.Contains(got.Failure, "limit of 100000 blank lines and comments") {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -199,6 +206,20 @@ func TestDecimalMark(t *testing.T) {
 			t.Errorf("got %v, %q", got.Records[20_000:], got.Skipped)
 		}
 	}
+}
+
+func TestSpreadsheetLeftovers(t *testing.T) {
+	input := csv.Of[count]()
+	expectSkipped(t, input, "a,1\nb,2\nTotal,3\n,\n", 2, "line 3", "totals")
+	expectRecords(t, input, "Total,1\nb,2\nTotals SA,3\n", count{"Total", 1}, count{"b", 2}, count{"Totals SA", 3})
+	expectRecords(t, input, write(t, input, count{"Total", 1}), count{"Total", 1})
+	expectRecords(t, csv.Of[count](csv.Verbatim()), "Total,1\n", count{"Total", 1})
+	expectSkipped(t, input, "#REF!,#REF!\nb,2\n", 1, "line 1")
+
+	const serial = "a,45355,1\nb,45376,2\n"
+	expectFailure(t, csv.Of[reading](), serial, "serial dates", "--verbatim")
+	expectRecords(t, csv.Of[reading](csv.Verbatim()), serial,
+		reading{"a", time.UnixMilli(45355).UTC(), 1}, reading{"b", time.UnixMilli(45376).UTC(), 2})
 }
 
 func TestFlags(t *testing.T) {

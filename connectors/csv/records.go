@@ -55,9 +55,10 @@ func (r *recordReader[T]) begin() error {
 		return fmt.Errorf("%s: the saved position has other columns than %v", r.file.Name(), s.record)
 	}
 	r.decoder = newDecoder(s, r.dialect, r.format.settings)
-	r.watchHeader = len(r.Names) > 1 && !slices.ContainsFunc(r.Targets, func(target int) bool {
+	allText := !slices.ContainsFunc(r.Targets, func(target int) bool {
 		return target != ignored && !s.columns[target].kind.isText()
 	})
+	r.watchHeader, r.watchTotals = allText && len(r.Names) > 1, !allText && !r.format.settings.verbatim
 	return nil
 }
 
@@ -75,6 +76,9 @@ func (r *recordReader[T]) readPlain(dst []T) (n int) {
 		}
 		if r.watchHeader && (strings.HasPrefix(text[pos:], r.Header) || text[pos] == 0xef) {
 			break // perhaps the header again, or a byte-order mark before it
+		}
+		if startsWithTotals(text[pos:]) {
+			break
 		}
 		var zero T
 		dst[n] = zero

@@ -2,12 +2,11 @@ package csv
 
 import (
 	"errors"
-	"math/bits"
 	"strings"
 )
 
 // maxColumns is the most cells that a row may have.
-const maxColumns = 1 << 20
+const maxColumns = 1 << 17
 
 // blankRuns is the separator that stands for any run of spaces and tabs.
 const blankRuns = " "
@@ -83,11 +82,9 @@ func (s syntax) cut(row string) (before, after string, found bool) {
 // unquote reads the quoted text that row starts with.
 func unquote(row string) (text, rest string, err error) {
 	for end, doubled := 1, false; ; end, doubled = end+2, true {
-		i := strings.IndexByte(row[end:], '"')
-		if i < 0 {
+		if end = nextQuote(row, end); end == len(row) {
 			return "", "", errUnclosed
 		}
-		end += i
 		if text, rest = row[1:end], row[end+1:]; strings.HasPrefix(rest, `"`) {
 			continue
 		}
@@ -153,46 +150,3 @@ func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
 // lineEnd returns the position of the first CR or LF from pos, or len(text).
 func lineEnd(text string, pos int) int { return indexOf3(text, pos, '\n', '\r', '\r') }
-
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
-)
-
-// indexOf3 returns the position of the first a, b or c from pos, or len(text).
-// It looks at eight bytes at a time, which for a short cell beats a vector search.
-func indexOf3(text string, pos int, a, b, c byte) int {
-	as, bs, cs := uint64(a)*lowBits, uint64(b)*lowBits, uint64(c)*lowBits
-	for ; pos+8 <= len(text); pos += 8 {
-		w := word(text[pos : pos+8])
-		x, y, z := w^as, w^bs, w^cs
-		if found := ((x-lowBits)&^x | (y-lowBits)&^y | (z-lowBits)&^z) & highBits; found != 0 {
-			return pos + bits.TrailingZeros64(found)>>3
-		}
-	}
-	for pos < len(text) && text[pos] != a && text[pos] != b && text[pos] != c {
-		pos++
-	}
-	return pos
-}
-
-func isASCII(text string) bool {
-	var seen uint64
-	if len(text) < 8 {
-		for i := range len(text) {
-			seen |= uint64(text[i])
-		}
-		return seen&highBits == 0
-	}
-	for i := 0; i+8 < len(text); i += 8 {
-		seen |= word(text[i : i+8])
-	}
-	return (seen|word(text[len(text)-8:]))&highBits == 0
-}
-
-// word returns the first eight bytes of s, the first lowest. It compiles to one load.
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-}

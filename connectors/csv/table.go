@@ -36,6 +36,8 @@ type table struct {
 
 	// watchHeader says that the header, if repeated, would pass for a record.
 	watchHeader bool
+	// watchTotals says that a row of totals could pass for a record.
+	watchTotals bool
 
 	// How far the search for the end of the next row has come.
 	quoting         quoting
@@ -136,9 +138,34 @@ func (t *table) next(use rowUse) error {
 	case t.quoting.inside:
 		return t.abandon(use, t.opened, errUnclosed)
 	}
-	err := t.take(text[:end], use)
+	err := t.checkTotals(end, use)
+	if errors.Is(err, errNotArrived) {
+		return err
+	}
+	if err == nil {
+		err = t.take(text[:end], use)
+	}
 	t.consume(end)
 	return err
+}
+
+// checkTotals refuses the row Text[:end] if it is labelled as totals and is the
+// last of the file, which it may have to wait to see.
+func (t *table) checkTotals(end int, use rowUse) error {
+	w := t.window
+	if !t.watchTotals || !startsWithTotals(w.Text) {
+		return nil
+	}
+	label, _, _ := t.Separator.cut(w.Text[:end])
+	after := w.Text[end:]
+	switch {
+	case !isTotalsLabel(t.Separator.trimRight(label)), len(after) > headSize,
+		strings.Trim(scan.WholeRunes(after), "\r\n\t "+string(t.Separator)) != "":
+		return nil
+	case !w.EOF:
+		return errNotArrived
+	}
+	return t.malformed(use, 0, 1, errTotals)
 }
 
 // abandon gives up on a row with no end in sight, and goes on after the line

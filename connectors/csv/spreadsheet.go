@@ -1,0 +1,71 @@
+package csv
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// guard is put before text that a spreadsheet would run as a formula.
+const guard = '\''
+
+// needsGuard reports whether text is a formula behind any number of guards.
+// Writing adds one to such text and reading removes one, so nothing is lost.
+func needsGuard(text string) bool {
+	text = strings.TrimLeft(text, string(guard))
+	if text == "" {
+		return false
+	}
+	switch text[0] {
+	case '=', '@', '\t', '\r':
+		return true
+	case '+', '-':
+		if strings.Trim(text, "0123456789.eE+-") != "" {
+			return true
+		}
+		_, err := strconv.ParseFloat(text, 64)
+		return err != nil
+	}
+	return false
+}
+
+var errTotals = errors.New("the last row looks like a row of totals: remove it or, if it is data, quote its first cell or say --verbatim")
+
+var totalsLabels = []string{"Total", "Totals", "TOTAL", "TOTALS", "Grand Total", "Grand total", "GRAND TOTAL"}
+
+// startsWithTotals reports whether the row at the start of text begins with a
+// label of totals. It is quick to say no.
+func startsWithTotals(text string) bool {
+	return (text[0] == 'T' || text[0] == 'G') && hasTotalsPrefix(text)
+}
+
+func hasTotalsPrefix(text string) bool {
+	return slices.ContainsFunc(totalsLabels, func(label string) bool { return strings.HasPrefix(text, label) })
+}
+
+func isTotalsLabel(text string) bool {
+	return text != "" && startsWithTotals(text) && slices.Contains(totalsLabels, strings.TrimSuffix(text, ":"))
+}
+
+var errSerialDates = errors.New("the times look like a spreadsheet's serial dates, not epoch milliseconds:" +
+	" save them as dates or, if they are milliseconds, say --verbatim")
+
+// areSerialDates reports whether times are all day numbers from 2000 to 2050.
+// Round numbers are likelier to be milliseconds that someone typed.
+func areSerialDates(times []string) bool {
+	round := true
+	for _, text := range times {
+		day, err := strconv.Atoi(text)
+		if err != nil || day < 36526 || day >= 54789 {
+			return false
+		}
+		round = round && day%100 == 0
+	}
+	return !round && len(times) > 1
+}
+
+// errorValue matches what a spreadsheet shows for a failed formula, as #DIV/0!
+// or #N/A, which is no comment.
+var errorValue = regexp.MustCompile(`^#(N/A|[A-Z][A-Z/0]*[!?])`)
