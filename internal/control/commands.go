@@ -1,0 +1,76 @@
+package control
+
+// Command goes from the JobManager to a TaskManager. Commands arrive in order.
+type Command struct {
+	Job    JobID
+	Action Action
+}
+
+// Action is what a Command asks for.
+type Action interface{ action() }
+
+// Deploy starts the tasks of one region that are placed on a TaskManager.
+type Deploy struct {
+	Tasks []Task
+}
+
+// Task is all that a worker needs, beside the plan, to run a task.
+type Task struct {
+	ID  TaskID
+	Run Run
+	// Results says which result the task reads on each blocking edge. It does not
+	// read an edge that is missing.
+	Results map[int]ResultID
+	// Splits are a streaming source's share. A batch source asks for its splits.
+	Splits []Split
+	// Restores is the state to start from, by node.
+	Restores map[int]*Restore
+}
+
+// AssignSplit answers SplitWanted. Split is nil when there are no more.
+type AssignSplit struct {
+	Task  TaskID
+	Split *Split
+}
+
+// AddSplits gives a streaming source task splits that were found while it runs.
+type AddSplits struct {
+	Task   TaskID
+	Splits []Split
+}
+
+// InjectBarrier makes a job's streaming source tasks send a barrier.
+type InjectBarrier struct {
+	Barrier int64
+	// Stop makes them read nothing after it.
+	Stop bool
+	// Whole makes sinks leave nothing open across it, as a savepoint needs.
+	Whole bool
+}
+
+// ShareTime tells the source tasks of a time group how far all of them have come.
+type ShareTime struct {
+	Group int
+	// Floor is the watermark that a task with no active split may take.
+	Floor int64
+	// Reading is the lowest SourceTime.Reading, which fast splits align to.
+	Reading int64
+}
+
+// CancelTasks stops all of a job's tasks.
+type CancelTasks struct{}
+
+// ReleaseResult drops a result that nothing will read again.
+type ReleaseResult struct{ Result ResultID }
+
+// ReleaseJob drops everything of a job whose tasks have all ended.
+type ReleaseJob struct{}
+
+func (Deploy) action()        {}
+func (AssignSplit) action()   {}
+func (AddSplits) action()     {}
+func (InjectBarrier) action() {}
+func (ShareTime) action()     {}
+func (CancelTasks) action()   {}
+func (ReleaseResult) action() {}
+func (ReleaseJob) action()    {}

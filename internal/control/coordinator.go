@@ -1,0 +1,50 @@
+package control
+
+import "context"
+
+// Coordinator is the part of a job that runs once and holds no slot. The
+// JobManager calls one method at a time.
+type Coordinator interface {
+	// Start begins a run, the first or a restart: it recovers from the newest
+	// checkpoint if there is one, lists the input and lets the sinks begin.
+	Start(ctx context.Context) (*Start, error)
+	// Discover lists a growing source again and returns its new splits.
+	Discover(ctx context.Context, node int) ([]Split, error)
+	// Store makes a checkpoint durable, if the job keeps checkpoints. It returns
+	// the checkpoint's size.
+	Store(ctx context.Context, checkpoint *Checkpoint) (int64, error)
+	// Commit makes the output of the checkpoint just stored visible.
+	Commit(ctx context.Context, checkpoint *Checkpoint) error
+	// Export copies the checkpoint just stored to a folder, as a savepoint.
+	Export(ctx context.Context, folder string) error
+	// Close ends the job, once all its tasks have ended.
+	Close(ctx context.Context) error
+}
+
+// Start is what a run begins with.
+type Start struct {
+	Run Run
+	// Finished is set if an earlier run completed the job.
+	Finished bool
+	// From names the checkpoint or savepoint that the run goes on from.
+	From string
+	// Splits and Restores are by node.
+	Splits   map[int][]Split
+	Restores map[int]*Restore
+	// Delivered marks the blocking edges whose records the checkpoint already holds.
+	Delivered map[int]bool
+}
+
+// Checkpoint is a consistent cut through a job.
+type Checkpoint struct {
+	Barrier int64
+	States  []State
+	// Prepared is all uncommitted output from before the cut.
+	Prepared []Prepared
+	// Discoveries is how many Discover calls of this run had their splits handed
+	// out before the cut.
+	Discoveries int
+	// Closed is set if no record will follow the cut in this run, and Last if the
+	// input has ended.
+	Closed, Last bool
+}

@@ -1,0 +1,218 @@
+// Package graph is a job's shape as plain data, with no record types and no
+// code, and the planner that turns it into chains and stages.
+//
+// Operators are nodes. A chain is nodes that one goroutine runs by direct
+// calls, and a task is one parallel instance of a chain. A stage is chains
+// joined by pipelined edges, which therefore run at the same time. Blocking
+// edges order the stages.
+package graph
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// None stands for no node, edge or loop.
+const None = -1
+
+// Graph is what a job's build function made. Nodes are in an order in which
+// every edge but a loop's feedback points forward.
+type Graph struct {
+	Nodes []Node `json:"operators"`
+	Edges []Edge `json:"edges"`
+	Loops []Loop `json:"loops,omitempty"`
+}
+
+// Node is one operator.
+type Node struct {
+	Name string `json:"name"`
+	// Site is the user's file and line that added the operator.
+	Site        string `json:"site"`
+	Parallelism int    `json:"parallelism"`
+	Traits      Traits `json:"-"`
+	// Kind is set for an operator that has state: a source, a committing sink, a
+	// window and so on.
+	Kind string `json:"-"`
+	// ID names its state in checkpoints. The planner makes one if the user gave none.
+	ID string `json:"id,omitempty"`
+	// ListEvery is set for a source that gains splits while it runs.
+	ListEvery time.Duration `json:"-"`
+
+	// The planner sets the rest.
+
+	Chain int `json:"chain"`
+	Loop  int `json:"loop"`
+	// Streaming is false for an operator that runs to its end before its
+	// consumers start, and sees no watermarks or barriers.
+	Streaming bool `json:"streaming"`
+	// SeesSplits is set on the way from a chain's head to an event-time operator.
+	SeesSplits bool `json:"-"`
+	// Lineage is ID or, for an operator with no state, stands for the nearest
+	// ones before it that have.
+	Lineage string `json:"-"`
+}
+
+func (n *Node) String() string { return fmt.Sprintf("%s (%s)", n.Name, n.Site) }
+
+// Is reports whether the node has any of the traits.
+func (n *Node) Is(traits Traits) bool { return n.Traits&traits != 0 }
+
+// Traits are what the planner needs to know of an operator.
+type Traits uint16
+
+// The traits of a node.
+const (
+	Source Traits = 1 << iota
+	Sink
+	// Unbounded marks a source that never ends.
+	Unbounded
+	// NeedsEnd marks an operator that has no result until its input ends.
+	NeedsEnd
+	// PerRecord marks an operator that holds nothing back between batches.
+	PerRecord
+	// AssignsTime marks an operator that makes watermarks.
+	AssignsTime
+	// StartsChain keeps an operator out of its input's chain.
+	StartsChain
+	// ReadOnly marks an operator that can share its input records with others.
+	ReadOnly
+	// Commits marks a sink whose output is invisible until it is committed.
+	Commits
+	// PacesSplits marks an event-time operator that aligns splits or lets them idle.
+	PacesSplits
+)
+
+// Partitioning says which consumer subtasks a producer's record goes to.
+type Partitioning string
+
+// The partitionings.
+const (
+	Forward   Partitioning = "forward"
+	Hash      Partitioning = "hash"
+	Rebalance Partitioning = "rebalance"
+	Broadcast Partitioning = "broadcast"
+)
+
+// Role is what an edge is to its consumer.
+type Role string
+
+// The roles of an edge.
+const (
+	// Main input is pushed to the operator.
+	Main Role = "main"
+	// Side input is complete before the operator starts, and read at its wish.
+	Side Role = "side"
+	// Initial feeds a loop's head in the first round, and Feedback in the others.
+	Initial  Role = "initial"
+	Feedback Role = "feedback"
+	// Exit reads what the last round of a loop wrote to its Feedback edge.
+	Exit Role = "exit"
+)
+
+// Transport is how an edge's records move.
+type Transport string
+
+// The transports.
+const (
+	Chained   Transport = "chained"
+	Pipelined Transport = "pipelined"
+	Blocking  Transport = "blocking"
+)
+
+// Edge carries one output of a node to one input of another. An input with
+// several edges is a union.
+type Edge struct {
+	From         int          `json:"from"`
+	Output       int          `json:"output"`
+	To           int          `json:"to"`
+	Input        int          `json:"input"`
+	Role         Role         `json:"role"`
+	Partitioning Partitioning `json:"partitioning"`
+	// Timed is set if the records have event time and the consumer needs it.
+	Timed bool `json:"-"`
+	// Transport is set by the planner.
+	Transport Transport `json:"transport"`
+}
+
+// Loop is a bulk iteration. Its body is Head and every node that depends on it
+// other than through the exit. What the body reads from outside is computed
+// once and kept.
+type Loop struct {
+	Head     int `json:"head"`
+	Feedback int `json:"feedback_edge"`
+	// While is a node of the body, or None. A round in which it receives no
+	// record is the last.
+	While  int `json:"while"`
+	Rounds int `json:"rounds"`
+}
+
+// Plan is a Graph cut into chains and stages.
+type Plan struct {
+	Job       string `json:"job"`
+	Streaming bool   `json:"streaming"`
+	// Slots is the fewest slots that can run the job.
+	Slots int `json:"slots"`
+	Graph
+	Chains []Chain `json:"chains"`
+	Stages []Stage `json:"stages"`
+}
+
+// Chain is a tree of nodes, head first and each after its input.
+type Chain struct {
+	Nodes       []int `json:"operators"`
+	Parallelism int   `json:"parallelism"`
+	Stage       int   `json:"stage"`
+	// Peeks is set if the head's only consumer is an event-time operator, with
+	// nothing but PerRecord operators in between.
+	Peeks bool `json:"-"`
+	// TimeGroup is the same for streaming chains that are connected.
+	TimeGroup int `json:"-"`
+	// SharesTime is set if the group's sources need to know each other's time.
+	SharesTime bool `json:"-"`
+}
+
+// Stage is chains that run at the same time.
+type Stage struct {
+	Chains []int `json:"chains"`
+	Loop   int   `json:"loop"`
+	// Parallelism is that of the widest chain.
+	Parallelism int `json:"parallelism"`
+	// Streaming marks the one stage whose tasks all run at once, as one region.
+	// Any other stage has a region for each parallel slice.
+	Streaming bool `json:"streaming"`
+}
+
+// Unbounded reports whether any source never ends.
+func (g *Graph) Unbounded() bool {
+	return slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Is(Unbounded) })
+}
+
+// Inputs lists the edges that end at a node.
+func (g *Graph) Inputs(node int) []int {
+	return g.edgesWhere(func(e *Edge) bool { return e.To == node })
+}
+
+// Outputs lists the edges that a node writes to.
+func (g *Graph) Outputs(node int) []int {
+	return g.edgesWhere(func(e *Edge) bool { return e.From == node && e.Role != Exit })
+}
+
+func (g *Graph) edgesWhere(match func(*Edge) bool) []int {
+	var edges []int
+	for i := range g.Edges {
+		if match(&g.Edges[i]) {
+			edges = append(edges, i)
+		}
+	}
+	return edges
+}
+
+// Peers is the range of subtasks at an edge's other end that a subtask is
+// joined to, where that end has the given parallelism.
+func (e *Edge) Peers(subtask, parallelism int) (first, end int) {
+	if e.Partitioning == Forward {
+		return subtask, subtask + 1
+	}
+	return 0, parallelism
+}

@@ -1,0 +1,91 @@
+// Package memory is the one budget that everything long-lived in a worker
+// reserves from.
+package memory
+
+import (
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Budget hands out part of a process's memory. The rest is room for the
+// garbage collector, batches in flight and user code.
+type Budget struct {
+	process int64
+	used    atomic.Int64
+	peak    atomic.Int64
+}
+
+// NewBudget returns the budget of a process that may use so many bytes in all.
+func NewBudget(process int64) *Budget { return &Budget{process: process} }
+
+// Limit is the most that can be reserved at once.
+func (b *Budget) Limit() int64 { return b.process / 2 }
+
+// Used is what is reserved now.
+func (b *Budget) Used() int64 { return b.used.Load() }
+
+// Peak is the most that has been reserved at once.
+func (b *Budget) Peak() int64 { return b.peak.Load() }
+
+// Reserve starts an empty reservation. What says what it holds, for errors.
+func (b *Budget) Reserve(what string) *Reservation { return &Reservation{budget: b, what: what} }
+
+// Reservation is one holder's share of a Budget. It is for one goroutine at a time.
+type Reservation struct {
+	budget *Budget
+	what   string
+	size   int64
+}
+
+// Size is what the reservation holds.
+func (r *Reservation) Size() int64 { return r.size }
+
+// Resize makes the reservation size bytes, or leaves it as it is and returns
+// an *ExhaustedError. Shrinking always succeeds.
+func (r *Reservation) Resize(size int64) error {
+	b, growth := r.budget, size-r.size
+	for growth != 0 {
+		used := b.used.Load()
+		if growth > 0 && used+growth > b.Limit() {
+			return &ExhaustedError{what: r.what, wanted: size, others: used - r.size, budget: b}
+		}
+		if b.used.CompareAndSwap(used, used+growth) {
+			b.notePeak(used + growth)
+			break
+		}
+	}
+	r.size = size
+	return nil
+}
+
+// Release gives everything back.
+func (r *Reservation) Release() {
+	r.budget.used.Add(-r.size)
+	r.size = 0
+}
+
+func (b *Budget) notePeak(used int64) {
+	for peak := b.peak.Load(); used > peak && !b.peak.CompareAndSwap(peak, used); {
+		peak = b.peak.Load()
+	}
+}
+
+// ExhaustedError is a reservation that did not fit.
+type ExhaustedError struct {
+	what           string
+	wanted, others int64
+	budget         *Budget
+}
+
+func (e *ExhaustedError) Error() string {
+	return fmt.Sprintf("out of memory: %s for %s and %s held elsewhere pass the %s that --memory %s leaves for data; raise --memory",
+		Size(e.wanted), e.what, Size(e.others), Size(e.budget.Limit()), Size(e.budget.process))
+}
+
+// Size spells a number of bytes as --memory takes it.
+func Size(bytes int64) string {
+	return strings.ReplaceAll(humanize.IBytes(uint64(bytes)), " ", "")
+}

@@ -1,0 +1,38 @@
+package memory
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	// minGarbage is the least that is allocated between two collections.
+	minGarbage = 12 << 20
+	// smallestHeap is the heap that Go scales its first goal from.
+	smallestHeap = 4 << 20
+)
+
+// Govern sets up the garbage collector of a process that runs one job within so
+// many bytes. GOMEMLIMIT and GOGC, if set, are left to rule.
+//
+// A collection costs what it has to scan, and a job's tables and cached numbers
+// hold few pointers. So garbage may grow in proportion to the scanned part of the
+// heap, where Go's default would let it grow as large as all of it.
+func Govern(process int64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(process - process/8)
+	}
+	if os.Getenv("GOGC") == "" {
+		pace([]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}})
+	}
+}
+
+// pace sets the next collection's goal, and runs again after that collection.
+func pace(samples []metrics.Sample) {
+	metrics.Read(samples)
+	live, scanned := max(samples[0].Value.Uint64(), smallestHeap), samples[1].Value.Uint64()
+	debug.SetGCPercent(int(100 * max(minGarbage, live/16, min(2*scanned, live)) / live))
+	runtime.AddCleanup(new(*byte), pace, samples)
+}
