@@ -1,0 +1,223 @@
+// Package hashtable maps keys to small dense numbers, so that values can live
+// in plain slices beside it.
+//
+// The table is open-addressed. A slot is eight bytes, half hash and half id.
+// Keys of up to 15 bytes are kept inline by id, and longer ones in an arena, so
+// the collector has nothing to scan. Ids are given in order of first sight,
+// which packs the frequent keys of skewed data into few cache lines.
+package hashtable
+
+import (
+	"cmp"
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"unsafe"
+)
+
+// Absent is the id of a key that is not in the table.
+const Absent = -1
+
+const minSlots = 16
+
+// Index gives each pair of key and space an id. A space is any number that
+// divides a key's entries, such as a window's end.
+type Index struct {
+	slots   []uint64
+	shift   uint8
+	entries []entry
+	// spaces is by id. It stays empty until a space other than 0 is used.
+	spaces  []int64
+	spaced  bool
+	free    []int32
+	arena   []byte
+	garbage int
+	seeds   [2]uint64
+
+	probes []probe
+	fresh  []int32
+}
+
+type probe struct {
+	entry
+	hash uint32
+	// home is what the key's first slot held before any of the batch was added.
+	home uint64
+}
+
+// New returns an empty Index.
+func New() *Index {
+	x := &Index{seeds: [2]uint64{rand.Uint64(), rand.Uint64()}}
+	x.rehash(minSlots)
+	return x
+}
+
+// Len is the number of keys.
+func (x *Index) Len() int { return len(x.entries) - len(x.free) }
+
+// End is one more than the highest id that may be in use.
+func (x *Index) End() int32 { return int32(len(x.entries)) }
+
+// Has reports whether an id below End is in use.
+func (x *Index) Has(id int32) bool { return x.entries[id].tag() != freeTag }
+
+// Size is the bytes held.
+func (x *Index) Size() int {
+	return 8*len(x.slots) + 16*cap(x.entries) + 8*cap(x.spaces) + 4*cap(x.free) + cap(x.arena)
+}
+
+func (x *Index) hash(e entry, space int64) uint32 {
+	hi, lo := bits.Mul64(e.lo^x.seeds[0], e.hi^x.seeds[1])
+	return uint32((hi ^ lo ^ uint64(space)) * 0x9e3779b97f4a7c15 >> 32)
+}
+
+// Find sets ids[i] to the id of keys[i] in spaces[i], or in space 0 if spaces
+// is nil, adding what is missing. It returns the ids added, which are good
+// until the next call.
+//
+// It hashes the whole batch, then loads each key's slot in a loop with no
+// branch, so that cache misses overlap, and only then compares keys.
+func (x *Index) Find(keys []string, spaces []int64, ids []int32) []int32 {
+	x.reserve(len(keys))
+	if spaces != nil {
+		x.useSpaces()
+	}
+	x.probes, x.fresh = slices.Grow(x.probes[:0], len(keys))[:len(keys)], x.fresh[:0]
+	probes, ids := x.probes, ids[:len(keys)]
+	for i, key := range keys {
+		var e entry
+		if loadsWhole(key) {
+			e = loadShort(key)
+		} else {
+			e = x.pack(key)
+		}
+		probes[i].entry, probes[i].hash = e, x.hash(e, spaceAt(spaces, i))
+	}
+	slots, shift := x.slots, x.shift&31
+	for i := range probes {
+		probes[i].home = slots[probes[i].hash>>shift]
+	}
+	for i := range probes {
+		p, space := &probes[i], spaceAt(spaces, i)
+		id := int32(p.home) - 1
+		if uint32(p.home>>32) == p.hash && id >= 0 && x.Space(id) == space &&
+			(x.entries[id] == p.entry && p.hi != longMark || x.isLong(id, p.entry, keys[i])) {
+			ids[i] = id
+			continue
+		}
+		slot, found := x.search(keys[i], p.entry, p.hash, space)
+		if found == Absent {
+			found = x.add(slot, keys[i], p.entry, p.hash, space)
+			x.fresh = append(x.fresh, found)
+		}
+		ids[i] = found
+	}
+	return x.fresh
+}
+
+func spaceAt(spaces []int64, i int) int64 {
+	if i < len(spaces) {
+		return spaces[i]
+	}
+	return 0
+}
+
+// Lookup returns the id of a key, or Absent.
+func (x *Index) Lookup(key string, space int64) int32 {
+	e := x.pack(key)
+	_, id := x.search(key, e, x.hash(e, space), space)
+	return id
+}
+
+// Insert returns the id of a key, adding it if it is missing.
+func (x *Index) Insert(key string, space int64) (id int32, added bool) {
+	x.reserve(1)
+	if space != 0 {
+		x.useSpaces()
+	}
+	e := x.pack(key)
+	hash := x.hash(e, space)
+	slot, id := x.search(key, e, hash, space)
+	if id != Absent {
+		return id, false
+	}
+	return x.add(slot, key, e, hash, space), true
+}
+
+// search returns a key's slot and id, or the empty slot where it belongs.
+func (x *Index) search(key string, e entry, hash uint32, space int64) (slot int, id int32) {
+	for slot = int(hash >> x.shift); x.slots[slot] != 0; slot = (slot + 1) & (len(x.slots) - 1) {
+		id = int32(x.slots[slot]) - 1
+		if uint32(x.slots[slot]>>32) == hash && x.Space(id) == space && (x.entries[id] == e && e.hi != longMark || x.isLong(id, e, key)) {
+			return slot, id
+		}
+	}
+	return slot, Absent
+}
+
+func (x *Index) isLong(id int32, e entry, key string) bool {
+	stored := x.entries[id]
+	return stored.lo == e.lo && stored.tag() == longTag && x.longKey(stored) == key
+}
+
+func (x *Index) add(slot int, key string, e entry, hash uint32, space int64) int32 {
+	if e.hi == longMark {
+		e = x.storeLong(e, key)
+	}
+	id := int32(len(x.entries))
+	if last := len(x.free) - 1; last >= 0 {
+		id, x.free = x.free[last], x.free[:last]
+		x.entries[id] = e
+	} else {
+		x.entries = append(x.entries, e)
+		if x.spaced {
+			x.spaces = append(x.spaces, 0)
+		}
+	}
+	if x.spaced {
+		x.spaces[id] = space
+	}
+	x.slots[slot] = uint64(hash)<<32 | uint64(id+1)
+	return id
+}
+
+func (x *Index) useSpaces() {
+	if !x.spaced {
+		x.spaced, x.spaces = true, make([]int64, len(x.entries), cap(x.entries))
+	}
+}
+
+// Space is the space of an id.
+func (x *Index) Space(id int32) int64 { return spaceAt(x.spaces, int(id)) }
+
+// Key is the key of an id. It is good until the Index next changes.
+func (x *Index) Key(id int32) string {
+	e := &x.entries[id]
+	if e.tag() == longTag {
+		return x.longKey(*e)
+	}
+	return unsafe.String((*byte)(unsafe.Pointer(e)), e.tag())
+}
+
+func (x *Index) storeLong(e entry, key string) entry {
+	e.hi = longMark | uint64(len(x.arena))
+	x.arena = append(binary.LittleEndian.AppendUint32(x.arena, uint32(len(key))), key...)
+	return e
+}
+
+func (x *Index) longKey(e entry) string { return keyIn(x.arena, e) }
+
+func keyIn(arena []byte, e entry) string {
+	stored := arena[e.hi&^longMark:]
+	return unsafe.String(&stored[4], binary.LittleEndian.Uint32(stored))
+}
+
+// Compare orders two ids by space and then by key.
+func (x *Index) Compare(a, b int32) int {
+	if order := cmp.Compare(x.Space(a), x.Space(b)); order != 0 {
+		return order
+	}
+	return strings.Compare(x.Key(a), x.Key(b))
+}

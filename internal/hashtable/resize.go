@@ -1,0 +1,81 @@
+package hashtable
+
+import (
+	"math/bits"
+	"slices"
+)
+
+// reserve makes room for n more keys with at most half the slots in use.
+func (x *Index) reserve(n int) {
+	if wanted := 2 * (x.Len() + n); wanted > len(x.slots) {
+		x.rehash(1 << bits.Len(uint(wanted-1)))
+	}
+	if len(x.entries)+n-len(x.free) > cap(x.entries) {
+		x.entries = slices.Grow(x.entries, max(n, len(x.entries)/2))
+	}
+}
+
+// rehash goes by id, so that early keys, which tend to be frequent, get their first slots.
+func (x *Index) rehash(slots int) {
+	x.slots, x.shift = make([]uint64, slots), uint8(32-bits.TrailingZeros(uint(slots)))
+	for id := range x.End() {
+		if !x.Has(id) {
+			continue
+		}
+		hash := x.hashOf(id)
+		slot := int(hash >> x.shift)
+		for x.slots[slot] != 0 {
+			slot = (slot + 1) & (slots - 1)
+		}
+		x.slots[slot] = uint64(hash)<<32 | uint64(id+1)
+	}
+}
+
+func (x *Index) hashOf(id int32) uint32 {
+	e := x.entries[id]
+	if e.tag() == longTag {
+		e.hi = longMark
+	}
+	return x.hash(e, x.Space(id))
+}
+
+// Delete removes a key. Its id will be given out again.
+func (x *Index) Delete(id int32) {
+	mask := len(x.slots) - 1
+	hole := int(x.hashOf(id) >> x.shift)
+	for int32(x.slots[hole]) != id+1 {
+		hole = (hole + 1) & mask
+	}
+	// Move back each later key of the run that the hole would cut off from its first slot.
+	for next := (hole + 1) & mask; x.slots[next] != 0; next = (next + 1) & mask {
+		home := int(uint32(x.slots[next]>>32) >> x.shift)
+		if (next-home)&mask >= (next-hole)&mask {
+			x.slots[hole], hole = x.slots[next], next
+		}
+	}
+	x.slots[hole] = 0
+
+	if e := x.entries[id]; e.tag() == longTag {
+		x.garbage += 4 + len(x.longKey(e))
+	}
+	x.entries[id], x.free = entry{hi: freeTag << 56}, append(x.free, id)
+	if x.garbage > len(x.arena)/2+len(x.entries)+1<<16 {
+		x.compact()
+	}
+}
+
+func (x *Index) compact() {
+	old := x.arena
+	x.arena, x.garbage = make([]byte, 0, 2*(len(old)-x.garbage)), 0
+	for id, e := range x.entries {
+		if e.tag() == longTag {
+			x.entries[id] = x.storeLong(e, keyIn(old, e))
+		}
+	}
+}
+
+// Clear removes every key and keeps the memory.
+func (x *Index) Clear() {
+	clear(x.slots)
+	x.entries, x.spaces, x.free, x.arena, x.garbage = x.entries[:0], x.spaces[:0], x.free[:0], x.arena[:0], 0
+}

@@ -1,0 +1,84 @@
+package state
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/dgraph-io/badger/v4/options"
+
+	"github.com/sluice-engine/sluice/internal/hashtable"
+	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/scratch"
+)
+
+const (
+	minMemtable = 1 << 20
+	maxMemtable = 64 << 20
+	// memtablesHeld is about how many memtables' worth of memory Badger takes,
+	// counting those being flushed and the tables being compacted.
+	memtablesHeld = 8
+)
+
+// spillDB is a process's one Badger database. It is scratch: checkpoints never
+// refer to it, and it goes when the run does.
+type spillDB struct {
+	*badger.DB
+	folder      *scratch.Folder
+	reservation *memory.Reservation
+	tables      uint32
+}
+
+func openSpillDB(budget *memory.Budget) (*spillDB, error) {
+	memtable := min(max(budget.Limit()/4/memtablesHeld, minMemtable), maxMemtable)
+	reservation := budget.Reserve("Badger")
+	if err := reservation.Resize(min(memtable*memtablesHeld, budget.Limit()/4)); err != nil {
+		return nil, err
+	}
+	folder, err := scratch.New()
+	if err != nil {
+		reservation.Release()
+		return nil, err
+	}
+	db, err := badger.Open(badger.DefaultOptions(folder.Path()).
+		WithLogger(nil).WithMetricsEnabled(false).WithDetectConflicts(false).
+		WithMemTableSize(memtable).WithNumMemtables(2).WithNumCompactors(2).
+		WithBaseTableSize(memtable / 2).WithBaseLevelSize(8 * memtable).
+		WithValueThreshold(min(memtable/16, 1<<20)).WithValueLogFileSize(64 << 20).
+		WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(1 << 10))
+	if err != nil {
+		reservation.Release()
+		return nil, errors.Join(fmt.Errorf("opening Badger in %s: %w", folder.Path(), err), folder.Remove())
+	}
+	return &spillDB{DB: db, folder: folder, reservation: reservation}, nil
+}
+
+func (b *Backend) newSpillTable(name string, newForm func() hashtable.Form) (_ *spillTable, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.spill == nil {
+		if b.spill, err = openSpillDB(b.Memory); err != nil {
+			return nil, err
+		}
+	}
+	b.spill.tables++
+	return &spillTable{
+		db: b.spill, name: name, newForm: newForm, prefix: binary.BigEndian.AppendUint32(nil, b.spill.tables),
+		view: b.spill.NewTransaction(false), filter: newFilter(b.Memory, min(b.share()/6, 64<<20)),
+	}, nil
+}
+
+// collect frees the disk space of large values that were replaced, which Badger
+// does only when asked.
+func (db *spillDB) collect() error {
+	if err := db.RunValueLogGC(0.5); !errors.Is(err, badger.ErrNoRewrite) && !errors.Is(err, badger.ErrRejected) {
+		return err
+	}
+	return nil
+}
+
+func (db *spillDB) close() error {
+	defer db.reservation.Release()
+	return errors.Join(db.Close(), db.folder.Remove())
+}

@@ -1,0 +1,157 @@
+package state
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/sluice-engine/sluice/internal/control"
+)
+
+const (
+	// maxChained bounds the files that one subtask's state is spread over.
+	maxChained = 256
+	// slack keeps a small state from being rewritten for a few dead entries.
+	slack = 4096
+)
+
+// fileName is a state file's name in a checkpoint folder: the epoch, the earliest
+// barrier that can refer to it, the node, the subtask and a serial number.
+const fileName = "state/%d-%d-%d-%d-%d.state"
+
+// ParseFileName returns the epoch of a state file and the earliest barrier that can refer to it.
+func ParseFileName(name string) (epoch, barrier int64, ok bool) {
+	var node, subtask, serial int
+	_, err := fmt.Sscanf(name, fileName, &epoch, &barrier, &node, &subtask, &serial)
+	return epoch, barrier, err == nil
+}
+
+// logsChanges is false while the next file will have every entry anyway.
+func (s *Store) logsChanges() bool { return s.saved && !s.wantsBase.Load() }
+
+func (s *Store) changeFile() *fileWriter {
+	if s.changes == nil {
+		s.changes = s.openFile()
+	}
+	return s.changes
+}
+
+func (s *Store) openFile() *fileWriter {
+	s.created++
+	s.chained++
+	return s.newFile(fmt.Sprintf(fileName, s.owner.Epoch, s.barrier+1, s.owner.Node, s.owner.Subtask, s.created))
+}
+
+func (s *Store) dropChanges() {
+	if s.changes != nil {
+		s.changes.abandon()
+		s.changes = nil
+	}
+}
+
+// Save encodes what a barrier must keep. The function it returns waits until
+// that is durable and fills in the state's files. Those functions are called
+// one at a time, in order, from any goroutine.
+func (s *Store) Save(barrier int64) func(*control.State) error {
+	if !s.saved {
+		return func(*control.State) error { return nil }
+	}
+	entries, live := map[string]int64{}, int64(0)
+	for _, t := range s.tables {
+		entries[t.name()] = t.Len()
+		live += t.Len()
+	}
+	isBase := s.wantsBase.Load() || s.logged > 2*live+slack || s.chained >= maxChained
+	var spilled *fileWriter
+	if isBase {
+		s.chained = 0
+		spilled = s.beginBase()
+	}
+	for _, t := range s.tables {
+		t.logEntries(isBase)
+	}
+	if isBase {
+		s.logged = live
+	}
+	cached := s.changes
+	if s.changes, s.barrier = nil, barrier; cached != nil {
+		cached.finish()
+	}
+	return func(state *control.State) error {
+		err := s.extend(isBase, spilled, cached)
+		state.Files, state.Entries = s.files[:len(s.files):len(s.files)], entries
+		return err
+	}
+}
+
+// beginBase forgets the changes so far. If entries are in Badger, it returns a
+// file that they are copied to in the background, as they are now; the cache's
+// entries follow in the next file and override them.
+func (s *Store) beginBase() (spilled *fileWriter) {
+	s.dropChanges()
+	s.wantsBase.Store(false)
+	var scans []scan
+	for _, t := range s.tables {
+		if disk := t.spillTable(); disk != nil {
+			scans = append(scans, disk.snapshot())
+		}
+	}
+	if len(scans) > 0 {
+		spilled = s.openFile()
+		spilled.copyFrom(scans)
+	}
+	return spilled
+}
+
+func (s *Store) extend(isBase bool, files ...*fileWriter) (failure error) {
+	if isBase {
+		s.files, s.broken = nil, false
+	}
+	for _, file := range files {
+		if file != nil {
+			written, err := file.wait()
+			s.files, failure = append(s.files, written), cmp.Or(failure, err)
+		}
+	}
+	if failure == nil && s.broken {
+		failure = errors.New("an earlier part of the state was not stored")
+	}
+	if failure != nil {
+		s.broken = true
+		s.wantsBase.Store(true)
+	}
+	return failure
+}
+
+func (t *Table[V]) name() string { return t.spec.Name }
+
+func (t *Table[V]) scope() Scope { return t.spec.Scope }
+
+// logEntries writes the cached entries, or those that have changed, to the
+// store's file.
+func (t *Table[V]) logEntries(all bool) {
+	for id, flags := range t.flags {
+		if all && flags&erased != 0 {
+			t.log(int32(id), nil)
+		} else if flags&unlogged != 0 || all && flags&logged != 0 {
+			t.log(int32(id), &t.Values[id])
+			t.flags[id] = flags&^unlogged | logged
+		}
+	}
+}
+
+// log writes an entry to the store's file, or its deletion if value is nil.
+func (t *Table[V]) log(id int32, value *V) {
+	file := t.store.changeFile()
+	t.store.logged++
+	t.key = t.form.AppendCanonical(t.key[:0], t.index.Key(id))
+	if value == nil {
+		file.add(t.spec.Name, t.key, t.index.Space(id), nil, false)
+		return
+	}
+	var err error
+	if t.value, err = t.spec.Values.Append(t.value[:0], value); err != nil {
+		file.fail(fmt.Errorf("state %q: %w", t.spec.Name, err))
+	}
+	file.add(t.spec.Name, t.key, t.index.Space(id), t.value, true)
+}
