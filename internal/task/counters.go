@@ -1,0 +1,46 @@
+package task
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/control"
+)
+
+// Counters reads the task's totals. Any goroutine may call it.
+func (t *Task) Counters() control.Counters {
+	counters := control.Counters{Idle: time.Duration(t.idle.Load()), BackPressured: time.Duration(t.blocked.Load())}
+	counters.Time = t.sourceTime.Load()
+	counters.Busy = max(0, time.Since(t.started)-counters.Idle-counters.BackPressured)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, c := range t.operators {
+		op := control.OperatorCounters{Node: c.ID, RecordsIn: c.in.Load(), RecordsOut: c.out.Load(), Progress: c.Progress.Load()}
+		if len(c.named) > 0 {
+			op.Named = make(map[string]int64, len(c.named))
+		}
+		for name, counter := range c.named {
+			op.Named[name] = counter.Load()
+		}
+		counters.Operators = append(counters.Operators, op)
+	}
+	return counters
+}
+
+// ShowTime puts a source's time among the counters.
+func (t *Task) ShowTime(now control.SourceTime) { t.sourceTime.Store(&now) }
+
+// BackPressuredSince counts the time from start until now as spent waiting for a consumer.
+func (t *Task) BackPressuredSince(start time.Time) { addTimeSince(&t.blocked, start) }
+
+// Counter returns the operator's counter of that name. Any goroutine may call it.
+func (c *Context) Counter(name string) *atomic.Int64 {
+	c.Task.mu.Lock()
+	defer c.Task.mu.Unlock()
+	if c.named[name] == nil {
+		c.named[name] = new(atomic.Int64)
+	}
+	return c.named[name]
+}
+
+func addTimeSince(total *atomic.Int64, start time.Time) { total.Add(int64(time.Since(start))) }

@@ -1,0 +1,155 @@
+// Package worker runs one job's tasks in one process. It is the only part of a
+// TaskManager that has the job's code.
+package worker
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/exchange"
+	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/source"
+	"github.com/sluice-engine/sluice/internal/state"
+	"github.com/sluice-engine/sluice/internal/task"
+)
+
+// Config is a job's code and its settings for one process.
+type Config struct {
+	Program   *build.Program
+	Memory    *memory.Budget
+	BatchSize int
+	// Wire encodes every exchange, as a network would need.
+	Wire bool
+	// MaxRate is each source's limit on records a second, or 0.
+	MaxRate          float64
+	CheckpointFolder string
+	Badger           bool
+	// ProgressEvery is how often running tasks report their counters, or 0 for never.
+	ProgressEvery time.Duration
+	Logger        *slog.Logger
+}
+
+// Worker obeys the commands for one job. They come from one goroutine.
+type Worker struct {
+	ctx     context.Context
+	config  Config
+	job     *task.Job
+	results *exchange.Store
+	report  func(control.Report)
+
+	mu      sync.Mutex // guards tasks, and orders a task's counters before its end
+	tasks   map[control.TaskID]*task.Task
+	running sync.WaitGroup
+	closed  chan struct{}
+}
+
+// New returns a Worker with no tasks.
+func New(ctx context.Context, config Config, report func(control.Report)) *Worker {
+	plan := config.Program.Plan
+	job := &task.Job{
+		Plan: plan, BatchSize: config.BatchSize, Memory: config.Memory, Logger: config.Logger, Pacers: map[int]*rate.Limiter{},
+		State: &state.Backend{Memory: config.Memory, Folder: config.CheckpointFolder, Badger: config.Badger},
+	}
+	for id, node := range plan.Nodes {
+		if node.Is(graph.Source) && config.MaxRate > 0 {
+			job.Pacers[id] = source.NewPacer(config.MaxRate)
+		}
+		if node.ID != "" && !node.Is(graph.Source|graph.Sink) {
+			job.State.Stores += node.Parallelism
+		}
+	}
+	w := &Worker{
+		ctx: ctx, config: config, job: job, results: exchange.NewStore(config.Memory), report: report,
+		tasks: map[control.TaskID]*task.Task{}, closed: make(chan struct{}),
+	}
+	if config.ProgressEvery > 0 {
+		w.running.Go(w.reportProgress)
+	}
+	return w
+}
+
+// Obey carries out an action without waiting for any task.
+func (w *Worker) Obey(action control.Action) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	switch action := action.(type) {
+	case control.Deploy:
+		w.deploy(action.Tasks)
+	case control.AssignSplit:
+		if t := w.tasks[action.Task]; t != nil {
+			t.AssignSplit(action.Split)
+		}
+	case control.AddSplits:
+		if t := w.tasks[action.Task]; t != nil {
+			t.Command(action)
+		}
+	case control.InjectBarrier, control.ShareTime:
+		for _, t := range w.tasks {
+			if head := &t.Plan.Nodes[t.Chain().Nodes[0]]; head.Is(graph.Source) && head.Streaming {
+				t.Command(action)
+			}
+		}
+	case control.CancelTasks:
+		for _, t := range w.tasks {
+			t.Cancel()
+		}
+	case control.ReleaseResult:
+		w.results.Release(action.Result)
+	}
+}
+
+func (w *Worker) deploy(specs []control.Task) {
+	r := &region{Worker: w, members: map[slice]*task.Task{}, pipes: map[channel]*exchange.Pipe{}}
+	for _, spec := range specs {
+		t := task.New(w.ctx, w.job, spec, func(news control.News) { w.pass(spec.ID, news) })
+		w.tasks[spec.ID], r.members[slice{spec.ID.Chain, spec.ID.Subtask}] = t, t
+	}
+	r.layPipes()
+	for _, t := range r.members {
+		w.running.Go(func() { t.Run(func() (task.Head, error) { return r.assemble(t) }) })
+	}
+}
+
+func (w *Worker) pass(id control.TaskID, news control.News) {
+	if _, ended := news.(control.Ended); ended {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.tasks, id)
+	}
+	w.report(control.Report{Task: id, News: news})
+}
+
+func (w *Worker) reportProgress() {
+	ticker := time.NewTicker(w.config.ProgressEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-w.closed:
+			return
+		case <-ticker.C:
+		}
+		w.mu.Lock()
+		for id, t := range w.tasks {
+			w.report(control.Report{Task: id, News: t.Counters()})
+		}
+		w.mu.Unlock()
+	}
+}
+
+// Close stops the job's tasks and frees all that it holds.
+func (w *Worker) Close() {
+	w.Obey(control.CancelTasks{})
+	close(w.closed)
+	w.running.Wait()
+	w.results.Close()
+	if err := w.job.State.Close(); err != nil {
+		w.config.Logger.Warn("spilled state was not removed", "cause", err)
+	}
+}
