@@ -1,0 +1,145 @@
+package coordinator
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/checkpoint"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/keys"
+)
+
+// Store is the one conditional write that completes a checkpoint.
+func (c *Coordinator) Store(ctx context.Context, cut *control.Checkpoint) (size int64, err error) {
+	if c.folder == nil {
+		return 0, nil
+	}
+	c.promised = true // even a write that reports failure may have taken effect
+	c.newest, size, err = c.folder.Append(ctx, c.describe(cut))
+	return size, err
+}
+
+func (c *Coordinator) describe(cut *control.Checkpoint) *checkpoint.Checkpoint {
+	plan := c.Program.Plan
+	described := &checkpoint.Checkpoint{Barrier: cut.Barrier, KeyGroups: keys.GroupCount, First: !c.committed, Last: cut.Last}
+	for id, node := range plan.Nodes {
+		if node.ID == "" || !node.Streaming && !node.Is(graph.Commits) {
+			continue
+		}
+		code := c.Program.Nodes[id]
+		operator := checkpoint.Operator{ID: node.ID, Kind: node.Kind, Name: node.Name, Parameters: code.Parameters, Prepared: preparedBy(cut, id)}
+		for _, table := range code.Tables {
+			operator.Tables = append(operator.Tables, table.Describe())
+		}
+		for _, state := range cut.States {
+			if state.Node == id {
+				operator.Subtasks = append(operator.Subtasks, state)
+			}
+		}
+		slices.SortFunc(operator.Subtasks, func(a, b control.State) int { return cmp.Compare(a.Subtask, b.Subtask) })
+		if taken := c.inputs[id]; taken != nil {
+			operator.Inputs = taken.upTo(cut.Discoveries)
+		}
+		described.Operators = append(described.Operators, operator)
+	}
+	for _, edge := range plan.Edges {
+		if name, delivers := delivery(plan, edge); delivers {
+			described.Delivered = append(described.Delivered, name)
+		}
+	}
+	return described
+}
+
+// delivery names a batch result that is pushed into the streaming part. No
+// barrier passes its consumer until it has all been read, so every checkpoint
+// holds the whole of it.
+func delivery(plan *graph.Plan, edge graph.Edge) (name string, delivers bool) {
+	to := plan.Nodes[edge.To]
+	return plan.Nodes[edge.From].Lineage + " -> " + to.Lineage, to.Streaming && edge.Transport == graph.Blocking && edge.Role == graph.Main
+}
+
+func preparedBy(cut *control.Checkpoint, node int) (pieces [][]byte) {
+	for _, piece := range cut.Prepared {
+		if piece.Node == node {
+			pieces = append(pieces, piece.Data)
+		}
+	}
+	return pieces
+}
+
+// Commit makes a stored checkpoint's output visible.
+func (c *Coordinator) Commit(ctx context.Context, cut *control.Checkpoint) error {
+	commit := build.Commit{First: !c.committed, Closed: cut.Closed, Last: cut.Last}
+	if err := c.commitAll(ctx, commit, func(node int) [][]byte { return preparedBy(cut, node) }); err != nil {
+		return err
+	}
+	if c.committed = true; cut.Closed {
+		c.begun = nil
+	}
+	if c.folder != nil {
+		c.tidy(ctx, c.newest.Checkpoint, cut.Closed)
+	}
+	return nil
+}
+
+func (c *Coordinator) commitAll(ctx context.Context, commit build.Commit, prepared func(node int) [][]byte) error {
+	for id, node := range c.Program.Nodes {
+		if node.Committer == nil {
+			continue
+		}
+		commit.Prepared = prepared(id)
+		if err := c.call(ctx, node, func(call *build.Call) error { return node.Committer.Commit(call, commit) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finishCommits repeats the commits of the checkpoint that a run starts from.
+func (c *Coordinator) finishCommits(ctx context.Context, from *checkpoint.Checkpoint, matched *restored, own bool) error {
+	if from.Committed {
+		return nil
+	}
+	commit := build.Commit{First: from.First && own, Closed: true, Last: from.Last}
+	if err := c.commitAll(ctx, commit, func(node int) [][]byte { return matched.prepared[node] }); err != nil {
+		return err
+	}
+	if own {
+		c.noteCommitted(ctx, from)
+	}
+	return nil
+}
+
+// tidy's failures lose nothing, so they are only warnings.
+func (c *Coordinator) tidy(ctx context.Context, committed *checkpoint.Checkpoint, closed bool) {
+	if closed {
+		c.noteCommitted(ctx, committed)
+	}
+	if err := c.folder.Prune(ctx); err != nil {
+		c.Logger.Warn("old checkpoints were not removed", "cause", err)
+	}
+}
+
+// noteCommitted records that a checkpoint's commits are done, so that no later
+// run looks for files that the user may since have moved.
+func (c *Coordinator) noteCommitted(ctx context.Context, committed *checkpoint.Checkpoint) {
+	if _, _, err := c.folder.Append(ctx, committed.AsCommitted()); err != nil {
+		c.Logger.Warn("the commit was not recorded, so the next run will check it again", "cause", err)
+	}
+}
+
+// Export copies the newest checkpoint to a savepoint.
+func (c *Coordinator) Export(ctx context.Context, folder string) error {
+	if c.newest == nil {
+		return errors.New("a savepoint needs --checkpoint-dir")
+	}
+	if err := c.newest.Export(ctx, folder); err != nil {
+		return fmt.Errorf("the savepoint was not written: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,147 @@
+// Package coordinator is the part of a job that runs once and holds no slot. It
+// has the job's code, and with it lists input, stores checkpoints and commits
+// output when the JobManager says so.
+package coordinator
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/checkpoint"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/task"
+)
+
+// Config is a job and where its checkpoints are.
+type Config struct {
+	Program *build.Program
+	Logger  *slog.Logger
+	// Folder is where checkpoints go, or "", and Keep how many stay there.
+	Folder string
+	Keep   int
+	// Restore is where to start from if Folder has no checkpoint.
+	Restore string
+	// Drop lists the operator ids, or id/state names, whose stored state is discarded.
+	Drop []string
+}
+
+// Coordinator implements control.Coordinator.
+type Coordinator struct {
+	Config
+	folder  *checkpoint.Folder
+	run     control.Run
+	resumed bool
+	// inputs is what each source has taken, by node.
+	inputs      map[int]*inputs
+	discoveries int
+	newest      *checkpoint.Stored
+	// begun lists the sinks that have begun in this run.
+	begun []*build.Node
+	// committed is set once the job has committed anything, in any run.
+	committed bool
+	// promised is set while a stored checkpoint may need uncommitted output.
+	promised bool
+}
+
+// New returns the coordinator of a job.
+func New(config Config) *Coordinator { return &Coordinator{Config: config} }
+
+// Start recovers, in this order: it checks that the newest checkpoint is whole
+// and fits the job, claims an epoch, finishes the checkpoint's commits, lists the
+// input, and lets the sinks clean up.
+func (c *Coordinator) Start(ctx context.Context) (*control.Start, error) {
+	from, own, err := c.findCheckpoint(ctx)
+	if err != nil {
+		return nil, err
+	}
+	restored := &restored{}
+	if from != nil {
+		if restored, err = c.match(from); err != nil {
+			return nil, fmt.Errorf("%s does not fit this job: %w", from.Path(), err)
+		}
+		if err := from.Verify(ctx); err != nil {
+			return nil, err
+		}
+	}
+	c.run, c.resumed, c.committed, c.begun = control.Run{Job: strings.ToLower(rand.Text()[:8]), Epoch: 1}, from != nil, from != nil, nil
+	if c.folder != nil {
+		if c.run, err = c.folder.Claim(ctx, c.run.Job); err != nil {
+			return nil, err
+		}
+	}
+	start := &control.Start{Run: c.run, Restores: restored.restores, Delivered: restored.delivered}
+	if from != nil {
+		start.From, start.Finished = from.Path(), from.Checkpoint.Last
+		if err := c.finishCommits(ctx, from.Checkpoint, restored, own); err != nil || start.Finished {
+			return start, err
+		}
+	}
+	if start.Splits, err = c.listAll(ctx, restored); err != nil {
+		return nil, err
+	}
+	return start, c.beginSinks(ctx)
+}
+
+// findCheckpoint returns what the run starts from, and whether it is the job's own.
+func (c *Coordinator) findCheckpoint(ctx context.Context) (from *checkpoint.Stored, own bool, err error) {
+	if c.Folder != "" && c.folder == nil {
+		if c.folder, err = checkpoint.Lock(ctx, c.Folder, c.Program.Plan.Job, c.Keep); err != nil {
+			return nil, false, err
+		}
+	}
+	if c.folder != nil {
+		if from, err = c.folder.Newest(ctx); err != nil || from != nil {
+			return from, true, err
+		}
+	}
+	if c.Restore == "" {
+		return nil, false, nil
+	}
+	if from, err = checkpoint.Read(ctx, c.Restore); err == nil && from.Checkpoint.Last {
+		err = fmt.Errorf("%s is of a job that had finished its input, so there is nothing to go on from", from.Path())
+	}
+	return from, false, err
+}
+
+// call runs a source's or sink's code, and names the operator in what goes wrong.
+func (c *Coordinator) call(ctx context.Context, node *build.Node, run func(*build.Call) error) error {
+	planned := &c.Program.Plan.Nodes[node.Number]
+	info := build.CallInfo{Context: ctx, Node: planned, Run: c.run, Resumed: c.resumed, Logger: c.Logger.With("operator", node.Name)}
+	if taken := c.inputs[node.Number]; taken != nil {
+		info.Taken = taken.versions
+	}
+	if err := task.Guard(func() error { return run(build.NewCall(info)) }); err != nil {
+		return &task.Failure{Operator: planned.String(), Err: err}
+	}
+	return nil
+}
+
+func (c *Coordinator) beginSinks(ctx context.Context) error {
+	for _, node := range c.Program.Nodes {
+		if node.Committer != nil {
+			if err := c.call(ctx, node, node.Committer.Begin); err != nil {
+				return err
+			}
+			c.begun = append(c.begun, node)
+		}
+	}
+	return nil
+}
+
+// Close discards the run's uncommitted output, unless a checkpoint may need it.
+func (c *Coordinator) Close(ctx context.Context) (err error) {
+	if c.folder != nil {
+		defer c.folder.Unlock()
+	}
+	for _, node := range c.begun {
+		if !c.promised {
+			err = errors.Join(err, c.call(ctx, node, node.Committer.Abort))
+		}
+	}
+	return err
+}
