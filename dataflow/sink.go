@@ -26,15 +26,18 @@ type Writer[T any] interface {
 // stored in checkpoints, so it must be a type that can travel, as records must.
 type CommittingSink[T, C any] interface {
 	// Begin runs in the coordinator after the sources have listed their splits
-	// and before any task starts. It is the place to refuse a destination.
+	// and before any task starts, in every run of the job. It is the place to
+	// refuse a destination. In a resumed run, all that the checkpoint holds has
+	// been committed by then, and Begin discards whatever else earlier runs prepared.
 	Begin(c *Coordinator) error
 	// Open starts one subtask's writer. Subtasks call it concurrently.
 	Open(s *Subtask) (PreparingWriter[T, C], error)
 	// Commit makes prepared output visible. It may be called again with pieces
 	// that it has already committed, and must then change nothing.
 	Commit(c *Coordinator, commit Commit[C]) error
-	// Abort runs when a job fails or is cancelled after Begin succeeded, once
-	// every writer is closed. It discards what this run left uncommitted.
+	// Abort discards what this run left uncommitted. It runs after Begin has
+	// succeeded and every writer is closed, when the run has stopped short and no
+	// checkpoint needs anything that is uncommitted.
 	Abort(c *Coordinator) error
 }
 
@@ -49,10 +52,26 @@ type PreparingWriter[T, C any] interface {
 	Close() error
 }
 
+// SpanningWriter is a PreparingWriter that may go on adding to a piece after
+// describing it, as to a file that stays open over several checkpoints. It
+// describes such a piece again each time, and the sink commits it only when
+// Commit.Closed is set.
+type SpanningWriter interface {
+	// EndPieces is called before a Prepare that must leave nothing open: at a
+	// savepoint and at the end of input.
+	EndPieces() error
+}
+
 // Commit is the output that a CommittingSink is to make visible in one step.
 type Commit[C any] struct {
 	// Prepared is in order of subtask, and within a subtask in order of writing.
 	Prepared []C
-	// Last is set when the input has ended and nothing more will be committed.
+	// First is set for the job's first commit, and not again in resumed runs
+	// unless to repeat that commit.
+	First bool
+	// Closed is set if the writers will prepare nothing after these pieces: the
+	// input has ended, the job is stopping, or a later run is recovering.
+	Closed bool
+	// Last is set when the input has ended and the output is complete.
 	Last bool
 }

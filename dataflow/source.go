@@ -1,5 +1,7 @@
 package dataflow
 
+import "time"
+
 // Source produces records of type T from splits that can be read in parallel.
 //
 // P is a position: a value that names a split and a place in it. Positions
@@ -14,10 +16,23 @@ type Source[T, P any] interface {
 	Open(s *Subtask, at P) (Reader[T, P], error)
 }
 
+// GrowingSource is an unbounded Source whose input gains splits while the job
+// runs. Its Splits is called again and again.
+type GrowingSource interface {
+	// ListEvery is the pause between two calls of Splits.
+	ListEvery() time.Duration
+}
+
 // Split is a piece of a source's input that one subtask reads in order.
 type Split[P any] struct {
 	// ID names the split in messages. It is unique within the source.
 	ID string
+	// Input names what the split was cut from, such as a file; it defaults to ID.
+	// A job takes the splits of each input once, when the input is first listed.
+	Input string
+	// Version changes when the input's content does. A job fails, or refuses to
+	// resume, if an input that it has taken is listed with another version.
+	Version string
 	// Start is where reading begins.
 	Start P
 	// Size is the amount of work, in the unit of Subtask.Progress, or 0 if unknown.
@@ -26,8 +41,8 @@ type Split[P any] struct {
 	Hosts []string
 	// Live marks a split whose Read may wait for data, such as a pipe or a
 	// partition of a log. A streaming job reads all its live splits at once, each
-	// on a goroutine of its own, and never closes and reopens one. Every split of
-	// an unbounded source is live.
+	// on a goroutine of its own. Other splits are read in turn, and may be closed
+	// and opened again at their position.
 	Live bool
 }
 

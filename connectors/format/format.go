@@ -52,8 +52,8 @@ type Reader[T any] interface {
 	// least one unless err is set. It stops early rather than wait for a pipe or
 	// gather more than about a megabyte. Records must stay valid for good.
 	//
-	// At the end of the part err is io.EOF. After a *RecordError, Read can be
-	// called again and goes on behind the bad record; other errors are final.
+	// Records may come with an error. At the end of the part that is io.EOF. After
+	// a *RecordError, Read goes on behind the bad record; other errors are final.
 	Read(dst []T) (n int, err error)
 	// Rest is the part that Read has not yet returned.
 	Rest() Part

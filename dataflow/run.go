@@ -1,0 +1,161 @@
+package dataflow
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/checkpoint"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/coordinator"
+	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/settings"
+	"github.com/sluice-engine/sluice/internal/task"
+	"github.com/sluice-engine/sluice/jobmanager"
+	"github.com/sluice-engine/sluice/taskmanager"
+)
+
+// Run builds a job, runs it in this process and returns when nothing of it is
+// left running. Cancelling ctx cancels the job. The result is nil only if the
+// job could not be built. Run reads no flags or variables and keeps no global state.
+func Run(ctx context.Context, define func(*Env) error, options ...RunOption) (*Result, error) {
+	job, err := Start(ctx, define, options...)
+	if err != nil {
+		return nil, err
+	}
+	return job.Wait()
+}
+
+// Start is Run without the wait.
+func Start(ctx context.Context, define func(*Env) error, options ...RunOption) (*Job, error) {
+	s := settings.Default()
+	for _, option := range options {
+		option.set(&s)
+	}
+	if err := s.Complete(); err != nil {
+		return nil, err
+	}
+	program, err := compile(define, s)
+	if err != nil {
+		return nil, err
+	}
+	return launch(ctx, program, s)
+}
+
+func compile(define func(*Env) error, s settings.Settings) (*build.Program, error) {
+	env := build.NewEnv(build.Defaults{Parallelism: s.Parallelism, Mode: s.Mode, Stdin: s.Stdin, Stdout: s.Stdout})
+	if err := task.Guard(func() error { return define((*Env)(env)) }); err != nil {
+		return nil, err
+	}
+	return env.Finish(graph.Settings{Job: s.Name, Mode: s.Mode, Chaining: s.Chaining})
+}
+
+// Job is a job running in this process. Its methods are for any goroutine.
+type Job struct {
+	plan      *graph.Plan
+	submitted *jobmanager.Job
+	began     time.Time
+	keeps     bool
+
+	// result and err are set before ended is closed.
+	ended  chan struct{}
+	result *Result
+	err    error
+}
+
+// launch joins a JobManager and a TaskManager in memory, and submits the job.
+func launch(ctx context.Context, program *build.Program, s settings.Settings) (*Job, error) {
+	plan := program.Plan
+	if sink := uncommittable(plan); sink != nil && s.CheckpointDir == "" {
+		return nil, Usagef("%s commits its output at checkpoints, and this job's input never ends: give --checkpoint-dir", sink)
+	}
+	submission := jobmanager.JobConfig{Plan: plan, Logger: s.Logger, CheckpointTimeout: s.CheckpointTimeout, Coordinator: coordinator.New(coordinator.Config{
+		Program: program, Logger: s.Logger, Folder: s.CheckpointDir, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState,
+	})}
+	if s.CheckpointDir != "" && plan.Streaming {
+		submission.CheckpointInterval, submission.Restarts = s.CheckpointInterval, s.Restarts
+	} else if s.CheckpointDir != "" {
+		s.Logger.Warn("a batch job records only that it finished; for checkpoints on the way, run with --mode streaming")
+	}
+	worker := taskmanager.JobConfig{
+		Program: program, Memory: memory.NewBudget(s.Memory), BatchSize: s.BatchSize, Wire: s.Wire, MaxRate: s.MaxRate,
+		CheckpointFolder: s.CheckpointDir, Badger: s.State == settings.Badger, ProgressEvery: s.ProgressEvery, Logger: s.Logger,
+	}
+	if s.Slots == 0 {
+		s.Slots = slices.MaxFunc(plan.Stages, func(a, b graph.Stage) int { return a.Parallelism - b.Parallelism }).Parallelism
+	}
+	host, _ := os.Hostname() // only a hint for placement
+
+	job := &Job{plan: plan, began: time.Now(), keeps: s.CheckpointDir != "", ended: make(chan struct{})}
+	jobs := jobmanager.Start()
+	tasks := taskmanager.Start(ctx, taskmanager.Config{Report: jobs.Report, Job: func(control.JobID) taskmanager.JobConfig { return worker }})
+	jobs.Join(host, s.Slots, tasks.Send)
+	job.submitted = jobs.Submit(ctx, submission)
+	forget := context.AfterFunc(ctx, func() { job.submitted.Cancel(context.Cause(ctx)) })
+	if ctx.Err() != nil {
+		job.submitted.Cancel(context.Cause(ctx))
+	}
+	go func() {
+		defer close(job.ended)
+		job.err = job.submitted.Wait()
+		forget()
+		tasks.Close()
+		job.result = job.describe()
+		jobs.Close()
+	}()
+	return job, nil
+}
+
+// uncommittable returns a committing sink of a job that never ends, or nil.
+func uncommittable(plan *graph.Plan) *graph.Node {
+	sink := slices.IndexFunc(plan.Nodes, func(n graph.Node) bool { return n.Is(graph.Commits) })
+	if sink == graph.None || !plan.Unbounded() {
+		return nil
+	}
+	return &plan.Nodes[sink]
+}
+
+// Wait waits for the job's end, as Run does.
+func (j *Job) Wait() (*Result, error) {
+	<-j.ended
+	return j.result, j.err
+}
+
+// Status says how the job is doing. Its counts are up to a tenth of a second old.
+func (j *Job) Status() *Result { return j.describe() }
+
+// Checkpoint takes a checkpoint now, and returns once its output is committed.
+func (j *Job) Checkpoint(ctx context.Context) error { return j.request(ctx, "", false) }
+
+// Savepoint takes a checkpoint and copies it to a new folder, which needs
+// nothing else and is never removed by the job.
+func (j *Job) Savepoint(ctx context.Context, folder string) error {
+	if folder == "" {
+		return errors.New("a savepoint needs a folder")
+	}
+	return j.request(ctx, folder, false)
+}
+
+// Stop ends a streaming job with a checkpoint, whose output it commits, leaving
+// open windows for the next run. It also writes a savepoint, unless that is "".
+// Call Wait afterwards.
+func (j *Job) Stop(ctx context.Context, savepoint string) error {
+	return j.request(ctx, savepoint, true)
+}
+
+func (j *Job) request(ctx context.Context, savepoint string, stop bool) error {
+	// A job that never ends has no committing sink without a folder, so a barrier only flushes.
+	if !j.keeps && (savepoint != "" || !j.plan.Unbounded()) {
+		return errors.New("the job keeps no checkpoints: give --checkpoint-dir")
+	}
+	if savepoint != "" {
+		if err := checkpoint.CheckVacant(ctx, savepoint); err != nil {
+			return err
+		}
+	}
+	return j.submitted.Checkpoint(ctx, savepoint, stop)
+}

@@ -1,0 +1,60 @@
+package dataflow
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+
+	"github.com/sluice-engine/sluice/internal/task"
+)
+
+// Subtask is one parallel instance of an operator, as its user code sees it.
+// Defer is for the goroutine that the Subtask was given to; the other methods
+// are for any.
+type Subtask task.Handle
+
+func (s *Subtask) operator() *task.Context { return (*task.Handle)(s).Context() }
+
+// Context is done when the subtask is cancelled or has ended.
+func (s *Subtask) Context() context.Context { return s.operator().Task.Context() }
+
+// Index is the subtask's number, from 0 to Parallelism()-1.
+func (s *Subtask) Index() int { return s.operator().Subtask() }
+
+// Parallelism is how many subtasks the operator has.
+func (s *Subtask) Parallelism() int { return s.operator().Node.Parallelism }
+
+// Round is the round of the iteration that the operator is in, from 0.
+func (s *Subtask) Round() int { return s.operator().Task.Spec.ID.Round }
+
+// Run identifies the run that the subtask belongs to.
+func (s *Subtask) Run() RunID { return RunID(s.operator().Task.Spec.Run) }
+
+// Logger names the operator and subtask in what it logs.
+func (s *Subtask) Logger() *slog.Logger { return s.operator().Logger() }
+
+// Defer has release run when the subtask ends, whether it finished, failed or
+// was cancelled. An error from it fails the job.
+func (s *Subtask) Defer(release func() error) { s.operator().Defer(release) }
+
+// Progress adds to the work that a source has done, in the unit of Split.Size.
+func (s *Subtask) Progress(done int64) { s.operator().Progress.Add(done) }
+
+// Counter returns the counter of that name. Its total over all operators and
+// subtasks is in the job's Result and closing summary.
+func (s *Subtask) Counter(name string) *Counter { return (*Counter)(s.operator().Counter(name)) }
+
+// Counter is a named total.
+type Counter atomic.Int64
+
+// Add adds to the total.
+func (c *Counter) Add(n int64) { (*atomic.Int64)(c).Add(n) }
+
+// RunID tells one run of a job from every other. Sinks build names from it.
+type RunID struct {
+	// Job is a few random letters and digits, the same in all runs that share a
+	// checkpoint folder.
+	Job string
+	// Epoch is higher in each later run or restart of the job.
+	Epoch int64
+}

@@ -1,0 +1,161 @@
+// Package console shows a running job on standard error: log lines, and under
+// them, on a terminal, one line of progress that is redrawn.
+package console
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+const clearLine = "\r\x1b[K"
+
+// Console is safe for concurrent use.
+type Console struct {
+	mu       sync.Mutex
+	out      *os.File
+	terminal bool
+	drawn    bool
+}
+
+// New returns a Console that writes to out.
+func New(out *os.File) *Console { return &Console{out: out, terminal: isTerminal(out)} }
+
+// isTerminal reports whether a file is a terminal that can redraw a line.
+func isTerminal(file *os.File) bool {
+	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
+
+// Beside returns a writer to another file. If that is a terminal too, writing
+// to it ends the progress line, which would be drawn through what is written.
+func (c *Console) Beside(file *os.File) io.Writer {
+	if !isTerminal(file) {
+		return file
+	}
+	return beside{c, file}
+}
+
+type beside struct {
+	*Console
+	file *os.File
+}
+
+func (b beside) Write(text []byte) (int, error) {
+	b.mu.Lock()
+	b.erase()
+	b.terminal = false
+	b.mu.Unlock()
+	return b.file.Write(text)
+}
+
+// Print writes lines, in place of the progress line.
+func (c *Console) Print(format string, args ...any) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+	fmt.Fprintln(c.out, harmless(fmt.Sprintf(format, args...)))
+}
+
+// Progress redraws the progress line. A fraction below 0 draws no bar.
+func (c *Console) Progress(fraction float64, text string) {
+	const barWidth = 20
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	width, _, err := term.GetSize(int(c.out.Fd()))
+	if !c.terminal || err != nil {
+		return
+	}
+	if fraction >= 0 {
+		filled := int(min(fraction, 1) * barWidth)
+		text = fmt.Sprintf("[%s%s] %3.0f%%  %s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), 100*min(fraction, 1), text)
+	}
+	line := []rune(strings.ReplaceAll(harmless(text), "\n", " "))
+	if width > 0 {
+		line = line[:min(len(line), width-1)]
+	}
+	fmt.Fprint(c.out, clearLine, string(line))
+	c.drawn = true
+}
+
+// Erase removes the progress line.
+func (c *Console) Erase() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.erase()
+}
+
+func (c *Console) erase() {
+	if c.drawn {
+		fmt.Fprint(c.out, clearLine)
+		c.drawn = false
+	}
+}
+
+// harmless keeps file names and records in messages from steering the terminal.
+func harmless(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// Logger returns a logger whose lines are for a person.
+func (c *Console) Logger() *slog.Logger { return slog.New(handler{console: c}) }
+
+type handler struct {
+	console *Console
+	group   string
+	attrs   []string
+}
+
+func (handler) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
+
+func (h handler) WithGroup(name string) slog.Handler {
+	h.group += name + "."
+	return h
+}
+
+func (h handler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	h.attrs = slices.Clone(h.attrs)
+	for _, attr := range attrs {
+		h.attrs = append(h.attrs, h.spell(attr))
+	}
+	return h
+}
+
+func (h handler) spell(attr slog.Attr) string {
+	value := attr.Value.Resolve()
+	if value.Kind() == slog.KindTime {
+		value = slog.StringValue(value.Time().Format(time.RFC3339Nano))
+	}
+	return fmt.Sprintf("%s%s: %v", h.group, attr.Key, value)
+}
+
+func (h handler) Handle(_ context.Context, record slog.Record) error {
+	line, details := record.Message, slices.Clone(h.attrs)
+	record.Attrs(func(attr slog.Attr) bool {
+		details = append(details, h.spell(attr))
+		return true
+	})
+	if len(details) > 0 {
+		line += " (" + strings.Join(details, ", ") + ")"
+	}
+	if record.Level >= slog.LevelError {
+		line = "error: " + line
+	} else if record.Level >= slog.LevelWarn {
+		line = "warning: " + line
+	}
+	h.console.Print("%s", line)
+	return nil
+}

@@ -1,0 +1,133 @@
+// Package settings is what the engine flags set, for a job and for the command
+// that starts one. Each flag has a variable, which is how it reaches a job's binary.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/keys"
+	"github.com/sluice-engine/sluice/internal/memory"
+)
+
+// The state backends.
+const (
+	Heap   = "heap"
+	Badger = "badger"
+)
+
+const (
+	minMemory       = 16 << 20
+	defaultInterval = 10 * time.Second
+)
+
+// Settings are all that can be set for a job.
+type Settings struct {
+	Name        string
+	Parallelism int
+	Mode        graph.Mode
+	// Memory is 0 until Complete has chosen a default.
+	Memory    int64
+	BatchSize int
+	MaxRate   float64
+
+	CheckpointDir      string
+	CheckpointInterval time.Duration
+	CheckpointTimeout  time.Duration
+	CheckpointsKept    int
+	Restarts           int
+	State              string
+	Restore            string
+	DropState          []string
+	// Savepoint is where Main writes one when a signal stops the job.
+	Savepoint string
+	// CPUProfile is where Main writes one.
+	CPUProfile string
+
+	// Slots is 0 for as many as the job's parallelism.
+	Slots    int
+	Chaining bool
+	Wire     bool
+
+	// ProgressEvery is how often counters are gathered while the job runs.
+	ProgressEvery time.Duration
+	Stdin         io.Reader
+	Stdout        io.Writer
+	Logger        *slog.Logger
+}
+
+// Default returns the settings of a job that is given none.
+func Default() Settings {
+	return Settings{
+		Name: filepath.Base(os.Args[0]), Parallelism: runtime.GOMAXPROCS(0), Mode: graph.Auto, BatchSize: 1024,
+		CheckpointTimeout: 10 * time.Minute, CheckpointsKept: 2, Restarts: 3, State: Heap, Chaining: true,
+		ProgressEvery: 100 * time.Millisecond, Stdin: os.Stdin, Stdout: os.Stdout, Logger: slog.Default(),
+	}
+}
+
+// CheckParallelism reports why an operator cannot have so many subtasks.
+func CheckParallelism(subtasks int) error {
+	if subtasks < 1 || subtasks > keys.GroupCount {
+		return fmt.Errorf("parallelism must be from 1 to %d, the number of key groups, not %d", keys.GroupCount, subtasks)
+	}
+	return nil
+}
+
+// Complete checks the settings and fills in the defaults that depend on others.
+func (s *Settings) Complete() error {
+	if err := s.check(); err != nil {
+		return err
+	}
+	if s.CheckpointDir != "" && s.CheckpointInterval == 0 {
+		s.CheckpointInterval = defaultInterval
+	}
+	if s.Memory == 0 {
+		available, err := memlimit.FromSystem()
+		if err != nil {
+			return fmt.Errorf("the machine's memory is unknown, so give --memory: %w", err)
+		}
+		if limit, err := memlimit.FromCgroup(); err == nil {
+			available = min(available, limit)
+		}
+		s.Memory = int64(available / 4 * 3)
+	}
+	return nil
+}
+
+func (s *Settings) check() error {
+	switch {
+	case s.Mode != graph.Auto && s.Mode != graph.Batch && s.Mode != graph.Streaming:
+		return fmt.Errorf("--mode must be auto, batch or streaming, not %q", s.Mode)
+	case s.State != Heap && s.State != Badger:
+		return fmt.Errorf("--state must be heap or badger, not %q", s.State)
+	case s.Name == "":
+		return errors.New("--name must not be empty")
+	case s.Memory != 0 && s.Memory < minMemory:
+		return fmt.Errorf("--memory must be at least %s, not %s: give a unit, as in 256MiB", memory.Size(minMemory), memory.Size(max(0, s.Memory)))
+	case s.BatchSize < 1 || s.BatchSize > 1<<20:
+		return fmt.Errorf("--batch-size must be from 1 to %d", 1<<20)
+	case s.MaxRate < 0 || math.IsNaN(s.MaxRate) || math.IsInf(s.MaxRate, 0):
+		return errors.New("--max-rate must be a number above 0")
+	case s.CheckpointInterval < 0 || s.CheckpointTimeout <= 0:
+		return errors.New("--checkpoint-interval and --checkpoint-timeout must be above 0")
+	case s.CheckpointsKept < 1:
+		return errors.New("--checkpoints-kept must be at least 1")
+	case s.Restarts < 0 || s.Slots < 0:
+		return errors.New("--restarts and --slots must not be negative")
+	case s.CheckpointDir == "" && s.CheckpointInterval != 0:
+		return errors.New("--checkpoint-interval needs --checkpoint-dir")
+	case s.CheckpointDir == "" && s.Savepoint != "":
+		return errors.New("--savepoint needs --checkpoint-dir")
+	}
+	return CheckParallelism(s.Parallelism)
+}
