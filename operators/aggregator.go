@@ -1,0 +1,158 @@
+package operators
+
+import (
+	"errors"
+	"math"
+	"slices"
+)
+
+// Aggregator folds records of type T into an accumulator A, which starts as its
+// zero value, and makes a result R of that. The result must not depend on the
+// order of the records or on how they were split among accumulators, because
+// records are folded before the shuffle too.
+type Aggregator[T, A, R any] struct {
+	Add func(accumulator *A, record T)
+	// Merge adds another accumulator, which it may keep or change.
+	Merge  func(accumulator *A, other A)
+	Result func(accumulator A) R
+
+	// addAll, if set, adds records[i] to accumulators[ids[i]] in a loop of its own.
+	addAll func(accumulators []A, ids []int32, records []T)
+	// gathers is set if accumulators are as large as their records, so that
+	// folding before the shuffle gains nothing.
+	gathers bool
+	invalid error
+}
+
+func (a Aggregator[T, A, R]) check() error {
+	if a.Add == nil || a.Merge == nil || a.Result == nil {
+		return errors.New("an Aggregator needs all of Add, Merge and Result")
+	}
+	return a.invalid
+}
+
+func (a Aggregator[T, A, R]) addBatch(accumulators []A, ids []int32, records []T) {
+	if a.addAll != nil {
+		a.addAll(accumulators, ids, records)
+		return
+	}
+	for i, id := range ids {
+		a.Add(&accumulators[id], records[i])
+	}
+}
+
+func itself[A any](a A) A { return a }
+
+// Counting counts records.
+func Counting[T any]() Aggregator[T, int64, int64] {
+	return Aggregator[T, int64, int64]{
+		Add: func(count *int64, _ T) { *count++ }, Merge: func(count *int64, other int64) { *count += other }, Result: itself[int64],
+		addAll: func(counts []int64, ids []int32, _ []T) {
+			for _, id := range ids {
+				counts[id]++
+			}
+		},
+	}
+}
+
+// Reduction is the accumulator of Reducing.
+type Reduction[T any] struct {
+	value T
+	set   bool
+}
+
+// Reducing combines records two at a time. Combine must be associative and
+// commutative, and may change and return its first argument.
+func Reducing[T any](combine func(a, b T) T) Aggregator[T, Reduction[T], T] {
+	add := func(r *Reduction[T], record T) {
+		if r.set {
+			record = combine(r.value, record)
+		}
+		r.value, r.set = record, true
+	}
+	return Aggregator[T, Reduction[T], T]{
+		Add: add, Result: func(r Reduction[T]) T { return r.value },
+		Merge: func(r *Reduction[T], other Reduction[T]) {
+			if other.set {
+				add(r, other.value)
+			}
+		},
+	}
+}
+
+// All gathers the records themselves, in no particular order. It is for results
+// that need all of a group or window at once.
+func All[T any]() Aggregator[T, []T, []T] {
+	return Aggregator[T, []T, []T]{
+		Add:    func(all *[]T, record T) { *all = append(*all, record) },
+		Merge:  func(all *[]T, other []T) { *all = append(*all, other...) },
+		Result: itself[[]T], gathers: true,
+	}
+}
+
+// Top keeps the n greatest records, greatest first. Compare is as for
+// slices.SortFunc; which of equal records are kept is not defined.
+func Top[T any](n int, compare func(a, b T) int) Aggregator[T, []T, []T] {
+	trim := func(top []T) []T {
+		slices.SortFunc(top, func(a, b T) int { return compare(b, a) })
+		return slices.Delete(top, min(n, len(top)), len(top))
+	}
+	add := func(top *[]T, records ...T) {
+		if *top = append(*top, records...); len(*top)/2 > n {
+			*top = trim(*top)
+		}
+	}
+	a := Aggregator[T, []T, []T]{
+		Add: func(top *[]T, record T) { add(top, record) }, Merge: func(top *[]T, other []T) { add(top, other...) }, Result: trim,
+	}
+	if n < 1 {
+		a.invalid = errors.New("op.Top needs to keep at least one record")
+	}
+	return a
+}
+
+// Summary describes some numbers.
+type Summary struct {
+	Count              int64
+	Min, Max, Sum, Avg float64
+}
+
+// Tally is the accumulator of Summarize.
+type Tally struct {
+	count int64
+	// lost is what rounding has dropped from sum.
+	least, most, sum, lost float64
+}
+
+func (t *Tally) add(count int64, least, most, sum float64) {
+	if t.count == 0 {
+		t.least, t.most = least, most
+	}
+	t.count, t.least, t.most = t.count+count, min(t.least, least), max(t.most, most)
+	total := t.sum + sum
+	kept := total - t.sum
+	t.sum, t.lost = total, t.lost+((t.sum-(total-kept))+(sum-kept))
+}
+
+// Summarize gives the Summary of a number in each record. It adds in twice the
+// precision of a float64, so the order of the records hardly ever shows in the sum.
+func Summarize[T any](number func(T) float64) Aggregator[T, Tally, Summary] {
+	return Aggregator[T, Tally, Summary]{
+		Add: func(t *Tally, record T) {
+			x := number(record)
+			t.add(1, x, x, x)
+		},
+		Merge: func(t *Tally, other Tally) {
+			if other.count > 0 {
+				t.lost += other.lost
+				t.add(other.count, other.least, other.most, other.sum)
+			}
+		},
+		Result: func(t Tally) Summary {
+			if !math.IsInf(t.sum, 0) {
+				t.sum += t.lost
+			}
+			return Summary{t.count, t.least, t.most, t.sum, t.sum / float64(t.count)}
+		},
+	}
+}

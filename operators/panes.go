@@ -1,0 +1,260 @@
+package operators
+
+import (
+	"math"
+
+	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/eventtime"
+	"github.com/sluice-engine/sluice/internal/hashtable"
+	"github.com/sluice-engine/sluice/internal/state"
+	"github.com/sluice-engine/sluice/internal/task"
+)
+
+// byGrid adds the operator for tumbling, sliding and calendar windows. Its input
+// I is records or partials, and recordOf gives the record of one that is late.
+func byGrid[K, T, A, R, I any](w windowing[K, T, A, R], in folding[K, I, A], recordOf func(I) T) build.Flow[Windowed[K, R]] {
+	node := build.NewNode(in.flow.Env(), w.config, 0)
+	node.Kind, node.Parameters = "window", w.parameters()
+	in.into(node, 0)
+	results := build.OutputOf[Windowed[K, R]](node, 0, !w.processing)
+	panes := build.Declare(node, state.Spec[A]{Name: "panes", Key: state.KeyOf(in.encoding), Ordered: true})
+	timers := build.Declare(node, state.Spec[struct{}]{Name: "timers", Key: panes.Key, Ordered: true})
+	drops := dropsOf[T](node, w.targets, lateCounter, lateAdvice)
+	w.targets.check(node, sideType[T]())
+	shared := w.kind == slidingKind && w.size > w.slide || w.lateness > 0
+	if w.lateness > 0 {
+		node.Parameters += " with allowed lateness"
+	}
+
+	node.Open = func(c *task.Context) (task.Instance, error) {
+		out := results.Output(c)
+		g := &gridWindows[K, T, A, R, I]{
+			windowing: w, folder: newFolder(c, in, panes), c: c, spec: panes, timers: state.Open(c.Store(), timers), shared: shared,
+			finder: paneFinder{grid: w.grid()}, out: out, emitter: task.NewEmitter(out), dropper: drops.open(c), recordOf: recordOf,
+			watermark: c.Watermark,
+		}
+		if err := c.Store().Load(); err != nil {
+			return task.Instance{}, err
+		}
+		if w.processing {
+			g.watermark, g.clock = eventtime.None, newClock(c, g.soonest, g.advance)
+		}
+		return task.Operator[I]{Push: g.push, Handle: g.handle}.Instance(), nil
+	}
+	return results
+}
+
+// gridWindows keeps an accumulator for each key and pane, under the pane's last
+// millisecond. If each pane is one window that fires once, the panes are their
+// own timers. Otherwise they are shared: a key has a timer for its next window,
+// whose result is merged from its panes, and each firing sets the next timer.
+type gridWindows[K, T, A, R, I any] struct {
+	windowing[K, T, A, R]
+	*folder[K, I, A]
+	c         *task.Context
+	spec      state.Spec[A]
+	timers    *state.Table[struct{}]
+	shared    bool
+	finder    paneFinder
+	watermark int64
+	clock     *clock
+
+	out      *task.Output[Windowed[K, R]]
+	emitter  *task.Emitter[Windowed[K, R]]
+	dropper  *dropper[T]
+	recordOf func(I) T
+	spaces   []int64
+	merged   A
+}
+
+func (g *gridWindows[K, T, A, R, I]) push(batch task.Batch[I]) error {
+	if g.clock != nil {
+		batch.Times = g.clock.stamp(len(batch.Records))
+	}
+	var earliest int64
+	g.spaces, earliest = g.finder.findAll(batch.Times, g.spaces)
+	from := 0
+	if earliest <= g.watermark || g.size < g.slide {
+		for i, pane := range g.spaces {
+			first, _, count := g.finder.grid.windows(pane)
+			if count > 0 && first.end-1 > g.watermark {
+				continue
+			}
+			if err := g.add(batch.Records[from:i], g.spaces[from:i]); err != nil {
+				return err
+			}
+			if err := g.addBehind(batch.Slice(i, i+1), g.spaces[i:i+1]); err != nil {
+				return err
+			}
+			from = i + 1
+		}
+	}
+	if err := g.add(batch.Records[from:], g.spaces[from:]); err != nil {
+		return err
+	}
+	g.clock.set()
+	return g.settle()
+}
+
+func (g *gridWindows[K, T, A, R, I]) add(records []I, panes []int64) error {
+	if len(records) == 0 {
+		return nil
+	}
+	fresh, err := g.fold(records, panes)
+	if !g.shared || err != nil {
+		return err
+	}
+	for _, id := range fresh {
+		window, slide, count := g.finder.grid.windows(g.table.Index().Space(id))
+		fired := int64(0)
+		if window.end-1 <= g.watermark {
+			fired = (min(g.watermark, 2*eventtime.Max)-window.end+1)/slide + 1
+		}
+		if fired < count {
+			if _, _, err := g.timers.Put(g.table.Index().Key(id), window.end+fired*slide-1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// addBehind takes one record that is in no window, or in one that has fired.
+func (g *gridWindows[K, T, A, R, I]) addBehind(one task.Batch[I], pane []int64) error {
+	window, slide, count := g.finder.grid.windows(pane[0])
+	if count == 0 {
+		return nil
+	}
+	if g.closed(window.end + (count-1)*slide) {
+		g.dropper.drop(g.recordOf(one.Records[0]), one.Times[0], g.watermark)
+		return nil
+	}
+	if err := g.add(one.Records, pane); err != nil {
+		return err
+	}
+	key := g.keys[0]
+	for ; count > 0 && window.end-1 <= g.watermark; count-- {
+		if !g.closed(window.end) {
+			if _, err := g.emitMerged(key, g.packer.Pack(g.keys)[0], window, true); err != nil {
+				return err
+			}
+		}
+		window = span{window.start + slide, window.end + slide}
+	}
+	return nil
+}
+
+func (g *gridWindows[K, T, A, R, I]) closed(end int64) bool { return end-1+g.lateness <= g.watermark }
+
+func (g *gridWindows[K, T, A, R, I]) emit(key K, window span, accumulator A, late bool) {
+	if !g.processing {
+		g.emitter.At(window.end - 1)
+	}
+	g.emitter.Emit(Windowed[K, R]{Key: key, Start: timeOf(window.start), End: timeOf(window.end), Value: g.aggregator.Result(accumulator), Late: late})
+}
+
+// emitMerged emits a window from copies of its panes, and returns where the last of them starts.
+func (g *gridWindows[K, T, A, R, I]) emitMerged(key K, packed string, window span, late bool) (last int64, err error) {
+	var empty A
+	g.merged = empty
+	for at := window.start; at < window.end; {
+		pane := g.finder.grid.pane(at)
+		id, err := g.table.Get(packed, pane.end-1)
+		if err != nil {
+			return 0, err
+		}
+		if id != state.Absent {
+			g.aggregator.Merge(&g.merged, copyOf(g.spec.Values, g.table.Values[id]))
+			last = pane.start
+		}
+		at = pane.end
+	}
+	g.emit(key, window, g.merged, late)
+	return last, nil
+}
+
+func (g *gridWindows[K, T, A, R, I]) handle(event task.Event) (err error) {
+	if event.Kind == task.End || event.Kind == task.Watermark {
+		err = g.advance(g.c.Watermark)
+	}
+	if err != nil {
+		return err
+	}
+	return g.c.Forward(event)
+}
+
+// soonest is when the next window ends. Shared panes go when their last window fires.
+func (g *gridWindows[K, T, A, R, I]) soonest() int64 {
+	if g.shared {
+		return g.timers.Soonest()
+	}
+	return g.table.Soonest()
+}
+
+// advance fires the windows that a watermark has passed, and drops the panes that it closes.
+func (g *gridWindows[K, T, A, R, I]) advance(watermark int64) (err error) {
+	g.watermark = watermark
+	if !g.shared {
+		err = g.table.TakeDue(watermark, g.out.Limit, g.firePanes)
+	} else if err = g.timers.TakeDue(watermark, g.out.Limit, g.fireTimers); err == nil {
+		err = g.dropClosedPanes()
+	}
+	if err != nil {
+		return err
+	}
+	return g.settle()
+}
+
+func (g *gridWindows[K, T, A, R, I]) firePanes(last int64, ids []int32) error {
+	window := g.finder.grid.pane(last)
+	return g.eachKey(g.table.Index(), ids, func(key K, id int32) error {
+		g.emit(key, window, g.table.Values[id], false)
+		return nil
+	})
+}
+
+func (g *gridWindows[K, T, A, R, I]) fireTimers(last int64, ids []int32) error {
+	window, slide, _ := g.finder.grid.windows(last)
+	var packed []byte
+	return g.eachKey(g.timers.Index(), ids, func(key K, id int32) error {
+		packed = append(packed[:0], g.timers.Index().Key(id)...)
+		lastPane, err := g.emitMerged(key, hashtable.View(packed), window, false)
+		if err == nil && lastPane >= window.start+slide {
+			_, _, err = g.timers.Put(hashtable.View(packed), last+slide)
+		}
+		return err
+	})
+}
+
+func (g *gridWindows[K, T, A, R, I]) eachKey(index *hashtable.Index, ids []int32, visit func(K, int32) error) error {
+	keys, err := g.keysAt(index, ids)
+	for i := 0; i < len(ids) && err == nil; i++ {
+		err = visit(keys[i], ids[i])
+	}
+	if err != nil {
+		return err
+	}
+	return g.c.Task.Context().Err()
+}
+
+func (g *gridWindows[K, T, A, R, I]) dropClosedPanes() error {
+	for pane := g.table.Soonest(); pane != math.MaxInt64; pane = g.table.Soonest() {
+		if window, slide, count := g.finder.grid.windows(pane); !g.closed(window.end + (count-1)*slide) {
+			break
+		}
+		if err := g.table.TakeDue(pane, g.out.Limit, func(int64, []int32) error { return nil }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *gridWindows[K, T, A, R, I]) settle() error {
+	if err := g.emitter.Flush(); err != nil {
+		return err
+	}
+	if err := g.dropper.flush(); err != nil {
+		return err
+	}
+	return g.store.Settle()
+}

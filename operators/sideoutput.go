@@ -1,0 +1,149 @@
+package operators
+
+import (
+	"reflect"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/task"
+)
+
+// SideOutput is a further output of an operator, of any type. A process function
+// declares it with Uses and emits to it; DroppedTo gives it what an operator drops.
+type SideOutput[T any] struct {
+	flows []build.Flow[T]
+}
+
+// NewSideOutput returns a SideOutput that no operator has yet.
+func NewSideOutput[T any]() *SideOutput[T] { return &SideOutput[T]{} }
+
+// Side is the records that operators added so far send to a side output. Of is
+// the main output of one of them.
+func Side[E dataflow.Extent, U, T any](of dataflow.Flow[E, U], side *SideOutput[T]) dataflow.Flow[E, T] {
+	if len(side.flows) == 0 {
+		env := build.Flow[U](of).Env()
+		env.Failf("no operator has this side output: pass it to one with op.Uses or op.DroppedTo")
+		return dataflow.Flow[E, T](build.OutputOf[T](build.NewNode(env, build.Config{}, 0), 0, false))
+	}
+	all := side.flows[0]
+	for _, flow := range side.flows[1:] {
+		all = all.Union(flow)
+	}
+	return dataflow.Flow[E, T](all)
+}
+
+// Emit sends a record to the side output, at the time of the record or timer being handled.
+func (s *SideOutput[T]) Emit(in Scope, record T) {
+	scope := in.scope()
+	emitter := scope.bound(s).(*task.Emitter[T])
+	scope.stamp(emitter)
+	emitter.Emit(record)
+}
+
+func (s *SideOutput[T]) addTo(node *build.Node, timed bool) build.Flow[T] {
+	s.flows = append(s.flows, build.OutputOf[T](node, node.NextOutput(), timed))
+	return s.flows[len(s.flows)-1]
+}
+
+func (s *SideOutput[T]) attach(to host) {
+	if !to.isKeyed("a side output") {
+		return
+	}
+	flow := s.addTo(to.node, to.keyed.timed)
+	to.keyed.bind(s, func(in *scope) any {
+		emitter := task.NewEmitter(flow.Output(in.c))
+		in.flushers = append(in.flushers, emitter.Flush)
+		return emitter
+	})
+}
+
+// dropTargets are the side outputs given with DroppedTo that no input has claimed.
+type dropTargets []any
+
+// DroppedTo sends to a side output the records that an operator would drop:
+// late ones, or those past a FutureLimit. They are still counted, and have no
+// event time there.
+func DroppedTo[T any](side *SideOutput[T]) dataflow.Option {
+	return dataflow.NewOption("DroppedTo", func(all *dropTargets) { *all = append(*all, side) })
+}
+
+// dropping is what an operator does with the records of one type that it drops.
+type dropping[T any] struct {
+	counter, advice string
+	side            *build.Flow[T]
+}
+
+const (
+	lateCounter = "late records"
+	lateAdvice  = "a record came after the watermark had passed it; allow more delay, or run in batch mode"
+)
+
+// dropsOf gives a node the side output for its dropped records of type T, if
+// there is one among targets.
+func dropsOf[T any](node *build.Node, targets dropTargets, counter, advice string) dropping[T] {
+	d := dropping[T]{counter: counter, advice: advice}
+	for _, target := range targets {
+		if side, ok := target.(*SideOutput[T]); ok {
+			d.side = new(side.addTo(node, false))
+		}
+	}
+	return d
+}
+
+// check fails the job if a target is for none of the types.
+func (targets dropTargets) check(node *build.Node, accepted ...reflect.Type) {
+	for _, target := range targets {
+		if !slices.Contains(accepted, reflect.TypeOf(target)) {
+			node.Env.Failf("%s drops no records of the type that its op.DroppedTo takes", node.Name)
+		}
+	}
+}
+
+func sideType[T any]() reflect.Type { return reflect.TypeFor[*SideOutput[T]]() }
+
+// dropper is one subtask's dropping.
+type dropper[T any] struct {
+	dropping[T]
+	c       *task.Context
+	count   *atomic.Int64
+	emitter *task.Emitter[T]
+}
+
+func (d dropping[T]) open(c *task.Context) *dropper[T] {
+	opened := &dropper[T]{dropping: d, c: c}
+	if d.side != nil {
+		opened.emitter = task.NewEmitter(d.side.Output(c))
+	}
+	return opened
+}
+
+// drop counts a record, and logs the first, the tenth, the hundredth and so on.
+func (d *dropper[T]) drop(record T, at, watermark int64) {
+	if d.count == nil {
+		d.count = d.c.Counter(d.counter)
+	}
+	count := d.count.Add(1)
+	if d.emitter != nil {
+		d.emitter.Emit(record)
+		return
+	}
+	rest := count
+	for rest%10 == 0 {
+		rest /= 10
+	}
+	if rest == 1 {
+		d.c.Logger().Warn(d.advice, "dropped", count, "time", timeOf(at), "watermark", timeOf(watermark))
+	}
+}
+
+func (d *dropper[T]) flush() error {
+	if d.emitter == nil {
+		return nil
+	}
+	return d.emitter.Flush()
+}
+
+func timeOf(millis int64) time.Time { return time.UnixMilli(millis).UTC() }

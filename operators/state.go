@@ -1,0 +1,156 @@
+package operators
+
+import (
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/keys"
+)
+
+// StateOption is a setting of a state.
+type StateOption struct{ timeToLive time.Duration }
+
+// TimeToLive makes a key's state vanish so long after it was last changed: in
+// event time if the flow has that, and else by the wall clock. A list or map
+// vanishes as a whole.
+func TimeToLive(d time.Duration) StateOption { return StateOption{d} }
+
+// ValueState is one value for each key. Like all state it is part of every
+// checkpoint, under its name, and is declared to its operator with Uses.
+type ValueState[V any] struct {
+	name       string
+	timeToLive int64
+}
+
+// NewValue returns a ValueState.
+func NewValue[V any](name string, options ...StateOption) *ValueState[V] {
+	v := &ValueState[V]{name: name}
+	for _, option := range options {
+		v.timeToLive = ceilMillis(option.timeToLive)
+	}
+	return v
+}
+
+// Get returns the key's value, or the zero value and false.
+func (v *ValueState[V]) Get(in Scope) (value V, ok bool) {
+	if found := v.of(in).find(); found != nil {
+		return *found, true
+	}
+	return value, false
+}
+
+// Set sets the key's value.
+func (v *ValueState[V]) Set(in Scope, value V) { *v.of(in).edit() = value }
+
+// Clear removes the key's value.
+func (v *ValueState[V]) Clear(in Scope) { v.of(in).clear() }
+
+func (v *ValueState[V]) of(in Scope) *cells[V] { return in.scope().bound(v).(*cells[V]) }
+
+// ListState is a list for each key.
+type ListState[V any] struct{ value *ValueState[[]V] }
+
+// NewList returns a ListState.
+func NewList[V any](name string, options ...StateOption) *ListState[V] {
+	return &ListState[V]{NewValue[[]V](name, options...)}
+}
+
+// Add appends to the key's list.
+func (l *ListState[V]) Add(in Scope, values ...V) {
+	list := l.value.of(in).edit()
+	*list = append(*list, values...)
+}
+
+// Get returns the key's list, which stays the state's own.
+func (l *ListState[V]) Get(in Scope) []V {
+	list, _ := l.value.Get(in)
+	return slices.Clip(list)
+}
+
+// Set replaces the key's list.
+func (l *ListState[V]) Set(in Scope, values []V) {
+	if len(values) == 0 {
+		l.Clear(in)
+	} else {
+		l.value.Set(in, values)
+	}
+}
+
+// Clear empties the key's list.
+func (l *ListState[V]) Clear(in Scope) { l.value.Clear(in) }
+
+func (l *ListState[V]) attach(to host) { l.value.attach(to) }
+
+// MapState is a map for each key. Its own keys are compared as those of KeyBy are.
+type MapState[K, V any] struct {
+	// value goes by the canonical bytes of the map's keys.
+	value    *ValueState[map[string]Pair[K, V]]
+	encoding *keys.Encoding[K]
+	invalid  error
+}
+
+// NewMap returns a MapState.
+func NewMap[K, V any](name string, options ...StateOption) *MapState[K, V] {
+	encoding, err := keys.For[K]()
+	return &MapState[K, V]{NewValue[map[string]Pair[K, V]](name, options...), encoding, err}
+}
+
+// Get returns the value at a key of the map, or the zero value and false.
+func (m *MapState[K, V]) Get(in Scope, key K) (V, bool) {
+	all, _ := m.value.Get(in)
+	entry, ok := all[string(m.canonical(in, key))]
+	return entry.Value, ok
+}
+
+// Set sets the value at a key of the map.
+func (m *MapState[K, V]) Set(in Scope, key K, value V) {
+	all := m.value.of(in).edit()
+	if *all == nil {
+		*all = map[string]Pair[K, V]{}
+	}
+	(*all)[string(m.canonical(in, key))] = Pair[K, V]{key, value}
+}
+
+// Delete removes a key from the map.
+func (m *MapState[K, V]) Delete(in Scope, key K) {
+	all, _ := m.value.Get(in)
+	if delete(all, string(m.canonical(in, key))); len(all) == 0 {
+		m.Clear(in)
+	}
+}
+
+// Len is the number of entries in the map.
+func (m *MapState[K, V]) Len(in Scope) int {
+	all, _ := m.value.Get(in)
+	return len(all)
+}
+
+// All yields the map's entries in order of their keys. The loop may change the map.
+func (m *MapState[K, V]) All(in Scope) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		all, _ := m.value.Get(in)
+		for _, canonical := range slices.Sorted(maps.Keys(all)) {
+			if entry, ok := all[canonical]; ok && !yield(entry.Key, entry.Value) {
+				return
+			}
+		}
+	}
+}
+
+// Clear empties the map.
+func (m *MapState[K, V]) Clear(in Scope) { m.value.Clear(in) }
+
+func (m *MapState[K, V]) canonical(in Scope, key K) []byte {
+	s := in.scope()
+	s.scratch = m.encoding.Append(s.scratch[:0], &key)
+	return s.scratch
+}
+
+func (m *MapState[K, V]) attach(to host) {
+	if m.invalid != nil {
+		to.node.Env.Failf("the keys of the map state %q cannot be keys: %w", m.value.name, m.invalid)
+	}
+	m.value.attach(to)
+}
