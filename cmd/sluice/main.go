@@ -1,0 +1,53 @@
+// Command sluice runs jobs, shows their plans, generates their input and looks
+// into their checkpoints.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	_ "time/tzdata" // so that --timezone works on a machine with no zone files
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-engine/sluice/vector"
+)
+
+// failure is an error of a command that was used rightly.
+type failure struct{ error }
+
+func main() {
+	root := &cobra.Command{Use: "sluice", Short: "Sluice runs stream and batch jobs written in Go.", SilenceErrors: true, SilenceUsage: true}
+	root.AddCommand(runCommand(), planCommand(), genCommand(), stateCommand(), versionCommand())
+	command, err := root.ExecuteC()
+	if _, failed := errors.AsType[failure](err); failed {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), err)
+		os.Exit(1)
+	} else if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\nSee '%[1]s --help'.\n", command.CommandPath(), err)
+		os.Exit(2)
+	}
+}
+
+// failed marks an error, if there is one, as no fault of usage.
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return failure{err}
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) {
+			version := "(unknown)"
+			if info, ok := debug.ReadBuildInfo(); ok {
+				version = info.Main.Version
+			}
+			fmt.Printf("sluice %s, %s %s/%s, %s kernels\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH, vector.Implementation())
+		},
+	}
+}

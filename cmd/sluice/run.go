@@ -1,0 +1,120 @@
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/settings"
+)
+
+func runCommand() *cobra.Command {
+	return jobCommand("run", "Run a job", func() string { return "" })
+}
+
+func planCommand() *cobra.Command {
+	var asJSON, asDot bool
+	command := jobCommand("plan", "Show a job's chains, exchanges and slots, and run nothing", func() string {
+		if asJSON {
+			return "json"
+		} else if asDot {
+			return "dot"
+		}
+		return "text"
+	})
+	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	command.Flags().BoolVar(&asDot, "dot", false, "print a graph for Graphviz")
+	command.MarkFlagsMutuallyExclusive("json", "dot")
+	return command
+}
+
+// jobCommand starts a job, with the engine flags turned into their variables.
+func jobCommand(verb, about string, planForm func() string) *cobra.Command {
+	variables := map[string]string{}
+	command := &cobra.Command{
+		Use: verb + " [ENGINE FLAGS] JOB [JOB FLAGS]", Short: about, DisableFlagsInUseLine: true, ValidArgs: builtinNames(),
+		Long: about + ".\n\nJOB is a built-in's name, a job binary, or a Go package's folder. For its own flags,\nsee 'sluice " + verb +
+			" JOB --help'. Each engine flag has a variable too, as\n--parallelism has SLUICE_PARALLELISM.\n\n" + describeBuiltins(),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name a job: " + strings.Join(builtinNames(), ", ") + ", a job binary, or a Go package's folder")
+			}
+			variables[settings.PlanVariable] = planForm()
+			for name, value := range variables {
+				if err := os.Setenv(name, value); err != nil {
+					return err
+				}
+			}
+			if job, ok := findBuiltin(args[0]); ok {
+				return runBuiltin(job, args[1:])
+			}
+			return runProgram(args[0], args[1:])
+		},
+	}
+	command.Flags().SetInterspersed(false)
+	defaults := settings.Default()
+	defaults.Name = ""
+	defaults.Flags().VisitAll(func(f *flag.Flag) {
+		added := pflag.PFlagFromGoFlag(f)
+		if added.Value = (passedOn{added.Value, f.Name, variables}); f.Name == "parallelism" {
+			added.Shorthand = "p"
+		}
+		command.Flags().AddFlag(added)
+	})
+	return command
+}
+
+// passedOn is an engine flag that also notes its text under its variable's name.
+type passedOn struct {
+	pflag.Value
+	name      string
+	variables map[string]string
+}
+
+func (p passedOn) Set(text string) error {
+	if text == "" {
+		return errors.New("it is empty")
+	}
+	variable := settings.Variable(p.name)
+	if earlier := p.variables[variable]; earlier != "" && p.name == "drop-state" {
+		text = earlier + "," + text
+	}
+	p.variables[variable] = text
+	return p.Value.Set(text)
+}
+
+// runBuiltin becomes the job's main function.
+func runBuiltin(job builtin, args []string) error {
+	defined := flag.NewFlagSet(job.name, flag.ContinueOnError)
+	define := job.define(defined)
+	flags := pflag.NewFlagSet(job.name, pflag.ContinueOnError)
+	flags.AddGoFlagSet(defined)
+	flags.Usage = func() {}
+	switch err := flags.Parse(args); {
+	case errors.Is(err, pflag.ErrHelp):
+		fmt.Printf("%s: %s.\n\nUsage:\n  sluice run [ENGINE FLAGS] %[1]s [JOB FLAGS]\n\nJob flags:\n%[3]s", job.name, job.about, flags.FlagUsages())
+		return nil
+	case err != nil:
+		return explainFlagError(job, err)
+	case flags.NArg() > 0:
+		return fmt.Errorf("%s takes only flags, not %q; if that comes from a pattern, put the pattern in quotes", job.name, flags.Arg(0))
+	}
+	os.Args = []string{job.name}
+	dataflow.Main(define)
+	return nil
+}
+
+func explainFlagError(job builtin, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		if name := unknown.GetSpecifiedName(); name == "p" || new(settings.Settings).Flags().Lookup(name) != nil {
+			return fmt.Errorf("%w; engine flags stand before the job's name", err)
+		}
+	}
+	return fmt.Errorf("%w; 'sluice run %s --help' lists the job's flags", err, job.name)
+}
