@@ -21,7 +21,7 @@ type commitPlan struct {
 
 	due     []piece // staged or published
 	lost    []piece // neither
-	waiting bool    // some of due are staged
+	staged  int     // how many of due are staged
 	success bool    // _SUCCESS exists
 	// replace says that earlier output has yet to be removed.
 	replace bool
@@ -47,7 +47,7 @@ func (f *folder) commit(ctx context.Context, r run, commit dataflow.Commit[piece
 	}
 	f.accepted = true
 
-	unmarked := plan.success && (plan.waiting || plan.replace)
+	unmarked := plan.success && (plan.staged > 0 || plan.replace)
 	if unmarked {
 		if err := f.store.Remove(ctx, f.successPath()); err != nil {
 			return err
@@ -65,8 +65,8 @@ func (f *folder) commit(ctx context.Context, r run, commit dataflow.Commit[piece
 	switch {
 	case plan.Last:
 		return f.finish(ctx, r, plan)
-	case plan.success && !unmarked:
-		return nil // an old commit of a job that has ended since
+	case plan.success && !unmarked, plan.before.job != r.Job:
+		return nil // the commit is of a job that has ended since, or of a savepoint
 	}
 	return f.replaceReceipt(ctx, plan.before, plan.after)
 }
@@ -104,9 +104,10 @@ func (f *folder) plan(ctx context.Context, r run, commit dataflow.Commit[piece])
 
 func (f *folder) locatePiece(ctx context.Context, plan *commitPlan, p piece) error {
 	present, err := f.store.IsStaged(ctx, p.Ticket)
-	plan.waiting = plan.waiting || present
-	if err == nil && !present {
-		present, err = f.exists(ctx, string(p.Path))
+	if present {
+		plan.staged++
+	} else if err == nil {
+		present, err = f.exists(ctx, p.Path)
 	}
 	if present {
 		plan.due = append(plan.due, p)
@@ -118,7 +119,7 @@ func (f *folder) locatePiece(ctx context.Context, plan *commitPlan, p piece) err
 
 func (f *folder) check(r run, plan *commitPlan) error {
 	// _SUCCESS takes the place of a job's receipts, unless it is another job's.
-	ended := plan.success && !plan.waiting && len(plan.found.earlier) == 0 && (r.resumed || f.accepted)
+	ended := plan.success && plan.staged == 0 && len(plan.found.earlier) == 0 && (r.resumed || f.accepted)
 	if len(plan.lost) > 0 && !ended {
 		return fmt.Errorf("output is lost: %s was prepared, and is now neither staged nor published (files missing: %d); if it was moved away after it appeared, put it back or leave an empty file in its place",
 			plan.lost[0].Path, len(plan.lost))
@@ -177,8 +178,10 @@ func (f *folder) removeEarlier(ctx context.Context, plan *commitPlan) error {
 }
 
 func (f *folder) finish(ctx context.Context, r run, plan *commitPlan) error {
-	if err := f.store.Discard(ctx, plan.found.stagedUpTo(r.Epoch, plan.due)...); err != nil {
-		return err
+	if staged := plan.found.stagedUpTo(r.Epoch); len(staged) > plan.staged {
+		if err := f.store.Discard(ctx, staged...); err != nil {
+			return err
+		}
 	}
 	if err := f.ensure(ctx, f.successPath(), nil); err != nil {
 		return err
@@ -194,7 +197,7 @@ func (f *folder) takeBack(ctx context.Context, plan *commitPlan) error {
 	}
 	published := []string{f.emptyPartPath(plan)}
 	for _, p := range plan.due {
-		published = append(published, string(p.Path))
+		published = append(published, p.Path)
 	}
 	if err := f.store.Remove(ctx, published...); err != nil || !plan.success {
 		return err

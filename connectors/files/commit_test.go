@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -104,6 +103,11 @@ func (r *rig) runUntil(s sink[string], until int) (err error) {
 			if records := recordsOf(r.step, i); records != nil {
 				if err := w.Write(records); err != nil {
 					return err
+				}
+				if last || i == 1 {
+					if err := w.EndPieces(); err != nil {
+						return err
+					}
 				}
 				pieces, err := w.Prepare()
 				if err != nil {
@@ -403,13 +407,27 @@ func TestBeginDiscardsOnlyLowerEpochsOfItsJob(t *testing.T) {
 	}
 }
 
-func TestAbortKeepsOpenFilesThatACheckpointCovers(t *testing.T) {
-	r := newRig(t, 3, RollAge(time.Hour))
+func TestCommitOfSeveralCheckpointsAtOnce(t *testing.T) {
+	r := newRig(t, 1, RollAge(time.Hour), RollSize(4))
 	s := r.newSink()
-	r.must(r.runUntil(s, 2))
-	r.must(s.folder.abort(r.context(), run{RunID: r.run}))
-	r.must(r.finish())
-	r.wantComplete()
+	w, err := s.newWriter(r.context(), r.run, 0)
+	r.must(err)
+	var commit dataflow.Commit[piece]
+	for _, record := range []string{"a", "b", "c"} {
+		r.must(w.Write([]string{record}))
+		pieces, err := w.Prepare()
+		r.must(err)
+		commit.Prepared = append(commit.Prepared, pieces...)
+	}
+	r.must(errors.Join(w.Write([]string{"unprepared"}), w.Close()))
+	for _, want := range []string{"a b", "c", ""} {
+		r.must(s.folder.commit(r.context(), run{RunID: r.run}, commit))
+		if records, _ := r.visible(); strings.Join(records, " ") != want {
+			t.Fatalf("got %q, want %q", records, want)
+		}
+		r.remove("part-")
+		commit.Closed = true
+	}
 }
 
 func TestSavepointOfAnotherJob(t *testing.T) {
@@ -463,9 +481,6 @@ func TestBucketsThatTakeTurnsShareFewFiles(t *testing.T) {
 func TestSmallJobSyncsLittle(t *testing.T) {
 	r := newRig(t, 1)
 	r.must(r.disk.Mkdir("/data"))
-	if _, err := r.disk.Stat(outDir); !errors.Is(err, fs.ErrNotExist) {
-		t.Fatal(err)
-	}
 	r.must(r.finish())
 	// The new folder, two for each of two files, their publishing, and _SUCCESS.
 	if got := r.disk.Syncs(); got != 7 {

@@ -68,18 +68,12 @@ func (f *folder) exists(ctx context.Context, name string) (bool, error) {
 func (f *folder) successPath() string { return path.Join(f.dir, successName) }
 
 func (f *folder) begin(ctx context.Context, r run) error {
-	f.receipt = nil
+	f.receipt, f.accepted, f.undo = nil, false, nil
 	if err := f.find(ctx); err != nil {
 		return err
 	}
 	if err := f.checkInput(ctx); err != nil {
 		return err
-	}
-	if r.resumed {
-		// Files that earlier runs left open will grow no more.
-		if err := f.commit(ctx, r, dataflow.Commit[piece]{Closed: true}); err != nil {
-			return err
-		}
 	}
 	found, err := f.survey(ctx, r.Job)
 	if err != nil {
@@ -95,7 +89,7 @@ func (f *folder) begin(ctx context.Context, r run) error {
 	if err := f.noteFolders(ctx, found); err != nil {
 		return err
 	}
-	return f.store.Discard(ctx, found.stagedUpTo(r.Epoch-1, nil)...)
+	return f.store.Discard(ctx, found.stagedUpTo(r.Epoch-1)...)
 }
 
 func (f *folder) checkInput(ctx context.Context) error {
@@ -144,18 +138,13 @@ func (f *folder) abort(ctx context.Context, r run) error {
 		if err := f.undo(ctx); err != nil {
 			return err
 		}
-		f.undo, f.accepted = nil, false
-	}
-	// The records in open pieces count as committed, though they are still staged.
-	committed, err := f.loadReceipt(ctx, r.Job)
-	if err != nil {
-		return err
+		f.undo = nil
 	}
 	found, err := f.survey(ctx, r.Job)
 	if err != nil {
 		return err
 	}
-	if err := f.store.Discard(ctx, found.stagedUpTo(r.Epoch, committed.Open)...); err != nil {
+	if err := f.store.Discard(ctx, found.stagedUpTo(r.Epoch)...); err != nil {
 		return err
 	}
 	made := slices.DeleteFunc(found.folders, func(dir string) bool { return !f.bucketed || f.existed[dir] })

@@ -96,8 +96,8 @@ func TestCancelEndsABlockedRead(t *testing.T) {
 				}))
 			}, dataflow.WithStdin(r), mode)
 			cancel()
-			writing.Wait()
 			must(t, w.Close())
+			writing.Wait()
 			if !errors.Is(err, context.Canceled) {
 				t.Errorf("%s: got %v", name, err)
 			}

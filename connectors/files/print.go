@@ -2,8 +2,11 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/sluice-engine/sluice/connectors/format"
@@ -14,15 +17,18 @@ import (
 type printer[T any] struct {
 	*output[T]
 	stdout func() io.Writer
-	lock   *sync.Mutex // of standard output and of started
-	// started says that the header has been printed.
-	started bool
+
+	lock          *sync.Mutex // of standard output and of what follows
+	header        string
+	headerPrinted bool
 }
 
 func printFlow[E dataflow.Extent, T any](flow dataflow.Flow[E, T], out *output[T], options []dataflow.Option) {
 	p := &printer[T]{output: out, stdout: flow.Env().Stdout, lock: &jobOf(flow.Env()).stdout}
 	if out.hasFooter {
 		options = append(options, dataflow.Parallelism(1))
+	} else {
+		p.header = string(out.empty)
 	}
 	if flow.Streaming() {
 		dataflow.Write[E, T](flow, p, options...)
@@ -31,16 +37,57 @@ func printFlow[E dataflow.Extent, T any](flow dataflow.Flow[E, T], out *output[T
 	dataflow.WriteCommitted[E, T, spoolID](flow, &spooler[T]{printer: p}, options...)
 }
 
-func (p *printer[T]) header() []byte {
-	if p.hasFooter {
-		return nil
-	}
-	return p.empty
+// A body is one subtask's file without its header.
+type body[T any] struct {
+	format.Writer[T]
+	printer *printer[T]
+	out     skippingWriter
+	// awaitsHeader says that the first record may yet bring one.
+	awaitsHeader bool
 }
 
-// createBody starts a file on w that lacks the header.
-func (p *printer[T]) createBody(w io.Writer) (format.Writer[T], error) {
-	return p.format.Create(&skippingWriter{w, len(p.header())})
+func (p *printer[T]) createBody(w io.Writer) (b *body[T], err error) {
+	b = &body[T]{printer: p, out: skippingWriter{out: w}}
+	if !p.hasFooter {
+		b.out.skip, b.awaitsHeader = len(p.empty), len(p.empty) == 0
+	}
+	b.Writer, err = p.format.Create(&b.out)
+	return b, err
+}
+
+func (b *body[T]) Write(batch []T) (err error) {
+	if b.awaitsHeader && len(batch) > 0 {
+		b.awaitsHeader = false
+		if b.out.skip, err = b.printer.learnHeader(batch[:1]); err != nil {
+			return err
+		}
+	}
+	return b.Writer.Write(batch)
+}
+
+// learnHeader returns the length of a header that depends on a file's first
+// record: it is what the format writes for the record only the first time.
+func (p *printer[T]) learnHeader(record []T) (int, error) {
+	var file bytes.Buffer
+	w, err := p.format.Create(&file)
+	if err != nil {
+		return 0, err
+	}
+	err = w.Write(record)
+	once := file.Len()
+	if err == nil {
+		err = w.Write(record)
+	}
+	header, found := strings.CutSuffix(string(file.Bytes()[:once]), string(file.Bytes()[once:]))
+	if err = errors.Join(err, w.Close()); err != nil || !found || header == "" {
+		return 0, err
+	}
+	p.lock.Lock()
+	defer p.lock.Unlock()
+	if p.header = cmp.Or(p.header, header); p.header != header {
+		return 0, fmt.Errorf("the records cannot be printed under one header: some need %.100q and some %.100q", p.header, header)
+	}
+	return len(header), nil
 }
 
 type skippingWriter struct {
@@ -60,12 +107,12 @@ func (p *printer[T]) print(bodies ...io.WriterTo) error {
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	out := p.stdout()
-	if !p.started {
-		p.started = true
-		bodies = append([]io.WriterTo{bytes.NewReader(p.header())}, bodies...)
+	if !p.headerPrinted && p.header != "" {
+		p.headerPrinted = true
+		bodies = append([]io.WriterTo{strings.NewReader(p.header)}, bodies...)
 	}
-	for _, body := range bodies {
-		if _, err := body.WriteTo(out); err != nil {
+	for _, text := range bodies {
+		if _, err := text.WriteTo(out); err != nil {
 			return err
 		}
 	}
@@ -91,7 +138,7 @@ type streamPrinter[T any] struct {
 
 func (w *streamPrinter[T]) Write(batch []T) error {
 	if err := w.records.Write(batch); err != nil {
-		w.batch.Reset()
+		w.batch.Reset() // it may end within a record
 		return err
 	}
 	return w.Flush()

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/task"
 )
 
 const (
@@ -199,12 +200,11 @@ func (s *source[T]) parts(ctx context.Context, in input, at position, size int64
 		return []format.Part{{End: -1}}, nil
 	}
 	// This goroutine is not the engine's, so a panic would end the whole process.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: the format's Split panicked: %v", in.name, cause)
-		}
-	}()
-	if parts, err = s.format.Split(ctx, file, size); err != nil {
+	err = task.Guard(func() (err error) {
+		parts, err = s.format.Split(ctx, file, size)
+		return err
+	})
+	if err != nil {
 		return nil, file.explain(err)
 	}
 	return parts, ctx.Err()

@@ -1,6 +1,7 @@
 package files_test
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -236,6 +237,18 @@ func TestInputThatChangesWhileTheJobRuns(t *testing.T) {
 		})
 		wantError(t, err, want)
 	}
+}
+
+type panicking struct{ lines.Format }
+
+func (panicking) Split(context.Context, format.File, int64) ([]format.Part, error) {
+	panic("no parts today")
+}
+
+func TestPanicInAFormatFailsOnlyTheJob(t *testing.T) {
+	inFolder(t, tree{"first": "a", "second": "b"})
+	_, err := readWith[string](t, nil, ".", panicking{})
+	wantError(t, err, "first", "no parts today", "read_test.go")
 }
 
 func TestReadRefusesBadOptions(t *testing.T) {

@@ -70,14 +70,14 @@ type reader[T any] struct {
 
 func (r *reader[T]) Read(dst []T) (n int, err error) {
 	n, err = r.records.Read(dst)
-	for err != nil && !errors.Is(err, io.EOF) {
+	for err != nil && !isEnd(err) {
 		if err = r.skip(err); err != nil || n > 0 {
 			break
 		}
 		n, err = r.records.Read(dst)
 	}
 	reached := min(r.file.reached.Load(), r.at.Until)
-	if errors.Is(err, io.EOF) && r.at.Size >= 0 {
+	if isEnd(err) && r.at.Size >= 0 {
 		reached = r.at.Until
 	}
 	if reached > r.at.Counted {
@@ -85,6 +85,10 @@ func (r *reader[T]) Read(dst []T) (n int, err error) {
 		r.at.Counted = reached
 	}
 	return n, err
+}
+
+func isEnd(err error) bool {
+	return err == io.EOF //nolint:errorlint // a wrapped io.EOF is a failure
 }
 
 // skip passes over a malformed record if the job allows it, and otherwise

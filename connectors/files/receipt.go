@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"slices"
 
 	"github.com/sluice-engine/sluice/internal/storage"
 )
@@ -18,8 +17,8 @@ type piece struct {
 	Job     string
 	Epoch   int64
 	Subtask int
-	Round   int64  // which call of Prepare it came from, from 1
-	Path    []byte // not a string, which JSON would mend into UTF-8
+	Round   int64 // which call of Prepare it came from, from 1
+	Path    string
 	Ticket  []byte
 	// Open says that the writer may add to the file, and then reports it again.
 	Open bool
@@ -32,46 +31,38 @@ type receipt struct {
 	job    string
 	serial int64 // 0 if there is no note yet
 
-	// Every piece of an earlier epoch has been dealt with, and in this one those
-	// up to each subtask's round.
+	// Every piece of an earlier epoch has been committed, and in this one those up
+	// to each subtask's round: the open ones only if Closed.
 	Epoch  int64
 	Rounds map[int]int64
-	// Open are the pieces among them that await publishing. A subtask that has
-	// finished no longer reports its own.
-	Open []piece
+	Closed bool
 }
 
 func (r receipt) covers(p piece) bool {
-	return p.Epoch < r.Epoch || p.Epoch == r.Epoch && p.Round <= r.Rounds[p.Subtask]
+	return p.Epoch < r.Epoch || p.Epoch == r.Epoch && p.Round <= r.Rounds[p.Subtask] && (r.Closed || !p.Open)
 }
 
 // advance returns the pieces that a commit has to publish, and the receipt to
-// keep once it has. That has a new serial only if it says something new.
+// keep once it has. That has a new serial only if there are any.
 func (r receipt) advance(prepared []piece, closed bool) (due []piece, next receipt) {
-	pieces := slices.Concat(r.Open, slices.DeleteFunc(slices.Clone(prepared), r.covers))
-	next = receipt{job: r.job, serial: r.serial, Epoch: r.Epoch, Rounds: map[int]int64{}}
-	maps.Copy(next.Rounds, r.Rounds)
 	latest := map[string]int64{}
-	for _, p := range pieces {
-		latest[string(p.Path)] = max(latest[string(p.Path)], p.Round)
+	for _, p := range prepared {
+		latest[p.Path] = max(latest[p.Path], p.Round)
+	}
+	next = receipt{job: r.job, serial: r.serial + 1, Epoch: r.Epoch, Rounds: map[int]int64{}, Closed: closed}
+	maps.Copy(next.Rounds, r.Rounds)
+	for _, p := range prepared {
+		if p.Round < latest[p.Path] || p.Open && !closed || r.covers(p) {
+			continue
+		}
+		due = append(due, p)
 		if p.Epoch > next.Epoch {
 			next.Epoch, next.Rounds = p.Epoch, map[int]int64{}
 		}
-		if p.Epoch == next.Epoch {
-			next.Rounds[p.Subtask] = max(next.Rounds[p.Subtask], p.Round)
-		}
+		next.Rounds[p.Subtask] = max(next.Rounds[p.Subtask], p.Round)
 	}
-	for _, p := range pieces {
-		switch {
-		case p.Round < latest[string(p.Path)]:
-		case p.Open && !closed:
-			next.Open = append(next.Open, p)
-		default:
-			due = append(due, p)
-		}
-	}
-	if len(due) > 0 || len(pieces) > len(r.Open) {
-		next.serial++
+	if len(due) == 0 {
+		return nil, r
 	}
 	return due, next
 }

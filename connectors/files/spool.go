@@ -38,7 +38,7 @@ func (s *spooler[T]) Open(subtask *dataflow.Subtask) (dataflow.PreparingWriter[T
 	return w, err
 }
 
-func (s *spooler[T]) keep(id spoolID, body *spool) {
+func (s *spooler[T]) keep(id spoolID, prepared *spool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.spools == nil {
@@ -47,7 +47,7 @@ func (s *spooler[T]) keep(id spoolID, body *spool) {
 	if earlier := s.spools[id]; earlier != nil {
 		earlier.discard()
 	}
-	s.spools[id] = body
+	s.spools[id] = prepared
 }
 
 func (s *spooler[T]) Commit(_ *dataflow.Coordinator, commit dataflow.Commit[spoolID]) error {
@@ -77,8 +77,8 @@ func (s *spooler[T]) Abort(*dataflow.Coordinator) error {
 }
 
 func (s *spooler[T]) discardAll() {
-	for _, body := range s.spools {
-		body.discard()
+	for _, prepared := range s.spools {
+		prepared.discard()
 	}
 	s.spools = nil
 }

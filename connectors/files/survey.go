@@ -79,13 +79,8 @@ func (c *contents) addFile(name string, top, separate bool) {
 	}
 }
 
-// stagedUpTo returns what the job staged in this epoch or earlier, except for the
-// files of the pieces to keep.
-func (c *contents) stagedUpTo(epoch int64, keep []piece) []storage.Ticket {
-	kept := map[string]bool{}
-	for _, p := range keep {
-		kept[path.Base(string(p.Path))] = true
-	}
+// stagedUpTo returns what the job staged in this epoch or earlier.
+func (c *contents) stagedUpTo(epoch int64) []storage.Ticket {
 	var tickets []storage.Ticket
 	for _, leftover := range c.staged {
 		name := path.Base(leftover.Path)
@@ -93,7 +88,7 @@ func (c *contents) stagedUpTo(epoch int64, keep []piece) []storage.Ticket {
 		if !ok {
 			writer.Job, _, ok = parseReceiptName(name)
 		}
-		if ok && slices.Contains(c.jobs, writer.Job) && writer.Epoch <= epoch && !kept[name] {
+		if ok && slices.Contains(c.jobs, writer.Job) && writer.Epoch <= epoch {
 			tickets = append(tickets, leftover.Ticket)
 		}
 	}

@@ -27,9 +27,6 @@ func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], dir string, f for
 	case err != nil:
 		env.Fail(err)
 	case dir != "" && dir != "-":
-		if !flow.Streaming() {
-			out.rollAge = 0
-		}
 		dataflow.WriteCommitted[E, T, piece](flow, newSink(jobOf(env), dir, out), withName("Write files", options)...)
 	case out.bucket != nil:
 		env.Fail(errors.New("files.Bucket needs an output folder, not standard output"))
@@ -108,6 +105,8 @@ func newSink[T any](j *job, dir string, out *output[T]) sink[T] {
 	j.outputs = append(j.outputs, f)
 	return sink[T]{out, f}
 }
+
+var _ dataflow.SpanningWriter = (*writer[int])(nil)
 
 func runOf(c *dataflow.Coordinator) run { return run{c.Run(), c.Resumed()} }
 

@@ -135,7 +135,7 @@ func TestOverwrite(t *testing.T) {
 	wantTree(t, "out", before)
 
 	must(t, writeRows(t, someRows(4), "out", files.Overwrite()))
-	wantRows(t, "out/part-*[^t]", someRows(4))
+	wantRows(t, "out/part-0*", someRows(4))
 	wantRows(t, "out/nested", someRows(2))
 	after := treeOf(t, "out")
 	for name := range others {
@@ -241,11 +241,25 @@ func TestPrintHasOneHeader(t *testing.T) {
 		}
 		type point struct {
 			ID int
-			X  []int
+			X  []int `csv:"x"`
 		}
 		got := printed(t, slices.Repeat([]point{{1, []int{2, 3}}}, 30), csv.Of[point](), mode)
 		wantRecords(t, []string{got}, nil, "id,x1,x2\n"+strings.Repeat("1,2,3\n", 30))
+		got = printed(t, slices.Repeat([]cells{{[]int{2, 3}}}, 30), csv.Of[cells](), mode)
+		wantRecords(t, []string{got}, nil, "x1,x2\n"+strings.Repeat("2,3\n", 30))
 	}
+}
+
+// cells has no column until a record gives it some.
+type cells struct {
+	X []int `csv:"x"`
+}
+
+func TestPrintRefusesTwoHeaders(t *testing.T) {
+	_, err := runJob(t.Context(), func(env *dataflow.Env) {
+		files.Write(values.Slice(env, []cells{{[]int{1}}, {[]int{1, 2}}}), "-", csv.Of[cells](), dataflow.Parallelism(2))
+	}, dataflow.WithBatchSize(1), dataflow.WithStdout(io.Discard))
+	wantError(t, err, "one header")
 }
 
 func TestPrintSpoolsBeyondMemory(t *testing.T) {

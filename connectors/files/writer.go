@@ -81,7 +81,7 @@ func (w *writer[T]) Write(batch []T) error {
 		p.pending = p.pending[:0]
 	}
 	if w.buffered > maxBuffered || len(w.parts) > maxParts {
-		return w.endEach(func(*part[T]) bool { return true })
+		return w.EndPieces()
 	}
 	return nil
 }
@@ -151,10 +151,10 @@ func (w *writer[T]) openParts() []*part[T] {
 
 func bySequence[T any](a, b *part[T]) int { return cmp.Compare(a.sequence, b.sequence) }
 
-// endEach ends the files that are due, and makes the rest durable.
-func (w *writer[T]) endEach(due func(*part[T]) bool) (err error) {
+// endOlderThan ends the files of that age or more, and makes the rest durable.
+func (w *writer[T]) endOlderThan(age time.Duration) (err error) {
 	for _, p := range w.openParts() {
-		if due(p) || !p.canOpen() {
+		if time.Since(p.started) >= age || !p.canOpen() {
 			err = w.end(p)
 		} else {
 			err = p.sync()
@@ -166,8 +166,11 @@ func (w *writer[T]) endEach(due func(*part[T]) bool) (err error) {
 	return nil
 }
 
+// EndPieces implements [dataflow.SpanningWriter].
+func (w *writer[T]) EndPieces() error { return w.endOlderThan(0) }
+
 func (w *writer[T]) Prepare() ([]piece, error) {
-	if err := w.endEach(func(p *part[T]) bool { return time.Since(p.started) >= w.rollAge }); err != nil {
+	if err := w.endOlderThan(w.rollAge); err != nil {
 		return nil, err
 	}
 	parts := slices.Concat(w.ended, w.openParts())
@@ -179,7 +182,7 @@ func (w *writer[T]) Prepare() ([]piece, error) {
 		p.prepared = true
 		pieces = append(pieces, piece{
 			Job: w.run.Job, Epoch: w.run.Epoch, Subtask: w.subtask, Round: w.round,
-			Path: []byte(p.path), Ticket: p.file.Ticket(), Open: p.records != nil,
+			Path: p.path, Ticket: p.file.Ticket(), Open: p.records != nil,
 		})
 	}
 	return pieces, nil

@@ -111,7 +111,11 @@ func (l local) makeDirAndParents(dir string) error {
 	if err := l.files.Mkdir(dir); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return l.files.SyncDir(parent)
+	if err := l.files.SyncDir(parent); err != nil {
+		_ = l.files.Remove(dir) // or the next caller would take it for durable
+		return err
+	}
+	return nil
 }
 
 func (l local) Remove(_ context.Context, paths ...string) error {

@@ -10,8 +10,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/storage/memfs"
 )
 
-func read(disk *memfs.FS, name string) string {
-	file, err := disk.Open(name, 0)
+func read(disk *memfs.FS) string {
+	file, err := disk.Open("/f", 0)
 	if err != nil {
 		return "absent"
 	}
@@ -42,12 +42,12 @@ func TestOnlyWhatIsSyncedIsSure(t *testing.T) {
 		if c.syncDir {
 			err = errors.Join(err, disk.SyncDir("/"))
 		}
-		if got := read(disk.Crash(), "/f"); got != c.sure || err != nil {
+		if got := read(disk.Crash()); got != c.sure || err != nil {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
 		seen := map[string]bool{}
 		for seed := range uint64(200) {
-			seen[read(disk.CrashRandomly(seed), "/f")] = true
+			seen[read(disk.CrashRandomly(seed))] = true
 		}
 		if got := slices.Sorted(maps.Keys(seen)); !slices.Equal(got, c.possible) {
 			t.Errorf("%+v: got %q", c, got)
@@ -72,7 +72,7 @@ func TestCrashEndsHandlesAndLocks(t *testing.T) {
 		}
 	}
 	after := disk.Crash()
-	if _, err := after.Lock("/"); err != nil || read(after, "/f") != "absent" || disk.Operations() != 2 {
-		t.Errorf("lock: %v; file: %s; %d operations", err, read(after, "/f"), disk.Operations())
+	if _, err := after.Lock("/"); err != nil || read(after) != "absent" || disk.Operations() != 2 {
+		t.Errorf("lock: %v; file: %s; %d operations", err, read(after), disk.Operations())
 	}
 }
