@@ -93,7 +93,15 @@ type Slice struct {
 // Borrow returns p in a way that escape analysis does not follow, so that what
 // p points to may stay on its owner's stack. The result must never be stored
 // in the heap, nor reach code that might store it.
-func Borrow[T any](p *T) unsafe.Pointer {
-	address := uintptr(unsafe.Pointer(p))
+func Borrow[T any](p *T) unsafe.Pointer { return hide(unsafe.Pointer(p)) }
+
+// hide must call nothing, not even the race detector, while the address is a
+// number: the stack could move and leave it stale.
+//
+//go:nosplit
+//go:nocheckptr
+//go:norace
+func hide(p unsafe.Pointer) unsafe.Pointer {
+	address := uintptr(p)
 	return *(*unsafe.Pointer)(unsafe.Pointer(&address))
 }
