@@ -39,6 +39,7 @@ func Start(ctx context.Context, define func(*Env) error, options ...RunOption) (
 	if err := s.Complete(); err != nil {
 		return nil, err
 	}
+	s.Override(ctx)
 	program, err := compile(define, s)
 	if err != nil {
 		return nil, err
