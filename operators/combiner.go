@@ -12,6 +12,8 @@ import (
 
 const (
 	maxCombinerSize = 64 << 20
+	// cachedEntries is about how many entries stay in the processor's own cache.
+	cachedEntries = 1 << 10
 	// After each trial of so many accumulators, a combiner that has not saved a
 	// fifth of its records rests for restFactor times as many records.
 	trialSize  = 1 << 15
@@ -36,8 +38,6 @@ func combine[K, T, A, R any](in keyed[K, T], config build.Config, aggregator Agg
 		in.flow = in.flow.Untimed()
 	}
 	_, partials := build.Step(in.flow, build.Config{Name: config.Name + " (partial)"}, config.Traits&graph.ReadOnly, func(c *task.Context, out *task.Output[partial[K, T, A]]) (task.Operator[T], error) {
-		spec := spec
-		spec.Ordered = spec.Ordered && c.Node.Streaming
 		m := &combiner[K, T, A]{
 			folder: newFolder(c, folding[K, T, A]{in, aggregator.addBatch}, spec), c: c, out: out, emitter: task.NewEmitter(out), add: aggregator.Add,
 			panes: paneFinder{grid: grid}, maxSize: min(maxCombinerSize, c.Task.Memory.Limit()/4/int64(c.Node.Parallelism)),
@@ -82,6 +82,7 @@ type combiner[K, T, A any] struct {
 	taken, sent, resting int
 	timely               []T
 	spaces               []int64
+	earliest             int64
 	single               A
 }
 
@@ -98,6 +99,12 @@ func (m *combiner[K, T, A]) push(batch task.Batch[T]) error {
 		records = m.divide(batch)
 	}
 	m.taken += len(records)
+	// With no watermarks, input in time order would fill the table with dead panes.
+	if m.panes.grid != nil && !m.c.Node.Streaming && m.table.Len() >= cachedEntries {
+		if err := m.sendClosed(m.earliest - 1); err != nil {
+			return err
+		}
+	}
 	if _, err := m.fold(records, m.spaces); err != nil {
 		return err
 	}
@@ -116,8 +123,7 @@ func (m *combiner[K, T, A]) push(batch task.Batch[T]) error {
 
 // divide finds each record's pane, and passes by those whose pane has closed.
 func (m *combiner[K, T, A]) divide(batch task.Batch[T]) []T {
-	var earliest int64
-	if m.spaces, earliest = m.panes.findAll(batch.Times, m.spaces); earliest > m.c.Watermark {
+	if m.spaces, m.earliest = m.panes.findAll(batch.Times, m.spaces); m.earliest > m.c.Watermark {
 		return batch.Records
 	}
 	m.timely = m.timely[:0]

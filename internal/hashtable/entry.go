@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -44,9 +45,28 @@ func loadShort(key string) entry {
 	return entry{e.lo & mask.lo, e.hi&mask.hi | uint64(len(key))<<56}
 }
 
+// ends returns the first and last 16 bytes of a long key, which may overlap.
+func ends(key string) (first, last entry) {
+	start := unsafe.Pointer(unsafe.StringData(key))
+	return *(*entry)(start), *(*entry)(unsafe.Add(start, len(key)-16))
+}
+
+func (x *Index) packLong(key string) entry {
+	if len(key) > 32 {
+		return entry{xxh3.HashString(key) ^ x.seeds[1], longMark}
+	}
+	first, last := ends(key)
+	return entry{fold(first.lo^x.seeds[0], first.hi^x.seeds[1]) + fold(last.lo^x.seeds[2], last.hi^x.seeds[3]) + uint64(len(key)), longMark}
+}
+
+func fold(a, b uint64) uint64 {
+	hi, lo := bits.Mul64(a, b)
+	return hi ^ lo
+}
+
 func (x *Index) pack(key string) entry {
 	if len(key) > maxShort {
-		return entry{xxh3.HashString(key) ^ x.seeds[1], longMark}
+		return x.packLong(key)
 	}
 	if loadsWhole(key) {
 		return loadShort(key)

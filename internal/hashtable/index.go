@@ -10,9 +10,7 @@ package hashtable
 import (
 	"cmp"
 	"encoding/binary"
-	"math/bits"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"unsafe"
 )
@@ -34,22 +32,14 @@ type Index struct {
 	free    []int32
 	arena   []byte
 	garbage int
-	seeds   [2]uint64
+	seeds   [4]uint64
 
-	probes []probe
-	fresh  []int32
-}
-
-type probe struct {
-	entry
-	hash uint32
-	// home is what the key's first slot held before any of the batch was added.
-	home uint64
+	batch
 }
 
 // New returns an empty Index.
 func New() *Index {
-	x := &Index{seeds: [2]uint64{rand.Uint64(), rand.Uint64()}}
+	x := &Index{seeds: [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}}
 	x.rehash(minSlots)
 	return x
 }
@@ -69,52 +59,7 @@ func (x *Index) Size() int {
 }
 
 func (x *Index) hash(e entry, space int64) uint32 {
-	hi, lo := bits.Mul64(e.lo^x.seeds[0], e.hi^x.seeds[1])
-	return uint32((hi ^ lo ^ uint64(space)) * 0x9e3779b97f4a7c15 >> 32)
-}
-
-// Find sets ids[i] to the id of keys[i] in spaces[i], or in space 0 if spaces
-// is nil, adding what is missing. It returns the ids added, which are good
-// until the next call.
-//
-// It hashes the whole batch, then loads each key's slot in a loop with no
-// branch, so that cache misses overlap, and only then compares keys.
-func (x *Index) Find(keys []string, spaces []int64, ids []int32) []int32 {
-	x.reserve(len(keys))
-	if spaces != nil {
-		x.useSpaces()
-	}
-	x.probes, x.fresh = slices.Grow(x.probes[:0], len(keys))[:len(keys)], x.fresh[:0]
-	probes, ids := x.probes, ids[:len(keys)]
-	for i, key := range keys {
-		var e entry
-		if loadsWhole(key) {
-			e = loadShort(key)
-		} else {
-			e = x.pack(key)
-		}
-		probes[i].entry, probes[i].hash = e, x.hash(e, spaceAt(spaces, i))
-	}
-	slots, shift := x.slots, x.shift&31
-	for i := range probes {
-		probes[i].home = slots[probes[i].hash>>shift]
-	}
-	for i := range probes {
-		p, space := &probes[i], spaceAt(spaces, i)
-		id := int32(p.home) - 1
-		if uint32(p.home>>32) == p.hash && id >= 0 && x.Space(id) == space &&
-			(x.entries[id] == p.entry && p.hi != longMark || x.isLong(id, p.entry, keys[i])) {
-			ids[i] = id
-			continue
-		}
-		slot, found := x.search(keys[i], p.entry, p.hash, space)
-		if found == Absent {
-			found = x.add(slot, keys[i], p.entry, p.hash, space)
-			x.fresh = append(x.fresh, found)
-		}
-		ids[i] = found
-	}
-	return x.fresh
+	return uint32((fold(e.lo^x.seeds[0], e.hi^x.seeds[1]) ^ uint64(space)) * 0x9e3779b97f4a7c15 >> 32)
 }
 
 func spaceAt(spaces []int64, i int) int64 {
@@ -159,7 +104,16 @@ func (x *Index) search(key string, e entry, hash uint32, space int64) (slot int,
 
 func (x *Index) isLong(id int32, e entry, key string) bool {
 	stored := x.entries[id]
-	return stored.lo == e.lo && stored.tag() == longTag && x.longKey(stored) == key
+	if stored.lo != e.lo || stored.tag() != longTag || e.hi != longMark {
+		return false
+	}
+	other := x.longKey(stored)
+	if len(other) != len(key) || len(key) > 32 {
+		return other == key
+	}
+	first, last := ends(key)
+	otherFirst, otherLast := ends(other)
+	return first == otherFirst && last == otherLast
 }
 
 func (x *Index) add(slot int, key string, e entry, hash uint32, space int64) int32 {
@@ -210,8 +164,8 @@ func (x *Index) storeLong(e entry, key string) entry {
 func (x *Index) longKey(e entry) string { return keyIn(x.arena, e) }
 
 func keyIn(arena []byte, e entry) string {
-	stored := arena[e.hi&^longMark:]
-	return unsafe.String(&stored[4], binary.LittleEndian.Uint32(stored))
+	stored := unsafe.Pointer(&arena[e.hi&^longMark])
+	return unsafe.String((*byte)(unsafe.Add(stored, 4)), binary.LittleEndian.Uint32((*[4]byte)(stored)[:]))
 }
 
 // Compare orders two ids by space and then by key.

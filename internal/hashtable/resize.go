@@ -2,7 +2,8 @@ package hashtable
 
 import (
 	"math/bits"
-	"slices"
+
+	"github.com/sluice-engine/sluice/internal/memory"
 )
 
 // reserve makes room for n more keys with at most half the slots in use.
@@ -11,13 +12,13 @@ func (x *Index) reserve(n int) {
 		x.rehash(1 << bits.Len(uint(wanted-1)))
 	}
 	if len(x.entries)+n-len(x.free) > cap(x.entries) {
-		x.entries = slices.Grow(x.entries, max(n, len(x.entries)/2))
+		x.entries = append(memory.Table[entry](0, len(x.entries)+max(n, len(x.entries)/2)), x.entries...)
 	}
 }
 
 // rehash goes by id, so that early keys, which tend to be frequent, get their first slots.
 func (x *Index) rehash(slots int) {
-	x.slots, x.shift = make([]uint64, slots), uint8(32-bits.TrailingZeros(uint(slots)))
+	x.slots, x.shift = memory.Table[uint64](slots, slots), uint8(32-bits.TrailingZeros(uint(slots)))
 	for id := range x.End() {
 		if !x.Has(id) {
 			continue

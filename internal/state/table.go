@@ -6,6 +6,8 @@ import (
 	"unsafe"
 
 	"github.com/sluice-engine/sluice/internal/hashtable"
+	"github.com/sluice-engine/sluice/internal/kernels"
+	"github.com/sluice-engine/sluice/internal/memory"
 )
 
 // Absent is the id of an entry that does not exist.
@@ -64,6 +66,9 @@ func Open[V any](store *Store, spec Spec[V]) *Table[V] {
 // Index gives the keys and spaces of ids.
 func (t *Table[V]) Index() *hashtable.Index { return t.index }
 
+// Durable reports whether the table is saved at barriers or can move to disk.
+func (t *Table[V]) Durable() bool { return t.tracked }
+
 // Len is the number of entries.
 func (t *Table[V]) Len() int64 { return t.live }
 
@@ -79,6 +84,7 @@ func (t *Table[V]) PutAll(keys []string, spaces []int64, ids []int32) ([]int32, 
 			t.fresh = append(t.fresh, id)
 		}
 	}
+	kernels.Prefetch(t.Values, ids[:len(keys)])
 	if t.tracked {
 		for _, id := range ids[:len(keys)] {
 			if t.change(id) {
@@ -143,7 +149,7 @@ func (t *Table[V]) admit(id int32) (isNew bool, err error) {
 func (t *Table[V]) place(id int32, flags uint8) {
 	if int(id) == len(t.Values) {
 		if len(t.Values) == cap(t.Values) {
-			t.Values = slices.Grow(t.Values, max(8, len(t.Values)/2))
+			t.Values = append(memory.Table[V](0, len(t.Values)+max(8, len(t.Values)/2)), t.Values...)
 		}
 		t.Values = t.Values[:id+1]
 		if t.tracked {
@@ -244,8 +250,9 @@ func (t *Table[V]) Soonest() int64 {
 	return soonest
 }
 
-// Drain passes every entry of a table that is not saved to visit, in groups of
-// at most limit(), and leaves the table empty.
+// Drain passes every entry to visit, in groups of at most limit(), and leaves
+// the table empty. It is much quicker than TakeDue, but only for a table that is
+// not Durable. Entries come in the order of their ids.
 func (t *Table[V]) Drain(limit func() int, visit func(ids []int32) error) error {
 	var ids []int32
 	for id, end := int32(0), t.index.End(); id < end; {

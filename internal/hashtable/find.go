@@ -1,0 +1,101 @@
+package hashtable
+
+import (
+	"slices"
+
+	"github.com/sluice-engine/sluice/internal/kernels"
+)
+
+// batch is Find's working space.
+type batch struct {
+	packed []entry
+	hashes []uint32
+	missed []int32
+	fresh  []int32
+}
+
+// Find sets ids[i] to the id of keys[i] in spaces[i], or in space 0 if spaces
+// is nil, adding what is missing. It returns the ids added, which are good
+// until the next call.
+//
+// Each step is a loop over the whole batch, with what it will read prefetched,
+// so that the cache misses of all the keys overlap.
+func (x *Index) Find(keys []string, spaces []int64, ids []int32) []int32 {
+	n := len(keys)
+	x.reserve(n)
+	if spaces != nil {
+		x.useSpaces()
+	}
+	x.packed, x.hashes, x.missed = slices.Grow(x.packed[:0], n)[:n], slices.Grow(x.hashes[:0], n)[:n], slices.Grow(x.missed[:0], n)[:n]
+	ids = ids[:n]
+	x.hashAll(keys, spaces, ids)
+	kernels.Prefetch(x.slots, ids)
+	x.guessAll(ids)
+	kernels.Prefetch(x.entries, ids)
+	kernels.Prefetch(x.spaces, ids)
+	x.fresh = x.fresh[:0]
+	for _, i := range x.checkAll(keys, spaces, ids) {
+		space := spaceAt(spaces, int(i))
+		slot, id := x.search(keys[i], x.packed[i], x.hashes[i], space)
+		if id == Absent {
+			id = x.add(slot, keys[i], x.packed[i], x.hashes[i], space)
+			x.fresh = append(x.fresh, id)
+		}
+		ids[i] = id
+	}
+	return x.fresh
+}
+
+// hashAll also gives each key's first slot.
+func (x *Index) hashAll(keys []string, spaces []int64, homes []int32) {
+	packed, hashes, homes, shift := x.packed[:len(keys)], x.hashes[:len(keys)], homes[:len(keys)], x.shift&31
+	for i, key := range keys {
+		var e entry
+		switch {
+		case loadsWhole(key):
+			e = loadShort(key)
+		case len(key) > maxShort:
+			e = x.packLong(key)
+		default:
+			e = x.pack(key)
+		}
+		hash := x.hash(e, spaceAt(spaces, i))
+		packed[i], hashes[i], homes[i] = e, hash, int32(hash>>shift)
+	}
+}
+
+// guessAll takes for each key the id in its first slot or, if the hash there is
+// another's, in its second. An empty slot gives id 0.
+func (x *Index) guessAll(ids []int32) {
+	slots := x.slots
+	for i, hash := range x.hashes[:len(ids)] {
+		first, second := slots[ids[i]], slots[int(ids[i]+1)&(len(slots)-1)]
+		other := -((first>>32 ^ uint64(hash) + 1<<32 - 1) >> 32) // all ones if the hashes differ
+		id := int32(first&^other|second&other) - 1
+		ids[i] = id &^ (id >> 31)
+	}
+}
+
+// checkAll returns the places of the keys that were guessed wrong.
+func (x *Index) checkAll(keys []string, spaces []int64, ids []int32) []int32 {
+	entries, packed, missed := x.entries, x.packed[:len(ids)], x.missed[:len(ids)]
+	if len(entries) == 0 {
+		for i := range missed {
+			missed[i] = int32(i)
+		}
+		return missed
+	}
+	n, stored := 0, x.spaces
+	for i, id := range ids {
+		e := packed[i]
+		same := entries[id] == e
+		if e.hi == longMark {
+			same = x.isLong(id, e, keys[i])
+		}
+		if !same || spaceAt(stored, int(id)) != spaceAt(spaces, i) {
+			missed[n] = int32(i)
+			n++
+		}
+	}
+	return missed[:n]
+}
