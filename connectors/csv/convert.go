@@ -33,7 +33,7 @@ type converter struct {
 func newConverter(s *schema, d dialect, settings settings) *converter {
 	c := &converter{
 		columns: s.columns, mark: d.Mark, verbatim: settings.verbatim,
-		times:        cell.TimeParser{Order: d.Order, Zone: settings.zone},
+		times:        cell.TimeParser{Order: d.Order, Zone: settings.zone, Epoch: settings.epoch},
 		slabs:        make([]slab, len(s.columns)),
 		unmarshalers: make([]encoding.TextUnmarshaler, len(s.columns)),
 	}

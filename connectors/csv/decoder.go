@@ -100,7 +100,7 @@ func (d *decoder) plainRow(text string, pos int, record unsafe.Pointer) int {
 			}
 		case asTime:
 			if end = pos + millisDigits; end < len(text) && d.endsCell[text[end]] {
-				if v, n := cell.IntPrefix(text[pos:end]); n == millisDigits && v >= 1e12 {
+				if v, n := cell.IntPrefix(text[pos:end]); n == millisDigits && v >= 1e12 && d.times.Epoch.IsMillis() {
 					*(*time.Time)(p), stored = time.Unix(int64(uint64(v)/1e3), int64(uint64(v)%1e3*1e6)).UTC(), true
 					break
 				}

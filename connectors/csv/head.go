@@ -236,8 +236,8 @@ func (h *head) weigh(d *dialect, start int, settings settings, kindOf func(targe
 	if !enough && !h.final {
 		return errNeedMore
 	}
-	if !settings.verbatim && areSerialDates(times) {
-		return fmt.Errorf("%s: %w", h.file, errSerialDates)
+	if err := settings.epoch.Check(times); err != nil {
+		return fmt.Errorf("%s: %w", h.file, err)
 	}
 	e.conclude(d, settings.reading)
 	return nil

@@ -20,6 +20,7 @@ type Option func(*settings)
 type settings struct {
 	reading, writing style
 	zone             *time.Location
+	epoch            cell.Epoch
 	verbatim         bool
 	ignore           []string // as nameKey gives them
 	width            int
@@ -103,6 +104,21 @@ func MonthFirst() Option { return func(s *settings) { s.reading.order = cell.Mon
 // is UTC.
 func Zone(zone *time.Location) Option { return func(s *settings) { s.zone = zone } }
 
+// Epoch says that times which are numbers count this unit from 1970: [time.Second],
+// [time.Millisecond], [time.Microsecond] or [time.Nanosecond]. With 0 they are
+// dates, as 20240131 or 20240131101500. By default they are milliseconds, and a
+// file is refused if its first times look like something else.
+func Epoch(unit time.Duration) Option {
+	epoch, known := map[time.Duration]cell.Epoch{
+		time.Second: cell.Seconds, time.Millisecond: cell.Millis, time.Microsecond: cell.Micros, time.Nanosecond: cell.Nanos, 0: cell.NoEpoch,
+	}[unit]
+	return func(s *settings) {
+		if s.epoch = epoch; !known {
+			s.err = fmt.Errorf("csv: the unit of epoch times must be a second, millisecond, microsecond or nanosecond, not %v", unit)
+		}
+	}
+}
+
 // Header says whether files have a row of column names. Without one, the columns
 // are the fields in order.
 func Header(has bool) Option {
@@ -115,8 +131,7 @@ func Header(has bool) Option {
 
 // Verbatim turns off the precautions for spreadsheets. By default, text that one
 // would run, such as =A1, is written behind an apostrophe, which is removed on
-// reading; and a last row labelled Total, or times that are all serial dates,
-// are errors.
+// reading; and a last row labelled Total is an error.
 func Verbatim() Option { return func(s *settings) { s.verbatim = true } }
 
 // Ignore makes [Numbers] leave out the columns that a header gives these names.
@@ -137,10 +152,10 @@ func Width(n int) Option {
 	}
 }
 
-// Flags defines --separator, --decimal, --date-order, --header and --verbatim on
-// fs. The option that it returns applies whichever of them were given, so pass
-// it to [Of] or [Numbers] after fs has been parsed. All but --verbatim describe
-// input, and leave what is written as it is.
+// Flags defines --separator, --decimal, --date-order, --epoch, --header and
+// --verbatim on fs. The option that it returns applies whichever of them were
+// given, so pass it to [Of] or [Numbers] after fs has been parsed. All but
+// --verbatim describe input, and leave what is written as it is.
 func Flags(fs *flag.FlagSet) Option {
 	var given []Option
 	choice := func(name, usage, expected string, options map[string]Option) {
@@ -163,9 +178,11 @@ func Flags(fs *flag.FlagSet) Option {
 		map[string]Option{"point": DecimalPoint(), ".": DecimalPoint(), "comma": DecimalComma(), ",": DecimalComma()})
 	choice("date-order", "the `order` of dates such as 03/04/2020: dmy or mdy (default: as found in each file)", "dmy or mdy",
 		map[string]Option{"dmy": DayFirst(), "mdy": MonthFirst()})
+	choice("epoch", "the `unit` of times that are numbers: s, ms, us, ns, or none for dates such as 20240131 (default ms)", "s, ms, us, ns or none",
+		map[string]Option{"s": Epoch(time.Second), "ms": Epoch(time.Millisecond), "us": Epoch(time.Microsecond), "ns": Epoch(time.Nanosecond), "none": Epoch(0)})
 	choice("header", "`whether` CSV input has a row of column names: auto, yes or no (default auto)", "auto, yes or no",
 		map[string]Option{"yes": Header(true), "no": Header(false), "auto": func(s *settings) { s.reading.header = unsaid }})
-	fs.BoolFunc("verbatim", "take CSV cells as they are: no apostrophe before text such as =A1, no check for a spreadsheet's totals or serial dates",
+	fs.BoolFunc("verbatim", "take CSV cells as they are: no apostrophe before text such as =A1, no check for a spreadsheet's totals",
 		func(value string) error {
 			on, err := strconv.ParseBool(value)
 			given = append(given, func(s *settings) { s.verbatim = on })

@@ -215,11 +215,41 @@ func TestSpreadsheetLeftovers(t *testing.T) {
 	expectRecords(t, input, write(t, input, count{"Total", 1}), count{"Total", 1})
 	expectRecords(t, csv.Of[count](csv.Verbatim()), "Total,1\n", count{"Total", 1})
 	expectSkipped(t, input, "#REF!,#REF!\nb,2\n", 1, "line 1")
+}
 
-	const serial = "a,45355,1\nb,45376,2\n"
-	expectFailure(t, csv.Of[reading](), serial, "serial dates", "--verbatim")
-	expectRecords(t, csv.Of[reading](csv.Verbatim()), serial,
-		reading{"a", time.UnixMilli(45355).UTC(), 1}, reading{"b", time.UnixMilli(45376).UTC(), 2})
+func TestNumbersThatAreUnlikelyMilliseconds(t *testing.T) {
+	for _, c := range []struct {
+		first, second int64
+		message       []string
+	}{
+		{45355, 45376, []string{"45355", "serial dates", "--epoch ms"}},
+		{1709510400, 1711324800, []string{"1709510400", "seconds", "--epoch s", "--epoch ms"}},
+		{20240304, 20240325, []string{"20240304", "dates", "--epoch none", "--epoch ms"}},
+		{202403040000, 20240325000000, []string{"--epoch none"}},
+	} {
+		text := fmt.Sprintf("a,%d,1\nb,%d,2\n", c.first, c.second)
+		expectFailure(t, csv.Of[reading](), text, c.message...)
+		expectFailure(t, csv.Of[reading](), text+"c,,3\nd,2024-03-04,4\n", c.message...)
+		expectRecords(t, csv.Of[reading](csv.Epoch(time.Millisecond)), text,
+			reading{"a", time.UnixMilli(c.first).UTC(), 1}, reading{"b", time.UnixMilli(c.second).UTC(), 2})
+	}
+	for _, millis := range []int64{0, 1000, 45000, 300000, 86400000, -5, 946684800000} {
+		expectRecords(t, csv.Of[reading](), fmt.Sprintf("a,%d,1\n", millis), reading{"a", time.UnixMilli(millis).UTC(), 1})
+	}
+	expectRecords(t, csv.Of[reading](), "a,0,1\nb,172800000,2\n", reading{"a", time.Unix(0, 0).UTC(), 1}, reading{"b", time.Unix(172800, 0).UTC(), 2})
+}
+
+func TestEpochUnits(t *testing.T) {
+	want := reading{"a", day(3, 4), 1}
+	for unit, text := range map[time.Duration]string{
+		time.Second: "1709510400", time.Microsecond: "1709510400000000", time.Nanosecond: "1709510400000000000", 0: "20240304",
+	} {
+		expectRecords(t, csv.Of[reading](csv.Epoch(unit)), "a,"+text+",1\na,2024-03-04,1\n", want, want)
+	}
+	expectSkipped(t, csv.Of[reading](csv.Epoch(time.Second)), "a,1709510400,1\na,1709510400000,1\n", 1, "line 2", "--epoch")
+	if csv.Of[reading](csv.Epoch(time.Hour)).Check() == nil {
+		t.Error("epoch hours were accepted")
+	}
 }
 
 func TestFlags(t *testing.T) {
@@ -235,7 +265,7 @@ func TestFlags(t *testing.T) {
 	if got := write(t, f, want); got != "sensor,timestamp,value\n'=a,2024-03-04T00:00:00Z,1234\n" {
 		t.Errorf("the flags changed what is written: %q", got)
 	}
-	for _, bad := range []string{"--separator=ab", "--separator=\"", "--decimal=dot", "--date-order=ymd", "--header=maybe"} {
+	for _, bad := range []string{"--separator=ab", "--separator=\"", "--decimal=dot", "--date-order=ymd", "--header=maybe", "--epoch=h"} {
 		if flags.Parse([]string{bad}) == nil {
 			t.Errorf("%s was accepted", bad)
 		}

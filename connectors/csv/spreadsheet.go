@@ -49,23 +49,6 @@ func isTotalsLabel(text string) bool {
 	return text != "" && startsWithTotals(text) && slices.Contains(totalsLabels, strings.TrimSuffix(text, ":"))
 }
 
-var errSerialDates = errors.New("the times look like a spreadsheet's serial dates, not epoch milliseconds:" +
-	" save them as dates or, if they are milliseconds, say --verbatim")
-
-// areSerialDates reports whether times are all day numbers from 2000 to 2050.
-// Round numbers are likelier to be milliseconds that someone typed.
-func areSerialDates(times []string) bool {
-	round := true
-	for _, text := range times {
-		day, err := strconv.Atoi(text)
-		if err != nil || day < 36526 || day >= 54789 {
-			return false
-		}
-		round = round && day%100 == 0
-	}
-	return !round && len(times) > 1
-}
-
 // errorValue matches what a spreadsheet shows for a failed formula, as #DIV/0!
 // or #N/A, which is no comment.
 var errorValue = regexp.MustCompile(`^#(N/A|[A-Z][A-Z/0]*[!?])`)

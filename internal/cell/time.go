@@ -30,21 +30,23 @@ const (
 )
 
 var (
-	errEpochRange    = errors.New("is outside the years 0000 to 9999 as epoch milliseconds: is it microseconds or nanoseconds?")
-	errEpochFraction = errors.New("is a number with a fraction, such as a spreadsheet's serial date or epoch seconds: " +
-		"expected whole epoch milliseconds or a date and time")
+	errEpochRange = errors.New("is outside the years 0000 to 9999 as epoch milliseconds: " +
+		"if it is microseconds or nanoseconds, say --epoch us or --epoch ns")
+	errEpochFraction = errors.New("is a number with a fraction, such as a spreadsheet's serial date: " +
+		"expected whole epoch milliseconds or a date and time; if it is epoch seconds, say --epoch s")
 )
 
 // A TimeParser reads times. Each goroutine needs its own.
 type TimeParser struct {
 	Order DateOrder
 	Zone  *time.Location // for text with no offset; nil is UTC
+	Epoch Epoch
 
 	day    cachedDay
 	steady steadyOffset
 }
 
-// Parse reads whole epoch milliseconds, or a date with a four-digit year and
+// Parse reads a number as p.Epoch says, or a date with a four-digit year and
 // perhaps a time of day and an offset, and returns the instant in UTC.
 // It refuses whatever names no instant or could name two.
 func (p *TimeParser) Parse(s string) (time.Time, error) {
@@ -52,7 +54,7 @@ func (p *TimeParser) Parse(s string) (time.Time, error) {
 		if second, nanos, ok := p.parseISO(s); ok {
 			return time.Unix(second, nanos).UTC(), nil
 		}
-	} else if millis, n := IntPrefix(s); n == len(s) && n > 0 && inEpochRange(millis) {
+	} else if millis, n := IntPrefix(s); n == len(s) && n > 0 && p.Epoch.IsMillis() && inEpochRange(millis) {
 		return time.UnixMilli(millis).UTC(), nil
 	}
 	t, err := p.parseAnySpelling(s)
@@ -81,11 +83,13 @@ func OrderOf(s string) DateOrder {
 
 func (p *TimeParser) parseAnySpelling(s string) (time.Time, error) {
 	var c calendarText
-	if err := c.scan(s); err != nil {
-		if num, notNumber := splitNumber(s, strings.Count(s, ",") == 1); notNumber == nil {
-			return epochTime(num)
+	if p.Epoch != NoEpoch || !c.scanDigits(s) {
+		if err := c.scan(s); err != nil {
+			if num, notNumber := splitNumber(s, strings.Count(s, ",") == 1); notNumber == nil {
+				return p.Epoch.timeOf(num)
+			}
+			return time.Time{}, err
 		}
-		return time.Time{}, err
 	}
 	second, err := c.wallSeconds(p.Order)
 	if err != nil {
@@ -103,7 +107,7 @@ func inEpochRange(millis int64) bool {
 	return millis >= firstSecond*1000 && millis < endSecond*1000
 }
 
-func epochTime(num number) (time.Time, error) {
+func millisTime(num number) (time.Time, error) {
 	millis, err := num.int64()
 	small := -minFloatMillis < millis && millis < minFloatMillis
 	switch {
