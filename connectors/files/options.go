@@ -1,8 +1,12 @@
 package files
 
 import (
+	"errors"
 	"flag"
+	"math"
 	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/sluice-engine/sluice/dataflow"
 )
@@ -26,6 +30,7 @@ type bucketConfig struct{ bucket any }
 
 type flagConfig struct {
 	encoding                 string
+	splitSize                *int64
 	skipMalformed, overwrite bool
 }
 
@@ -82,13 +87,22 @@ func Bucket[T any](name func(T) string) dataflow.Option {
 	return dataflow.NewOption("files.Bucket", func(c *bucketConfig) { c.bucket = name })
 }
 
-// Flags defines --encoding, --skip-malformed and --overwrite in set, which stand
-// for [Encoding], [SkipMalformed] and [Overwrite]. Once set has been parsed, pass
-// the result to [Read], [Watch] and [Write]: each takes the flags that concern it.
+// Flags defines --encoding, --skip-malformed, --split-size and --overwrite in set,
+// which stand for [Encoding], [SkipMalformed], [SplitSize] and [Overwrite]. Once
+// set has been parsed, pass the result to [Read], [Watch] and [Write]: each takes
+// the flags that concern it.
 func Flags(set *flag.FlagSet) dataflow.Option {
 	var parsed flagConfig
 	set.StringVar(&parsed.encoding, "encoding", "", "`name` of the input's text encoding, such as windows-1252 or utf-16 (default utf-8)")
 	set.BoolVar(&parsed.skipMalformed, "skip-malformed", false, "skip and count malformed records instead of failing")
+	set.Func("split-size", "the `size` of the pieces that files are read in, as in 4MiB (default: chosen from the input)", func(text string) error {
+		size, err := humanize.ParseBytes(text)
+		if err != nil || size == 0 || size > math.MaxInt64 {
+			return errors.New("expected a size, as in 4MiB")
+		}
+		parsed.splitSize = new(int64(size))
+		return nil
+	})
 	set.BoolVar(&parsed.overwrite, "overwrite", false, "replace earlier output in the output folder")
 	return dataflow.NewOption("files.Flags", func(c *flagConfig) { *c = parsed })
 }

@@ -71,7 +71,7 @@ func newSource[T any](env *dataflow.Env, path string, f format.Input[T], options
 	s := &source[T]{job: jobOf(env), path: path, format: f, stdin: env.Stdin}
 	var flags flagConfig
 	options = dataflow.ApplyOptions(&s.readConfig, dataflow.ApplyOptions(&flags, options))
-	s.skipMalformed = s.skipMalformed || flags.skipMalformed
+	s.skipMalformed, s.splitSize = s.skipMalformed || flags.skipMalformed, cmp.Or(flags.splitSize, s.splitSize)
 
 	var err error
 	switch {
