@@ -83,7 +83,7 @@ func (j *job) windows(zone *time.Location) op.Windows {
 	switch {
 	case j.session > 0:
 		return op.Session(j.session)
-	case j.slide > 0:
+	case j.slide > 0 && j.slide != j.window:
 		return op.Sliding(j.window, j.slide)
 	case j.window == 24*time.Hour:
 		return op.Days(zone)

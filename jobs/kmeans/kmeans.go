@@ -4,6 +4,7 @@ package kmeans
 import (
 	"flag"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
@@ -50,6 +51,8 @@ func (j *job) build(env *dataflow.Env) error {
 		return dataflow.Usagef("give either --centroids or --k")
 	case j.k < 0 || j.iterations < 0:
 		return dataflow.Usagef("--k must be above 0, and --iterations must not be negative")
+	case math.IsNaN(j.tolerance):
+		return dataflow.Usagef("--tolerance must be a number")
 	}
 	points := files.Read(env, j.input, csv.Numbers(j.csvFlags), j.fileFlags)
 	final := op.IterateWhile(j.start(points), j.iterations, func(current dataflow.DataSet[model]) (next, unsettled dataflow.DataSet[model]) {

@@ -69,8 +69,14 @@ func (m model) movedTo(t totals) (model, error) {
 		}
 		m.Moved = max(m.Moved, distance)
 	}
-	if math.IsInf(m.Moved, 0) || math.IsNaN(m.Moved) {
-		return m, errors.New("the points' numbers are too large to add up: scale them down")
+	return m, m.check()
+}
+
+// check refuses centroids so far out that all their squared distances could be
+// infinite, and so equal.
+func (m model) check() error {
+	if slices.ContainsFunc(m.Centres, func(x float64) bool { return math.IsNaN(x) || math.Abs(x) > 1e140 }) {
+		return errors.New("the numbers are too large to square: scale them down to within ±1e140")
 	}
-	return m, nil
+	return nil
 }

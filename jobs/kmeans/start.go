@@ -50,7 +50,7 @@ func (j *job) modelOf(blocks []vector.Block) (m model, err error) {
 	if len(blocks) == 0 {
 		return m, fmt.Errorf("%s has no centroids", j.centroids)
 	}
-	return m, nil
+	return m, m.check()
 }
 
 type pick struct {
