@@ -61,6 +61,7 @@ type blockReader struct {
 	width  int       // that the user asked for, or 0
 	dim    int       // 0 until the dialect is settled
 	values []float64 // of the rows read so far, row by row
+	grid   grid
 }
 
 func (r *blockReader) Read(dst []vector.Block) (int, error) {
@@ -134,7 +135,15 @@ func (r *blockReader) readPlain(most int) {
 		if startsWithTotals(text[pos:]) {
 			break
 		}
-		n := len(values)
+		n, room := len(values), (most-len(values))/r.dim
+		if g := &r.grid; r.Separator != blankRuns && g.cut(text[pos:], limit-pos, len(r.Targets), room, r.Separator[0], notData{}) {
+			values = slices.Grow(values, g.rows*r.dim)
+			r.readColumns(g, values[n:n+g.rows*r.dim])
+			if rows, length := g.finish(room); rows > 0 {
+				values, pos = values[:n+rows*r.dim], pos+length
+				continue
+			}
+		}
 		values = slices.Grow(values, r.dim)
 		end := r.plainRow(text, pos, values[n:n+r.dim])
 		if end < 0 {
@@ -149,15 +158,10 @@ func (r *blockReader) readPlain(most int) {
 // plainRow decodes the row at text[pos] into row, and returns the position of the
 // CR or LF that ends it, or -1 if the table must read it.
 func (r *blockReader) plainRow(text string, pos int, row []float64) int {
-	separator, readsPoint := r.Separator[0], r.Mark.readsPoint()
 	for i, target := range r.Targets {
-		pos = r.skipBlanks(text, pos)
-		v, n := cell.FloatPrefix(text[pos:])
-		end := pos + n
-		if n == 0 || !readsPoint || end == len(text) || text[end] != separator && !isLineEnd(text[end]) {
-			if v, end = r.unusualCell(text, pos, target); end < 0 {
-				return -1
-			}
+		v, end := r.plainCell(text, pos, target)
+		if end < 0 {
+			return -1
 		}
 		if target != ignored {
 			row[target] = v
@@ -173,6 +177,16 @@ func (r *blockReader) plainRow(text string, pos int, row []float64) int {
 		return -1
 	}
 	return pos // after a separator that ends the row
+}
+
+// plainCell returns the number at text[pos] and where its cell ends, or -1.
+func (r *blockReader) plainCell(text string, pos, target int) (v float64, end int) {
+	pos = r.skipBlanks(text, pos)
+	v, n := cell.FloatPrefix(text[pos:])
+	if end = pos + n; n == 0 || !r.Mark.readsPoint() || end == len(text) || text[end] != r.Separator[0] && !isLineEnd(text[end]) {
+		return r.unusualCell(text, pos, target)
+	}
+	return v, end
 }
 
 func (r *blockReader) skipBlanks(text string, pos int) int {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"unsafe"
 )
 
@@ -14,7 +13,8 @@ type recordReader[T any] struct {
 	*table
 	format  Format[T]
 	decoder *decoder // made once the dialect is settled
-	record  *T       // where useRow stores
+	grid    grid
+	record  *T // where useRow stores
 }
 
 func (r *recordReader[T]) Read(dst []T) (n int, err error) {
@@ -69,18 +69,27 @@ func (r *recordReader[T]) readPlain(dst []T) (n int) {
 	}
 	text, limit := r.plainText()
 	pos := 0
+	var skips notData
+	if r.watchHeader {
+		skips.header = r.Header
+	}
 	for n < len(dst) && pos < limit {
 		if isLineEnd(text[pos]) {
 			pos++
 			continue
 		}
-		if r.watchHeader && (strings.HasPrefix(text[pos:], r.Header) || text[pos] == 0xef) {
-			break // perhaps the header again, or a byte-order mark before it
-		}
-		if startsWithTotals(text[pos:]) {
+		if skips.mayStart(text[pos:]) || r.watchHeader && text[pos] == 0xef { // a byte-order mark may precede a header
 			break
 		}
 		var zero T
+		if g := &r.grid; g.cut(text[pos:], limit-pos, len(r.Targets), len(dst)-n, r.Separator[0], skips) {
+			clear(dst[n:][:g.rows])
+			r.decoder.readColumns(g, unsafe.Pointer(&dst[n]), unsafe.Sizeof(zero))
+			if rows, length := g.finish(len(dst) - n); rows > 0 {
+				n, pos = n+rows, pos+length
+				continue
+			}
+		}
 		dst[n] = zero
 		end := r.decoder.plainRow(text, pos, unsafe.Pointer(&dst[n]))
 		if end < 0 {

@@ -14,6 +14,9 @@ func AppendFloat(dst []byte, v float64, bits int) []byte {
 	if bits == 32 {
 		ordinary = float32(magnitude) >= 1e-6 && float32(magnitude) < 1e21
 	}
+	if short, ok := appendMillionths(dst, v); ok && bits == 64 {
+		return short
+	}
 	if ordinary || v == 0 {
 		return strconv.AppendFloat(dst, v, 'f', -1, bits)
 	}
@@ -22,6 +25,31 @@ func AppendFloat(dst []byte, v float64, bits int) []byte {
 		dst = append(dst[:n-2], dst[n-1])
 	}
 	return dst
+}
+
+// appendMillionths is the quick way for a measurement: no two decimals of up to
+// 15 digits are the same float64, so if one gives v back, it is the shortest.
+func appendMillionths(dst []byte, v float64) ([]byte, bool) {
+	magnitude := math.Abs(v)
+	millionths := int64(magnitude*1e6 + 0.5)
+	if magnitude >= 1e9 || float64(millionths)/1e6 != magnitude {
+		return dst, false
+	}
+	if math.Signbit(v) {
+		dst = append(dst, '-')
+	}
+	dst = strconv.AppendInt(dst, millionths/1e6, 10)
+	if fraction := uint(millionths % 1e6); fraction != 0 {
+		dst = append(dst, ".000000"...)
+		text := dst[len(dst)-6:]
+		putPair(text, fraction/1e4)
+		putPair(text[2:], fraction/100%100)
+		putPair(text[4:], fraction%100)
+		for dst[len(dst)-1] == '0' {
+			dst = dst[:len(dst)-1]
+		}
+	}
+	return dst, true
 }
 
 // AppendTime appends t in UTC as RFC 3339, with a fraction only if it has one.

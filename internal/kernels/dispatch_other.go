@@ -17,3 +17,11 @@ func decimalAVX2(s string, mark byte) (mantissa uint64, decimals, n int) {
 func findRunsAVX2(s string, runs *Runs) (n int, capital, wide uint64) {
 	return findRunsPortable(s, runs)
 }
+
+func stopsAVX2(text string, separator byte, stops []int32) int {
+	return stopsPortable(text, separator, stops)
+}
+
+func decimalsAVX2(text string, bounds []int32, stride int, mark byte, values []float64) int {
+	return decimalsPortable(text, bounds, stride, mark, values)
+}

@@ -1,0 +1,119 @@
+package csv
+
+import (
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/sluice-engine/sluice/internal/kernels"
+)
+
+const (
+	// A grid looks at between minSpan and maxSpan bytes at a time.
+	minSpan = 256
+	maxSpan = 8 << 10
+	// After a try that gave fewer rows than worthwhile, it rests for some rows.
+	worthwhile = 8
+	maxRest    = 4096
+)
+
+// A grid finds the cells of a run of regular rows all at once, so that they can
+// be converted a column at a time. Read row by row, no cell can start before the
+// one before it is converted, and the processor mostly waits.
+//
+// A regular row is ASCII and has just the separators that it should. A quoted
+// cell may still hide one, which shows when its column is converted.
+type grid struct {
+	text string
+	// bounds has the position before each cell, with stride entries for a row.
+	bounds []int32
+	stride int
+	// rows shrinks to before the first row that a column cannot take.
+	rows, found int
+	numbers     []float64
+
+	span, rest, resting int
+}
+
+// cut finds up to most regular rows at the start of text, all starting before
+// limit, unless it is resting.
+func (g *grid) cut(text string, limit, width, most int, separator byte, skips notData) bool {
+	if g.resting--; g.resting > 0 {
+		return false
+	}
+	g.span = max(g.span, minSpan)
+	g.text = text[:min(len(text), g.span)]
+	g.bounds = slices.Grow(g.bounds[:0], 1+len(g.text)+kernels.StopsBlock)[:1+len(g.text)+kernels.StopsBlock]
+	g.bounds = g.bounds[:1+kernels.Stops(g.text, separator, g.bounds[1:])]
+	g.bounds[0], g.stride = -1, width
+	if width < len(g.bounds) && text[g.bounds[width]] == '\r' {
+		g.stride++
+	}
+	g.found = min(most, (len(g.bounds)-1)/g.stride)
+	g.found = sort.Search(g.found, func(row int) bool { return int(g.bounds[row*g.stride])+1 >= limit })
+	g.rows = g.found
+	for column := range width - 1 {
+		g.expect(column, separator)
+	}
+	g.expect(g.stride-1, '\n')
+	if g.stride > width {
+		g.expect(width-1, '\r')
+	}
+	for row, at := 0, 0; row < g.rows; row, at = row+1, at+g.stride {
+		// A CR must come just before its LF.
+		if g.stride > width && g.bounds[at+width]+1 != g.bounds[at+width+1] || skips.mayStart(text[g.bounds[at]+1:]) {
+			g.rows = row
+		}
+	}
+	return true
+}
+
+// expect cuts the rows before the first in which a column does not end with c.
+func (g *grid) expect(column int, c byte) {
+	for row, at := 0, column+1; row < g.rows; row, at = row+1, at+g.stride {
+		if g.text[g.bounds[at]] != c {
+			g.rows = row
+		}
+	}
+}
+
+func (g *grid) cell(row, column int) (start, end int) {
+	at := row*g.stride + column
+	return int(g.bounds[at]) + 1, int(g.bounds[at+1])
+}
+
+// notData knows the rows that the table must look at: totals and, unless it is
+// "", the header again.
+type notData struct{ header string }
+
+func (n notData) mayStart(text string) bool {
+	return startsWithTotals(text) || n.header != "" && strings.HasPrefix(text, n.header)
+}
+
+// noMark is a byte that is in no cell.
+const noMark = '\n'
+
+// readNumbers converts a column, from a row on, up to the first cell that is not
+// a short plain number. The result is good until the next call.
+func (g *grid) readNumbers(row, column int, mark byte) []float64 {
+	g.numbers = slices.Grow(g.numbers[:0], g.rows-row)[:g.rows-row]
+	return g.numbers[:kernels.Decimals(g.text, g.bounds[row*g.stride+column:], g.stride, mark, g.numbers)]
+}
+
+// finish returns the rows that every column took, and their length. It keeps
+// the work lost to irregular rows in proportion to the work done.
+func (g *grid) finish(most int) (rows, length int) {
+	length = int(g.bounds[g.rows*g.stride]) + 1
+	if g.rows == g.found {
+		g.span = min(2*g.span, maxSpan)
+	} else {
+		g.span = min(2*length, maxSpan)
+	}
+	if g.rows >= min(worthwhile, most) {
+		g.rest = 0
+	} else if g.rows < g.found || g.span == maxSpan {
+		g.rest = min(2*g.rest+1, maxRest)
+	}
+	g.resting = g.rest
+	return g.rows, length
+}
