@@ -3,6 +3,7 @@ package hashtable
 import (
 	"math/bits"
 
+	"github.com/sluice-engine/sluice/internal/kernels"
 	"github.com/sluice-engine/sluice/internal/memory"
 )
 
@@ -38,6 +39,15 @@ func (x *Index) hashOf(id int32) uint32 {
 		e.hi = longMark
 	}
 	return x.hash(e, x.Space(id))
+}
+
+// PrefetchSlots makes it quicker to Delete some ids next.
+func (x *Index) PrefetchSlots(ids []int32) {
+	x.missed = x.missed[:0]
+	for _, id := range ids {
+		x.missed = append(x.missed, int32(x.hashOf(id)>>x.shift))
+	}
+	kernels.Prefetch(x.slots, x.missed)
 }
 
 // Delete removes a key. Its id will be given out again.

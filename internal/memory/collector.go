@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// minGarbage is the least that is allocated between two collections.
+	// minGarbage is the least that is allocated between two collections, and
+	// minGoal the smallest heap that is worth collecting.
 	minGarbage = 12 << 20
+	minGoal    = 64 << 20
 	// smallestHeap is the heap that Go scales its first goal from.
 	smallestHeap = 4 << 20
 )
@@ -33,6 +35,7 @@ func Govern(process int64) {
 func pace(samples []metrics.Sample) {
 	metrics.Read(samples)
 	live, scanned := max(samples[0].Value.Uint64(), smallestHeap), samples[1].Value.Uint64()
-	debug.SetGCPercent(int(100 * max(minGarbage, live/16, min(2*scanned, live)) / live))
+	goal := max(minGoal, live+max(minGarbage, live/16, min(2*scanned, live)))
+	debug.SetGCPercent(int(100 * (goal - live) / live))
 	runtime.AddCleanup(new(*byte), pace, samples)
 }

@@ -45,6 +45,20 @@ func (s *schedule) remove(id int32, space int64) {
 		}
 		return
 	}
+	s.noteEmptied(space)
+}
+
+// removeFirst removes ids that list has returned.
+func (s *schedule) removeFirst(space int64, ids []int32) {
+	last, next := s.links[ids[0]].previous, s.links[ids[len(ids)-1]].next
+	if next == ids[0] {
+		s.noteEmptied(space)
+	} else {
+		s.first[space], s.links[next].previous, s.links[last].next = next, last, next
+	}
+}
+
+func (s *schedule) noteEmptied(space int64) {
 	s.first[space] = Absent
 	s.emptied++
 	for len(s.spaces) > 0 && s.first[s.spaces[0]] == Absent {

@@ -178,12 +178,16 @@ func (t *Table[V]) change(id int32) bool {
 
 // Delete removes an entry.
 func (t *Table[V]) Delete(id int32) {
-	var zero V
-	t.Values[id] = zero
-	t.live--
 	if t.order != nil {
 		t.order.remove(id, t.index.Space(id))
 	}
+	t.forget(id)
+}
+
+func (t *Table[V]) forget(id int32) {
+	var zero V
+	t.Values[id] = zero
+	t.live--
 	if t.tracked {
 		flags := t.flags[id]
 		if flags&logged != 0 && t.store.logsChanges() {
@@ -214,7 +218,7 @@ func (t *Table[V]) Due(upTo int64, ids []int32) (space int64, due []int32, err e
 
 // TakeDue passes the entries of an Ordered table whose space is at most upTo to
 // visit, lowest space first and in groups of at most limit(), and deletes them.
-// The store may settle between groups. Visit may add entries.
+// The store may settle between groups. Visit may add entries, and must delete none.
 func (t *Table[V]) TakeDue(upTo int64, limit func() int, visit func(space int64, ids []int32) error) error {
 	for t.Soonest() <= upTo {
 		n := limit()
@@ -226,8 +230,10 @@ func (t *Table[V]) TakeDue(upTo int64, limit func() int, visit func(space int64,
 		if err := visit(space, ids); err != nil {
 			return err
 		}
+		t.order.removeFirst(space, ids)
+		t.index.PrefetchSlots(ids)
 		for _, id := range ids {
-			t.Delete(id)
+			t.forget(id)
 		}
 		if t.store.spills {
 			if err := t.store.Settle(); err != nil {
