@@ -172,6 +172,7 @@ func TestAppendFloatMatchesJSON(t *testing.T) {
 	values := []float64{0, math.Copysign(0, -1), 1e-6, 1e-7, 1e-10, 1e20, 1e21, 5e-324}
 	for range 5000 {
 		values = append(values, math.Ldexp(random.NormFloat64(), random.IntN(200)-100))
+		values = append(values, float64(random.Int64N(1<<random.IntN(56))-5)/math.Pow10(random.IntN(9)))
 	}
 	for _, v := range values {
 		want, err := json.Marshal([]any{v, float32(v)})

@@ -15,7 +15,6 @@ import (
 type Budget struct {
 	process int64
 	used    atomic.Int64
-	peak    atomic.Int64
 }
 
 // NewBudget returns the budget of a process that may use so many bytes in all.
@@ -26,9 +25,6 @@ func (b *Budget) Limit() int64 { return b.process / 2 }
 
 // Used is what is reserved now.
 func (b *Budget) Used() int64 { return b.used.Load() }
-
-// Peak is the most that has been reserved at once.
-func (b *Budget) Peak() int64 { return b.peak.Load() }
 
 // Reserve starts an empty reservation. What says what it holds, for errors.
 func (b *Budget) Reserve(what string) *Reservation { return &Reservation{budget: b, what: what} }
@@ -53,7 +49,6 @@ func (r *Reservation) Resize(size int64) error {
 			return &ExhaustedError{what: r.what, wanted: size, others: used - r.size, budget: b}
 		}
 		if b.used.CompareAndSwap(used, used+growth) {
-			b.notePeak(used + growth)
 			break
 		}
 	}
@@ -65,12 +60,6 @@ func (r *Reservation) Resize(size int64) error {
 func (r *Reservation) Release() {
 	r.budget.used.Add(-r.size)
 	r.size = 0
-}
-
-func (b *Budget) notePeak(used int64) {
-	for peak := b.peak.Load(); used > peak && !b.peak.CompareAndSwap(peak, used); {
-		peak = b.peak.Load()
-	}
 }
 
 // ExhaustedError is a reservation that did not fit.

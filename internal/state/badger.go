@@ -42,6 +42,7 @@ func openSpillDB(budget *memory.Budget) (*spillDB, error) {
 		return nil, err
 	}
 	db, err := badger.Open(badger.DefaultOptions(folder.Path()).
+		WithBypassLockGuard(true). // the folder is locked already
 		WithLogger(nil).WithMetricsEnabled(false).WithDetectConflicts(false).
 		WithMemTableSize(memtable).WithNumMemtables(2).WithNumCompactors(2).
 		WithBaseTableSize(memtable / 2).WithBaseLevelSize(8 * memtable).
