@@ -54,13 +54,27 @@ var workloads = []workload{
 		jobs: onAllSystems("wordcount"), jvm: "-Xmx1g -XX:TieredStopAtLevel=1", keyColumns: 1, target: 50,
 	},
 	{
-		name: "greenbuildings-streaming", kind: "greenbuildings", rows: 7_200_000,
-		jobs: map[string]string{
-			"sluice": "--mode streaming greenbuildings",
-			"flink":  "greenbuildings-streaming --state hashmap",
-		},
-		jvm: "-Xmx1g", keyColumns: 2,
+		name: "streaming-heap", kind: "greenbuildings", rows: 7_200_000,
+		jobs: streamingOn("heap", "hashmap"), jvm: "-Xmx1g", keyColumns: 2, target: 5,
 	},
+	{
+		name: "streaming-disk", kind: "greenbuildings", rows: 7_200_000,
+		jobs: streamingOn("badger", "rocksdb"), jvm: "-Xmx1g", keyColumns: 2, target: 10,
+	},
+	{
+		// No window closes before the input ends, and there is room for few of them.
+		name: "streaming-spilled", kind: "greenbuildings", rows: 7_200_000, keyColumns: 2,
+		jobs: map[string]string{"sluice": "--mode streaming --state badger --memory 32MiB " + checkpoints + " greenbuildings --max-delay 24h"},
+	},
+}
+
+const checkpoints = "--checkpoint-dir $scratch --checkpoint-interval 1s"
+
+func streamingOn(sluiceState, flinkState string) map[string]string {
+	return map[string]string{
+		"sluice": "--mode streaming --state " + sluiceState + " " + checkpoints + " greenbuildings",
+		"flink":  "greenbuildings-streaming --state " + flinkState + " " + checkpoints,
+	}
 }
 
 func onAllSystems(job string) map[string]string {

@@ -1,0 +1,31 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+
+# The packages whose tests run more than one goroutine.
+CONCURRENT := ./dataflow/... ./operators/... ./jobmanager/... ./taskmanager/... ./jobtest/... \
+	./connectors/files/... ./connectors/values/... ./internal/state/... ./internal/storage/... \
+	./internal/mailbox/... ./internal/memory/... ./internal/hashtable/...
+
+.PHONY: build test lint bench bench-streaming
+
+build:
+	CGO_ENABLED=0 go build -o bin/sluice ./cmd/sluice
+
+test: lint
+	go test -timeout 15m ./...
+	go test -timeout 15m -race -short $(CONCURRENT)
+	SLUICE_KERNELS=portable go test -short -count=1 ./vector/... ./text/... ./internal/cell/... ./connectors/csv/...
+
+lint: $(GOLANGCI_LINT)
+	go vet ./...
+	GOOS=darwin GOARCH=arm64 go build ./...
+	$(GOLANGCI_LINT) run --timeout 15m
+
+$(GOLANGCI_LINT):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+bench:
+	go run ./bench $(ARGS)
+
+bench-streaming:
+	go run ./bench/streaming $(ARGS)
