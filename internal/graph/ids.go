@@ -13,8 +13,10 @@ import (
 // adding one with state cannot hand it another's.
 func (p *Plan) assignIDs() error {
 	ancestors := make([][]string, len(p.Nodes))
-	siblings := map[string]int{}
-	owners := map[string]*Node{}
+	owners, err := p.chosenIDs()
+	if err != nil {
+		return err
+	}
 	for id := range p.Nodes {
 		node := &p.Nodes[id]
 		for _, input := range p.Inputs(id) {
@@ -34,15 +36,28 @@ func (p *Plan) assignIDs() error {
 			family += fmt.Sprintf("-%06x", xxh3.HashString(node.Lineage)>>40)
 		}
 		if node.ID == "" {
-			if siblings[family]++; siblings[family] > 1 {
-				family += fmt.Sprintf("-%d", siblings[family])
-			}
 			node.ID = family
-		}
-		if other := owners[node.ID]; other != nil {
-			return fmt.Errorf("%s and %s both have the id %q", other, node, node.ID)
+			for sibling := 2; owners[node.ID] != nil; sibling++ {
+				node.ID = fmt.Sprintf("%s-%d", family, sibling)
+			}
 		}
 		owners[node.ID], node.Lineage, ancestors[id] = node, node.ID, []string{node.ID}
 	}
 	return nil
+}
+
+// chosenIDs finds the ids that the user gave, which default ones keep clear of.
+func (p *Plan) chosenIDs() (map[string]*Node, error) {
+	owners := map[string]*Node{}
+	for id := range p.Nodes {
+		node := &p.Nodes[id]
+		if node.Kind == "" || node.ID == "" {
+			continue
+		}
+		if other := owners[node.ID]; other != nil {
+			return nil, fmt.Errorf("%s and %s both have the id %q", other, node, node.ID)
+		}
+		owners[node.ID] = node
+	}
+	return owners, nil
 }
