@@ -1,6 +1,13 @@
 package control
 
-import "context"
+import (
+	"context"
+	"errors"
+)
+
+// ErrSuperseded is the cause of a Coordinator's errors once a later run has the
+// job. Restarting would only take the job back from that run.
+var ErrSuperseded = errors.New("another run has taken over the checkpoint folder")
 
 // Coordinator is the part of a job that runs once and holds no slot. The
 // JobManager calls one method at a time.

@@ -109,7 +109,7 @@ func (j *job) checkpointFailed(cause error) {
 	switch {
 	case attempt.Request.Stop:
 		j.end(err)
-	case attempt.Last || j.run.failedCheckpoints > toleratedFailures:
+	case attempt.Last || errors.Is(cause, control.ErrSuperseded) || j.run.failedCheckpoints > toleratedFailures:
 		j.fail(err)
 	default:
 		j.emit(Warn{j.id, fmt.Sprintf("checkpoint %d failed; the next will commit its output", attempt.Barrier), cause})

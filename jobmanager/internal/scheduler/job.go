@@ -52,6 +52,8 @@ type job struct {
 	outcome error
 	final   bool
 	stopped bool
+	// cancelled is set by a cancel that came too late to end the run, and rules out another.
+	cancelled bool
 	// firstCause is the first of the failures in a row.
 	firstCause error
 	failures   int
@@ -164,6 +166,8 @@ func (j *job) fail(cause error) {
 	j.firstCause = cmp.Or(j.firstCause, cause)
 	j.failures++
 	switch {
+	case j.cancelled || errors.Is(cause, control.ErrSuperseded):
+		j.end(cause)
 	case j.failures <= j.settings.Restarts:
 		wait := min(firstBackOff<<min(j.failures-1, 16), maxBackOff)
 		j.restartAt = j.now.Add(wait)
@@ -180,6 +184,7 @@ func (j *job) cancel(cause error) {
 	// Once the last checkpoint is being stored the job has succeeded or failed by itself.
 	if j.phase == running {
 		if current := j.run.checkpoints.Current(); current != nil && current.Last {
+			j.cancelled = true
 			return
 		}
 	}

@@ -58,7 +58,11 @@ func (j *job) deployReady() {
 	for len(r.ready) > 0 {
 		next := j.policy.Next(r.offers)
 		wanted := r.offers[next].Slots
-		if free, all := j.slots(); wanted > free {
+		free, all := j.slots()
+		if j.plan.Slots > all {
+			wanted = j.plan.Slots // its batch part would run in vain
+		}
+		if wanted > free {
 			j.waitForSlots(wanted, free, all)
 			return
 		}
@@ -78,8 +82,7 @@ func (j *job) waitForSlots(wanted, free, all int) {
 	case r.slotDeadline.IsZero():
 		r.slotDeadline = j.now.Add(j.settings.SlotTimeout)
 	case !j.now.Before(r.slotDeadline):
-		j.end(fmt.Errorf("the job needs %s and has %d after waiting %v: lower its parallelism or add slots",
-			english.Plural(wanted, "slot", ""), all, j.settings.SlotTimeout))
+		j.end(fmt.Errorf("the job needs %s, has %d: lower its parallelism or add slots", english.Plural(wanted, "slot", ""), all))
 	}
 }
 
