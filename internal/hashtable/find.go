@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"math"
 	"slices"
 
 	"github.com/sluice-engine/sluice/internal/kernels"
@@ -21,18 +22,12 @@ type batch struct {
 // Each step is a loop over the whole batch, with what it will read prefetched,
 // so that the cache misses of all the keys overlap.
 func (x *Index) Find(keys []string, spaces []int64, ids []int32) []int32 {
-	n := len(keys)
-	x.reserve(n)
+	x.reserve(len(keys))
 	if spaces != nil {
 		x.useSpaces()
 	}
-	x.packed, x.hashes, x.missed = slices.Grow(x.packed[:0], n)[:n], slices.Grow(x.hashes[:0], n)[:n], slices.Grow(x.missed[:0], n)[:n]
-	ids = ids[:n]
-	x.hashAll(keys, spaces, ids)
-	kernels.Prefetch(x.slots, ids)
-	x.guessAll(ids)
-	kernels.Prefetch(x.entries, ids)
-	kernels.Prefetch(x.spaces, ids)
+	ids = ids[:len(keys)]
+	x.Prefetch(keys, spaces, ids)
 	x.fresh = x.fresh[:0]
 	for _, i := range x.checkAll(keys, spaces, ids) {
 		space := spaceAt(spaces, int(i))
@@ -44,6 +39,28 @@ func (x *Index) Find(keys []string, spaces []int64, ids []int32) []int32 {
 		ids[i] = id
 	}
 	return x.fresh
+}
+
+// Prefetch makes it quicker to look the keys up next. It sets each of ids to the
+// key's likely id, or to any below End, or to 0.
+func (x *Index) Prefetch(keys []string, spaces []int64, ids []int32) {
+	n := len(keys)
+	x.packed, x.hashes, x.missed = slices.Grow(x.packed[:0], n)[:n], slices.Grow(x.hashes[:0], n)[:n], slices.Grow(x.missed[:0], n)[:n]
+	x.hashAll(keys, spaces, ids)
+	kernels.Prefetch(x.slots, ids)
+	x.guessAll(ids)
+	kernels.Prefetch(x.entries, ids)
+	kernels.Prefetch(x.spaces, ids)
+	// Unless most keys are long, finding their places costs more than it saves.
+	if len(x.arena) > 8*len(x.entries) && len(x.arena) > kernels.SmallTable && len(x.arena) <= math.MaxInt32 {
+		for i, id := range ids {
+			hi := x.entries[id].hi
+			if x.missed[i] = 0; hi >= longMark {
+				x.missed[i] = int32(hi)
+			}
+		}
+		kernels.Prefetch(x.arena, x.missed)
+	}
 }
 
 // hashAll also gives each key's first slot.

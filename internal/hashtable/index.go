@@ -8,10 +8,8 @@
 package hashtable
 
 import (
-	"cmp"
 	"encoding/binary"
 	"math/rand/v2"
-	"strings"
 	"unsafe"
 )
 
@@ -166,12 +164,4 @@ func (x *Index) longKey(e entry) string { return keyIn(x.arena, e) }
 func keyIn(arena []byte, e entry) string {
 	stored := unsafe.Pointer(&arena[e.hi&^longMark])
 	return unsafe.String((*byte)(unsafe.Add(stored, 4)), binary.LittleEndian.Uint32((*[4]byte)(stored)[:]))
-}
-
-// Compare orders two ids by space and then by key.
-func (x *Index) Compare(a, b int32) int {
-	if order := cmp.Compare(x.Space(a), x.Space(b)); order != 0 {
-		return order
-	}
-	return strings.Compare(x.Key(a), x.Key(b))
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -28,6 +29,8 @@ type spillDB struct {
 	folder      *scratch.Folder
 	reservation *memory.Reservation
 	tables      uint32
+	closing     chan struct{}
+	limiter     sync.WaitGroup
 }
 
 func openSpillDB(budget *memory.Budget) (*spillDB, error) {
@@ -45,14 +48,16 @@ func openSpillDB(budget *memory.Budget) (*spillDB, error) {
 		WithBypassLockGuard(true). // the folder is locked already
 		WithLogger(nil).WithMetricsEnabled(false).WithDetectConflicts(false).
 		WithMemTableSize(memtable).WithNumMemtables(2).WithNumCompactors(2).
-		WithBaseTableSize(memtable / 2).WithBaseLevelSize(8 * memtable).
+		WithBaseTableSize(memtable / 2).WithBaseLevelSize(4 * memtable).WithLevelSizeMultiplier(5).WithMaxLevels(10).
 		WithValueThreshold(min(memtable/16, 1<<20)).WithValueLogFileSize(64 << 20).
 		WithCompression(options.None).WithBlockCacheSize(0).WithBlockSize(1 << 10))
 	if err != nil {
 		reservation.Release()
 		return nil, errors.Join(fmt.Errorf("opening Badger in %s: %w", folder.Path(), err), folder.Remove())
 	}
-	return &spillDB{DB: db, folder: folder, reservation: reservation}, nil
+	spill := &spillDB{DB: db, folder: folder, reservation: reservation, closing: make(chan struct{})}
+	spill.limiter.Go(func() { spill.limitResidency(budget.Limit()/8, spill.closing) })
+	return spill, nil
 }
 
 func (b *Backend) newSpillTable(name string, newForm func() hashtable.Form) (_ *spillTable, err error) {
@@ -81,5 +86,7 @@ func (db *spillDB) collect() error {
 
 func (db *spillDB) close() error {
 	defer db.reservation.Release()
+	close(db.closing)
+	db.limiter.Wait()
 	return errors.Join(db.Close(), db.folder.Remove())
 }

@@ -1,11 +1,8 @@
 package state
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/dgraph-io/badger/v4"
 
@@ -69,7 +66,7 @@ func (d *spillTable) get(key string, space int64) ([]byte, error) {
 
 func (d *spillTable) valueOf(item *badger.Item) ([]byte, error) {
 	err := item.Value(func(value []byte) error {
-		d.value = append(slices.Grow(d.value[:0], 1), value...) // never nil
+		d.value = append(d.value[:0], value...)
 		return nil
 	})
 	return d.value, err
@@ -105,79 +102,6 @@ func (t *Table[V]) refill() error {
 		d.next = it.Item().KeyCopy(nil)
 	}
 	return nil
-}
-
-// evict moves the whole cache to Badger. Frequent keys come back at their next use.
-func (t *Table[V]) evict() (err error) {
-	if t.index.Len() == 0 {
-		return nil
-	}
-	if t.disk == nil {
-		if t.disk, err = t.store.backend.newSpillTable(t.spec.Name, t.spec.Key.newForm); err != nil {
-			return err
-		}
-	}
-	if t.store.logsChanges() {
-		t.logEntries(false)
-	}
-	d := t.disk
-	batch := d.db.NewWriteBatch()
-	defer batch.Cancel()
-	for _, id := range t.idsInKeyOrder() {
-		if err := t.spill(batch, id); err != nil {
-			return err
-		}
-	}
-	if err := batch.Flush(); err != nil {
-		return err
-	}
-	if d.count == 0 {
-		d.filter.reset()
-	}
-	d.view.Discard()
-	d.view = d.db.NewTransaction(false)
-	t.clear()
-	return d.db.collect()
-}
-
-// idsInKeyOrder is for Badger's skip list, which takes sorted keys much faster.
-func (t *Table[V]) idsInKeyOrder() []int32 {
-	ids := make([]int32, 0, t.index.Len())
-	for id := range t.index.End() {
-		if t.index.Has(id) {
-			ids = append(ids, id)
-		}
-	}
-	slices.SortFunc(ids, t.index.Compare)
-	return ids
-}
-
-func (t *Table[V]) spill(batch *badger.WriteBatch, id int32) (err error) {
-	d, flags, key := t.disk, t.flags[id], t.index.Key(id)
-	if len(key) > maxKeySize {
-		return fmt.Errorf("state %q has a key of %d bytes, and Badger takes at most %d", d.name, len(key), maxKeySize)
-	}
-	d.key = d.appendKey(d.key[:0], key, t.index.Space(id))
-	if flags&erased != 0 {
-		d.count--
-		return batch.Delete(slices.Clone(d.key))
-	}
-	if t.order != nil && (d.next == nil || bytes.Compare(d.key, d.next) < 0) {
-		d.next = slices.Clone(d.key)
-	}
-	if flags&unspilled == 0 {
-		return nil
-	}
-	if flags&spilled == 0 {
-		d.count++
-		d.filter.add(d.key)
-	}
-	n := len(d.key)
-	if d.key, err = t.spec.Values.Append(d.key, &t.Values[id]); err != nil {
-		return err
-	}
-	both := slices.Clone(d.key)
-	return batch.Set(both[:n:n], both[n:])
 }
 
 // scan passes entries to add, with canonical keys, until add returns false.

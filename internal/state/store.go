@@ -54,6 +54,7 @@ type table interface {
 	scope() Scope
 	Len() int64
 	size() (int64, error)
+	prefetch(keys []string)
 	evict() error
 	Shrink()
 	logEntries(all bool)
@@ -92,6 +93,14 @@ func (b *Backend) NewStore(ctx context.Context, owner Owner) *Store {
 	}
 	s.wantsBase.Store(true)
 	return s
+}
+
+// Prefetch makes it quicker to Get and Put the keys' entries one by one, in the
+// tables that have one entry for each key.
+func (s *Store) Prefetch(keys []string) {
+	for _, t := range s.tables {
+		t.prefetch(keys)
+	}
 }
 
 // Size is the memory that the tables held when the store last settled.

@@ -1,9 +1,7 @@
 package state
 
 import (
-	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/sluice-engine/sluice/internal/hashtable"
 	"github.com/sluice-engine/sluice/internal/kernels"
@@ -123,6 +121,14 @@ func (t *Table[V]) Get(key string, space int64) (int32, error) {
 	return id, nil
 }
 
+func (t *Table[V]) prefetch(keys []string) {
+	if t.spec.Scope == Keyed && t.order == nil && t.index.Size() > kernels.SmallTable {
+		t.fresh = slices.Grow(t.fresh[:0], len(keys))[:len(keys)]
+		t.index.Prefetch(keys, nil, t.fresh)
+		kernels.Prefetch(t.Values, t.fresh)
+	}
+}
+
 // Touch says that the caller changes an entry that it has from Get or Due.
 func (t *Table[V]) Touch(id int32) {
 	t.writes++
@@ -201,61 +207,6 @@ func (t *Table[V]) forget(id int32) {
 	t.index.Delete(id)
 }
 
-// Due returns the lowest space of an Ordered table, if it is at most upTo, and
-// as many of its entries as fit in ids. The caller deletes them before it asks again.
-func (t *Table[V]) Due(upTo int64, ids []int32) (space int64, due []int32, err error) {
-	for t.disk != nil && t.disk.next != nil && t.disk.nextSpace() <= upTo && (t.order.empty() || t.disk.nextSpace() < t.order.lowest()) {
-		if err := t.refill(); err != nil {
-			return 0, nil, err
-		}
-	}
-	if t.order.empty() || t.order.lowest() > upTo {
-		return 0, nil, nil
-	}
-	space = t.order.lowest()
-	return space, t.order.list(space, ids), nil
-}
-
-// TakeDue passes the entries of an Ordered table whose space is at most upTo to
-// visit, lowest space first and in groups of at most limit(), and deletes them.
-// The store may settle between groups. Visit may add entries, and must delete none.
-func (t *Table[V]) TakeDue(upTo int64, limit func() int, visit func(space int64, ids []int32) error) error {
-	for t.Soonest() <= upTo {
-		n := limit()
-		t.due = slices.Grow(t.due[:0], n)[:n]
-		space, ids, err := t.Due(upTo, t.due)
-		if err != nil || len(ids) == 0 {
-			return err
-		}
-		if err := visit(space, ids); err != nil {
-			return err
-		}
-		t.order.removeFirst(space, ids)
-		t.index.PrefetchSlots(ids)
-		for _, id := range ids {
-			t.forget(id)
-		}
-		if t.store.spills {
-			if err := t.store.Settle(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// Soonest is at most the lowest space of an Ordered table, or math.MaxInt64.
-func (t *Table[V]) Soonest() int64 {
-	soonest := int64(math.MaxInt64)
-	if !t.order.empty() {
-		soonest = t.order.lowest()
-	}
-	if t.disk != nil && t.disk.next != nil {
-		soonest = min(soonest, t.disk.nextSpace())
-	}
-	return soonest
-}
-
 // Drain passes every entry to visit, in groups of at most limit(), and leaves
 // the table empty. It is much quicker than TakeDue, but only for a table that is
 // not Durable. Entries come in the order of their ids.
@@ -288,30 +239,3 @@ func (t *Table[V]) clear() {
 
 // Shrink gives back the memory of a table whose cache is empty.
 func (t *Table[V]) Shrink() { t.index, t.Values, t.flags = hashtable.New(), nil, nil }
-
-// size estimates the bytes held. Now and then, at a cost in proportion to the
-// writes since, it weighs the values and copies their strings, which may be
-// pinning the blocks they were cut from.
-func (t *Table[V]) size() (int64, error) {
-	values := t.spec.Values
-	var zero V
-	direct := int(unsafe.Sizeof(zero))
-	if (values.HasStrings() || values.Mutable()) && t.writes > (t.indirect+direct*len(t.Values))/64 {
-		for chunk := range slices.Chunk(t.Values, 1024) {
-			if values.HasStrings() {
-				if err := values.Clone(chunk, chunk); err != nil {
-					return 0, err
-				}
-			}
-		}
-		t.indirect, t.weighed, t.writes = values.Size(t.Values)-direct*len(t.Values), len(t.Values), 0
-	}
-	size := t.index.Size() + direct*cap(t.Values) + cap(t.flags) + t.indirect
-	if t.weighed > 0 {
-		size += t.indirect / t.weighed * (len(t.Values) - t.weighed)
-	}
-	if t.order != nil {
-		size += t.order.size()
-	}
-	return int64(size), nil
-}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package state
+
+// limitResidency leaves the mapped pages of Badger's tables to the system.
+func (db *spillDB) limitResidency(int64, <-chan struct{}) {}
