@@ -12,56 +12,73 @@ import (
 // BroadcastState is one value that a flow of changes keeps up to date in every
 // subtask of a process function, such as a set of rules. It is declared with Uses.
 type BroadcastState[S any] struct {
-	name    string
-	connect func(node *build.Node, input int) (feed func(edit func() *S, settle func() error) any)
+	// connect joins the changes to a node, and returns what opens a subtask's view of the value.
+	connect func(to host) func(*scope) (get func() S)
 }
 
 // NewBroadcastState returns the state that update makes of the changes, starting
-// from the zero S.
+// from the zero S. If their order matters, they must come from one subtask.
 //
-// In streaming mode a change applies when it arrives, and does not hold event
-// time back. In batch mode all changes apply before the first record. If their
-// order matters, they must come from one subtask.
+// Changes in a DataSet all apply before the first record, as any do in batch
+// mode. One in a DataStream applies when it arrives, and does not hold event
+// time back.
 func NewBroadcastState[E dataflow.Extent, C, S any](name string, changes dataflow.Flow[E, C], update func(state *S, change C)) *BroadcastState[S] {
-	return &BroadcastState[S]{name, func(node *build.Node, input int) func(func() *S, func() error) any {
-		build.Flow[C](changes).Untimed().Partitioned(graph.Broadcast).Into(node, input)
-		return func(edit func() *S, settle func() error) any {
-			return func(batch task.Batch[C]) error {
-				value := edit()
-				for _, change := range batch.Records {
-					update(value, change)
-				}
-				return settle()
-			}
+	apply := func(value *S, changes []C) {
+		for _, change := range changes {
+			update(value, change)
 		}
+	}
+	return &BroadcastState[S]{func(to host) func(*scope) func() S {
+		if set, bounded := any(changes).(dataflow.DataSet[C]); bounded {
+			return applyAtStart(to, NewBroadcastSet(set), apply)
+		}
+		return applyOnArrival(to, name, build.Flow[C](changes), apply)
 	}}
 }
 
-// Get returns the state, which the caller must not change.
-func (b *BroadcastState[S]) Get(in Scope) (value S) {
-	table := in.scope().bound(b).(*state.Table[S])
-	id, err := table.Get("", 0)
-	if task.Must(err); id == state.Absent {
-		return value
+// applyAtStart stores nothing: each run makes the value again.
+func applyAtStart[C, S any](to host, set *BroadcastSet[C], apply func(*S, []C)) func(*scope) func() S {
+	set.attach(to)
+	return func(in *scope) func() S {
+		changes, err := set.Records(subtaskOf(in.c))
+		task.Must(err)
+		var value S
+		apply(&value, changes)
+		return func() S { return value }
 	}
-	return table.Values[id]
 }
 
-func (b *BroadcastState[S]) attach(to host) {
-	if !to.isKeyed("broadcast state") {
-		return
-	}
-	spec := build.Declare(to.node, state.Spec[S]{Name: b.name, Key: textKey(), Scope: state.Replicated})
-	to.keyed.bind(b, func(in *scope) any { return state.Open(in.c.Store(), spec) })
+func applyOnArrival[C, S any](to host, name string, changes build.Flow[C], apply func(*S, []C)) func(*scope) func() S {
+	spec := build.Declare(to.node, state.Spec[S]{Name: name, Key: textKey(), Scope: state.Replicated})
 	input := to.node.NextInput()
-	feed := b.connect(to.node, input)
-	to.keyed.feeds[input] = func(in *scope) any {
-		table := in.bound(b).(*state.Table[S])
-		return feed(func() *S {
+	changes.Untimed().Partitioned(graph.Broadcast).Into(to.node, input)
+	return func(in *scope) func() S {
+		table := state.Open(in.c.Store(), spec)
+		in.feeds[input] = func(batch task.Batch[C]) error {
 			id, _, err := table.Put("", 0)
-			task.Must(err)
-			return &table.Values[id]
-		}, in.c.Store().Settle)
+			if err != nil {
+				return err
+			}
+			apply(&table.Values[id], batch.Records)
+			return in.c.Store().Settle()
+		}
+		return func() (value S) {
+			id, err := table.Get("", 0)
+			if task.Must(err); id == state.Absent {
+				return value
+			}
+			return table.Values[id]
+		}
+	}
+}
+
+// Get returns the state, which the caller must not change.
+func (b *BroadcastState[S]) Get(in Scope) S { return in.scope().bound(b).(func() S)() }
+
+func (b *BroadcastState[S]) attach(to host) {
+	if to.isKeyed("broadcast state") {
+		open := b.connect(to)
+		to.keyed.bind(b, func(in *scope) any { return open(in) })
 	}
 }
 

@@ -27,11 +27,15 @@ type scope struct {
 	packed string
 	// now is the current event time if timed is set, and else the processing time.
 	now, watermark int64
-	timed, ended   bool
+	timed          bool
+	// clockStopped is set while the last processing timers fire, which must not set more.
+	clockStopped bool
 
 	eventTimers, clockTimers *state.Table[struct{}]
 	bindings                 []binding
 	scratch                  []byte
+	// feeds take the further inputs that handles have added, by number.
+	feeds map[int]any
 	// flushers push what has been emitted, and expiries drop state that is too old.
 	flushers []func() error
 	expiries []expiry
@@ -60,6 +64,8 @@ func (s *scope) bound(handle Handle) any {
 	return nil
 }
 
+func (s *scope) ended() bool { return s.watermark == eventtime.End }
+
 func (s *scope) stamp(emitter interface{ At(int64) }) {
 	if s.timed {
 		emitter.At(s.now)
@@ -83,9 +89,9 @@ func (c *Context[K, O]) Watermark() time.Time {
 	return timeOf(min(c.state.watermark, eventtime.Max))
 }
 
-// Ended reports whether the key will have no more records, so that the
-// remaining timers are firing. A timer that sets the next one should stop then.
-func (c *Context[K, O]) Ended() bool { return c.state.ended }
+// Ended reports whether the key will have no more records with event time, so that
+// the remaining timers are firing. A timer that sets the next one should stop then.
+func (c *Context[K, O]) Ended() bool { return c.state.ended() }
 
 // Emit passes a record on, at Time. It must share no slice or map with state
 // that will change.
@@ -111,8 +117,11 @@ func (c *Context[K, O]) DeleteTimer(at time.Time) {
 }
 
 // SetProcessingTimer has OnTimer called for the key once the wall clock is past a time.
+// When the input ends, those then set fire at once, and any that they set do not.
 func (c *Context[K, O]) SetProcessingTimer(at time.Time) {
-	c.state.set(c.state.clockTimers, timerMillis(at))
+	if !c.state.clockStopped {
+		c.state.set(c.state.clockTimers, timerMillis(at))
+	}
 }
 
 // DeleteProcessingTimer takes back a SetProcessingTimer, if that timer is still set.

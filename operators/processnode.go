@@ -15,8 +15,6 @@ type keyedHost struct {
 	timed bool
 	// openers make each handle's part of a subtask.
 	openers []opener
-	// feeds take the further inputs that handles have added, by number.
-	feeds map[int]func(*scope) any
 	// keepsStrings is set if any state can hold a string.
 	keepsStrings bool
 }
@@ -50,7 +48,7 @@ type process[K, T, O any] struct {
 // newProcess adds the node. Ordered makes it take records in time order when streaming.
 func newProcess[K, T, O any](kind string, config build.Config, ordered bool, inputs ...keyed[K, T]) *process[K, T, O] {
 	p := &process[K, T, O]{node: build.NewNode(inputs[0].flow.Env(), config, 0), inputs: inputs}
-	p.node.Kind, p.key, p.feeds = kind, state.KeyOf(inputs[0].encoding), map[int]func(*scope) any{}
+	p.node.Kind, p.key = kind, state.KeyOf(inputs[0].encoding)
 	p.timed = slices.ContainsFunc(inputs, func(in keyed[K, T]) bool { return in.flow.Timed() })
 	p.ordered = ordered && p.timed
 	inputs[0].into(p.node, 0)
@@ -76,7 +74,7 @@ func (p *process[K, T, O]) run(open func(*Context[K, O]) (Processor[K, T, O], er
 		r := &runner[K, T, O]{keyed: in, packer: hashtable.NewKeys(in.encoding), detacher: newDetacher(in.flow.Codec(), p.keepsStrings || p.ordered)}
 		r.emitter = task.NewEmitter(results.Output(c))
 		r.state = scope{
-			c: c, timed: p.timed, watermark: c.Watermark, flushers: []func() error{r.emitter.Flush},
+			c: c, timed: p.timed, watermark: c.Watermark, feeds: map[int]any{}, flushers: []func() error{r.emitter.Flush},
 			eventTimers: state.Open(c.Store(), eventTimers), clockTimers: state.Open(c.Store(), clockTimers),
 		}
 		if p.ordered {
@@ -92,10 +90,10 @@ func (p *process[K, T, O]) run(open func(*Context[K, O]) (Processor[K, T, O], er
 			return instance, err
 		}
 		r.start()
-		instance = task.Instance{Inputs: make([]any, len(p.inputs)+len(p.feeds)), Handle: r.handle}
+		instance = task.Instance{Inputs: make([]any, len(p.inputs)+len(r.state.feeds)), Handle: r.handle}
 		for input := range instance.Inputs {
 			if instance.Inputs[input] = r.push; input >= len(p.inputs) {
-				instance.Inputs[input] = p.feeds[input](&r.state)
+				instance.Inputs[input] = r.state.feeds[input]
 			}
 		}
 		return instance, nil

@@ -19,13 +19,12 @@ type runner[K, T, O any] struct {
 	waiting *state.Table[[]T]
 	sorter  *sorter[K, T]
 
-	// latest is the latest record's time, and allowance how many more timers may
-	// fire after it once the input has ended.
-	latest, allowance int64
-	keys, dueKeys     []K
-	duePacker         *hashtable.Keys[K]
-	due               [dueAtOnce]int32
-	lists             [dueAtOnce][]T
+	// latest is the furthest that records and watermarks have brought event time.
+	latest        int64
+	keys, dueKeys []K
+	duePacker     *hashtable.Keys[K]
+	due           [dueAtOnce]int32
+	lists         [dueAtOnce][]T
 	// handled counts records and timers since the store last settled.
 	handled int
 }
@@ -36,7 +35,7 @@ func (r *runner[K, T, O]) start() {
 		if err := r.advanceClock(upTo); err != nil {
 			return err
 		}
-		return r.catchUp()
+		return r.catchUp(r.state.watermark)
 	})
 	if !r.state.c.Node.Streaming {
 		r.sorter = newSorter(r.state.c, r.keyed)
@@ -53,7 +52,9 @@ func (r *runner[K, T, O]) push(batch task.Batch[T]) error {
 	}
 	r.keys = r.keysOf(records, r.keys)
 	untimed := r.present()
-	for i, packed := range r.packer.Pack(r.keys) {
+	keys := r.packer.Pack(r.keys)
+	r.state.c.Store().Prefetch(keys)
+	for i, packed := range keys {
 		at := untimed
 		if batch.Times != nil {
 			at = batch.Times[i]
@@ -67,7 +68,7 @@ func (r *runner[K, T, O]) push(batch task.Batch[T]) error {
 			return err
 		}
 	}
-	return r.catchUp()
+	return r.catchUp(r.state.watermark)
 }
 
 // present is the time of what has no event time of its own.
@@ -75,7 +76,7 @@ func (r *runner[K, T, O]) present() int64 {
 	if !r.state.timed {
 		return r.clock.now()
 	}
-	if r.state.watermark == eventtime.End {
+	if r.state.ended() {
 		return max(r.latest, -eventtime.Max)
 	}
 	return max(r.state.watermark+1, -eventtime.Max)
@@ -94,9 +95,9 @@ func (r *runner[K, T, O]) onRecord(key K, packed string, at int64, record T) err
 	return r.processor.OnRecord(&r.Context, record)
 }
 
-// catchUp fires the timers that were set for a time already past, and ends a piece of work.
-func (r *runner[K, T, O]) catchUp() error {
-	if err := r.advance(r.state.watermark); err != nil {
+// catchUp fires the timers that a watermark has passed, and ends a piece of work.
+func (r *runner[K, T, O]) catchUp(watermark int64) error {
+	if err := r.advance(watermark); err != nil {
 		return err
 	}
 	r.clock.set()
@@ -125,12 +126,8 @@ func (r *runner[K, T, O]) settle() error {
 
 func (r *runner[K, T, O]) handle(event task.Event) (err error) {
 	switch {
-	case event.Kind == task.Watermark && event.Value == eventtime.End:
-		r.beginEnding()
-		fallthrough
 	case event.Kind == task.Watermark:
-		r.state.watermark = event.Value
-		err = r.catchUp()
+		err = r.catchUp(event.Value)
 	case event.Kind == task.End && r.sorter != nil:
 		err = r.runSorted()
 	case event.Kind == task.End:
@@ -149,7 +146,7 @@ func (r *runner[K, T, O]) handle(event task.Event) (err error) {
 func (r *runner[K, T, O]) runSorted() error {
 	return r.sorter.each(func(key K, packed string, at int64, record T, first bool) error {
 		if first {
-			r.state.ended, r.state.watermark, r.latest = false, eventtime.None, eventtime.None
+			r.state.watermark, r.latest = eventtime.None, eventtime.None
 		}
 		if at == eventtime.None {
 			at = r.present()

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/codec"
-	"github.com/sluice-engine/sluice/internal/eventtime"
 )
 
 // sessions is a key's open sessions, in order. Those that have fired come first.
@@ -130,10 +129,8 @@ func (w *sessionWindows[K, T, A, R]) onTimer(c *Context[K, Windowed[K, R]], _ Ti
 		return nil
 	}
 	passed := c.state.watermark
-	if w.processing && !c.state.ended {
+	if w.processing && !c.state.ended() {
 		passed = c.state.now - 1
-	} else if c.state.ended {
-		passed = eventtime.End
 	}
 	fired, closed := 0, 0
 	for ; fired < len(all.Open) && all.Open[fired].End-1 <= passed; fired++ {

@@ -19,58 +19,58 @@ const (
 	timersBesides  = 1_000_000
 )
 
-func (r *runner[K, T, O]) beginEnding() {
-	r.state.ended, r.allowance = true, timersBesides+timersPerTimer*r.state.eventTimers.Len()
-}
-
 // end fires every event timer, and once each the processing timers then set.
 func (r *runner[K, T, O]) end() error {
-	r.beginEnding()
 	if err := r.advance(eventtime.End); err != nil {
 		return err
 	}
-	timers := r.state.clockTimers
-	for left := timers.Len(); left > 0 && timers.Len() > 0; {
-		fired, err := r.fire(timers, math.MaxInt64, int(min(left, dueAtOnce)))
-		if left -= int64(fired); err != nil {
+	r.state.clockStopped = true
+	for timers := r.state.clockTimers; timers.Len() > 0; {
+		if _, err := r.fire(timers, math.MaxInt64); err != nil {
 			return err
 		}
 	}
-	for timers.Len() > 0 {
-		if _, _, err := r.takeDue(timers, math.MaxInt64, dueAtOnce, nil); err != nil {
-			return err
-		}
-	}
-	return r.advance(eventtime.End)
+	err := r.advance(eventtime.End)
+	r.state.clockStopped = false
+	return err
 }
 
 // advance moves event time on: waiting records and timers take turns by time,
-// a record before a timer of the same time.
-func (r *runner[K, T, O]) advance(watermark int64) error {
-	for more := true; more; {
-		var err error
-		var taken int
-		timer := r.state.eventTimers.Soonest()
-		if r.waiting != nil && r.waiting.Len() > 0 && r.waiting.Soonest() <= min(timer, watermark) {
+// a record before a timer of the same time. The watermark that they see stays
+// behind the records still waiting.
+func (r *runner[K, T, O]) advance(watermark int64) (err error) {
+	if r.state.timed {
+		r.latest = max(r.latest, r.present())
+	}
+	timers, allowance := r.state.eventTimers, r.allowance()
+	for err == nil {
+		timer, waits := timers.Soonest(), r.waiting != nil && r.waiting.Len() > 0 && r.waiting.Soonest() <= watermark
+		if r.state.watermark = watermark; waits {
+			r.state.watermark = r.waiting.Soonest() - 1
+		}
+		switch {
+		case waits && r.waiting.Soonest() <= timer:
 			err = r.release(min(timer, watermark))
-		} else if more = timer <= watermark && r.state.eventTimers.Len() > 0; more {
-			r.state.watermark = watermark
-			taken, err = r.fire(r.state.eventTimers, timer, dueAtOnce)
-		}
-		if r.state.ended && timer > r.latest {
-			if r.allowance -= int64(taken); r.allowance < 0 {
-				err = errors.New("timers go on setting timers after the input has ended: stop when Context.Ended is true")
+			allowance = r.allowance()
+		case timer <= watermark && timers.Len() > 0:
+			var fired int
+			if fired, err = r.fire(timers, timer); r.state.ended() && timer > r.latest {
+				if allowance -= int64(fired); allowance < 0 {
+					return errors.New("timers go on setting timers after the input has ended: stop when Context.Ended is true")
+				}
 			}
-		}
-		if err != nil {
-			return err
+		case r.state.timed:
+			return r.expire(watermark)
+		default:
+			return nil
 		}
 	}
-	r.state.watermark = watermark
-	if !r.state.timed {
-		return nil
-	}
-	return r.expire(watermark)
+	return err
+}
+
+// allowance is how many timers may fire after the latest record, if there are no more records.
+func (r *runner[K, T, O]) allowance() int64 {
+	return timersBesides + timersPerTimer*r.state.eventTimers.Len()
 }
 
 func (r *runner[K, T, O]) expire(upTo int64) error {
@@ -94,7 +94,7 @@ func (r *runner[K, T, O]) soonestByClock() int64 {
 
 func (r *runner[K, T, O]) advanceClock(upTo int64) error {
 	for r.state.clockTimers.Soonest() <= upTo {
-		if _, err := r.fire(r.state.clockTimers, upTo, dueAtOnce); err != nil {
+		if _, err := r.fire(r.state.clockTimers, upTo); err != nil {
 			return err
 		}
 	}
@@ -106,8 +106,8 @@ func (r *runner[K, T, O]) advanceClock(upTo int64) error {
 
 // fire calls OnTimer for some of the earliest timers. They are deleted first,
 // so that it can set them again.
-func (r *runner[K, T, O]) fire(timers *state.Table[struct{}], upTo int64, most int) (int, error) {
-	at, packed, err := r.takeDue(timers, upTo, most, nil)
+func (r *runner[K, T, O]) fire(timers *state.Table[struct{}], upTo int64) (int, error) {
+	at, packed, err := r.takeDue(timers, upTo, nil)
 	if err == nil && len(packed) > 0 && r.processor.OnTimer == nil {
 		err = errors.New("a timer was set, but the Processor has no OnTimer")
 	}
@@ -125,15 +125,13 @@ func (r *runner[K, T, O]) fire(timers *state.Table[struct{}], upTo int64, most i
 // release calls OnRecord for some of the earliest waiting records.
 func (r *runner[K, T, O]) release(upTo int64) error {
 	lists := r.lists[:]
-	at, packed, err := r.takeDue(r.waiting, upTo, dueAtOnce, func(i int, id int32) { lists[i] = r.waiting.Values[id] })
-	ended := r.state.ended
-	r.state.watermark, r.state.ended = at-1, false
+	at, packed, err := r.takeDue(r.waiting, upTo, func(i int, id int32) { lists[i] = r.waiting.Values[id] })
+	r.state.watermark = at - 1
 	for i := range packed {
 		for j := 0; j < len(lists[i]) && err == nil; j++ {
 			err = r.onRecord(r.dueKeys[i], packed[i], at, lists[i][j])
 		}
 	}
-	r.state.ended = ended
 	clear(lists[:len(packed)])
 	return err
 }
@@ -147,11 +145,11 @@ type dueTable interface {
 
 // takeDue removes some of a table's earliest entries, after showing each to
 // look, and returns their time and their keys, which are also in dueKeys.
-func (r *runner[K, T, O]) takeDue(table dueTable, upTo int64, most int, look func(i int, id int32)) (at int64, packed []string, err error) {
+func (r *runner[K, T, O]) takeDue(table dueTable, upTo int64, look func(i int, id int32)) (at int64, packed []string, err error) {
 	if err := r.settleNowAndThen(); err != nil {
 		return 0, nil, err
 	}
-	at, ids, err := table.Due(upTo, r.due[:most])
+	at, ids, err := table.Due(upTo, r.due[:])
 	if err != nil {
 		return 0, nil, err
 	}
