@@ -74,7 +74,7 @@ func (l *ListState[V]) Set(in Scope, values []V) {
 	if len(values) == 0 {
 		l.Clear(in)
 	} else {
-		l.value.Set(in, values)
+		l.value.Set(in, slices.Clip(values))
 	}
 }
 
@@ -116,8 +116,11 @@ func (m *MapState[K, V]) Set(in Scope, key K, value V) {
 // Delete removes a key from the map.
 func (m *MapState[K, V]) Delete(in Scope, key K) {
 	all, _ := m.value.Get(in)
-	if delete(all, string(m.canonical(in, key))); len(all) == 0 {
+	canonical := m.canonical(in, key)
+	if _, ok := all[string(canonical)]; ok && len(all) == 1 {
 		m.Clear(in)
+	} else if ok {
+		delete(*m.value.of(in).edit(), string(canonical))
 	}
 }
 
@@ -132,6 +135,7 @@ func (m *MapState[K, V]) All(in Scope) iter.Seq2[K, V] {
 	return func(yield func(K, V) bool) {
 		all, _ := m.value.Get(in)
 		for _, canonical := range slices.Sorted(maps.Keys(all)) {
+			all, _ = m.value.Get(in)
 			if entry, ok := all[canonical]; ok && !yield(entry.Key, entry.Value) {
 				return
 			}
