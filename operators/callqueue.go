@@ -2,6 +2,7 @@ package operators
 
 import (
 	"container/list"
+	"errors"
 	"math"
 	"strconv"
 	"sync"
@@ -13,6 +14,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/state"
 	"github.com/sluice-engine/sluice/internal/task"
 )
+
+var errCallExited = errors.New("the call ended its goroutine with runtime.Goexit")
 
 // callQueue is one subtask of an AsyncMap: the calls whose results it has not
 // yet emitted, in order of their records.
@@ -67,7 +70,8 @@ func (q *callQueue[T, U]) restore(spec state.Spec[[]timed[T]]) error {
 				return err
 			}
 		}
-		return nil
+		// The checkpoint may have caught a watermark behind those calls, which will not come again.
+		return q.watermarkAfter(q.calls.Back(), q.c.Watermark)
 	})
 	return err
 }
@@ -89,16 +93,18 @@ func (q *callQueue[T, U]) start(record timed[T]) error {
 	if err := q.waitUntil(q.concurrency - 1); err != nil {
 		return err
 	}
-	call := &asyncCall[T, U]{timed: record, watermark: eventtime.None}
+	call := &asyncCall[T, U]{timed: record, err: errCallExited, watermark: eventtime.None}
 	element := q.calls.PushBack(call)
 	q.callers.Go(func() {
+		defer func() {
+			if q.returned <- element; !q.posted.Swap(true) {
+				q.c.Post(q.takeReturned)
+			}
+		}()
 		call.err = task.Guard(func() (err error) {
 			call.result, err = q.call(record.Record)
 			return err
 		})
-		if q.returned <- element; !q.posted.Swap(true) {
-			q.c.Post(q.takeReturned)
-		}
 	})
 	return nil
 }
