@@ -14,7 +14,18 @@ import (
 // SideOutput is a further output of an operator, of any type. A process function
 // declares it with Uses and emits to it; DroppedTo gives it what an operator drops.
 type SideOutput[T any] struct {
-	flows []build.Flow[T]
+	_ byte // so that each has its own address
+}
+
+// sideFlows are the flows that make up each of one job's side outputs.
+type sideFlows[T any] map[*SideOutput[T]][]build.Flow[T]
+
+func (s *SideOutput[T]) include(flow build.Flow[T]) {
+	all := build.Shared[sideFlows[T]](flow.Env())
+	if *all == nil {
+		*all = sideFlows[T]{}
+	}
+	(*all)[s] = append((*all)[s], flow)
 }
 
 // NewSideOutput returns a SideOutput that no operator has yet.
@@ -23,13 +34,14 @@ func NewSideOutput[T any]() *SideOutput[T] { return &SideOutput[T]{} }
 // Side is the records that operators added so far send to a side output. Of is
 // the main output of one of them.
 func Side[E dataflow.Extent, U, T any](of dataflow.Flow[E, U], side *SideOutput[T]) dataflow.Flow[E, T] {
-	if len(side.flows) == 0 {
-		env := build.Flow[U](of).Env()
+	env := build.Flow[U](of).Env()
+	flows := (*build.Shared[sideFlows[T]](env))[side]
+	if len(flows) == 0 {
 		env.Failf("no operator has this side output: pass it to one with op.Uses or op.DroppedTo")
 		return dataflow.Flow[E, T](build.OutputOf[T](build.NewNode(env, build.Config{}, 0), 0, false))
 	}
-	all := side.flows[0]
-	for _, flow := range side.flows[1:] {
+	all := flows[0]
+	for _, flow := range flows[1:] {
 		all = all.Union(flow)
 	}
 	return dataflow.Flow[E, T](all)
@@ -44,8 +56,9 @@ func (s *SideOutput[T]) Emit(in Scope, record T) {
 }
 
 func (s *SideOutput[T]) addTo(node *build.Node, timed bool) build.Flow[T] {
-	s.flows = append(s.flows, build.OutputOf[T](node, node.NextOutput(), timed))
-	return s.flows[len(s.flows)-1]
+	flow := build.OutputOf[T](node, node.NextOutput(), timed)
+	s.include(flow)
+	return flow
 }
 
 func (s *SideOutput[T]) attach(to host) {

@@ -31,28 +31,32 @@ type Interval struct{ Start, End time.Time }
 // A record is late if all its windows have closed. Late records are dropped,
 // counted as "late records" and logged. See AllowLateness and DroppedTo.
 func Window[E dataflow.Extent, K, T, A, R any](in Keyed[E, K, T], windows Windows, aggregator Aggregator[T, A, R], options ...dataflow.Option) dataflow.Flow[E, Windowed[K, R]] {
+	return dataflow.Flow[E, Windowed[K, R]](window(in.keyed, "Window", windows, aggregator, options))
+}
+
+func window[K, T, A, R any](in keyed[K, T], name string, windows Windows, aggregator Aggregator[T, A, R], options []dataflow.Option) build.Flow[Windowed[K, R]] {
 	w := windowing[K, T, A, R]{Windows: windows, aggregator: aggregator}
 	env := in.flow.Env()
 	var lateness allowedLateness
 	if options = build.Apply(&w.targets, build.Apply(&lateness, options)); windows.kind == countKind {
 		options = build.Apply(&w.order, options)
 	}
-	w.config, w.lateness = build.Configure(env, "Window", options), ceilMillis(time.Duration(lateness))
+	w.config, w.lateness = build.Configure(env, name, options), ceilMillis(time.Duration(lateness))
 	env.Fail(cmp.Or(windows.invalid, aggregator.check(), w.check(in.flow.Timed())))
 	if windows.processing {
 		in.flow = in.flow.Untimed()
 	}
 	switch {
 	case windows.kind == countKind:
-		return dataflow.Flow[E, Windowed[K, R]](w.byCount(in.keyed))
+		return w.byCount(in)
 	case windows.kind == sessionKind:
-		return dataflow.Flow[E, Windowed[K, R]](w.bySession(in.keyed))
+		return w.bySession(in)
 	case windows.processing || aggregator.gathers:
-		return dataflow.Flow[E, Windowed[K, R]](byGrid(w, folding[K, T, A]{in.keyed, aggregator.addBatch}, itself[T]))
+		return byGrid(w, folding[K, T, A]{in, aggregator.addBatch}, itself[T])
 	}
-	partials := combine(in.keyed, w.config, aggregator, windows.grid())
+	partials := combine(in, w.config, aggregator, windows.grid())
 	w.config = afterCombiner(w.config)
-	return dataflow.Flow[E, Windowed[K, R]](byGrid(w, partials, func(p partial[K, T, A]) T { return *p.Record }))
+	return byGrid(w, partials, func(p partial[K, T, A]) T { return *p.Record })
 }
 
 type allowedLateness time.Duration
@@ -65,8 +69,8 @@ func AllowLateness(d time.Duration) dataflow.Option {
 
 // TopN gives the n greatest records of each window of the whole flow, as Top does.
 func TopN[E dataflow.Extent, T any](in dataflow.Flow[E, T], windows Windows, n int, compare func(a, b T) int, options ...dataflow.Option) dataflow.Flow[E, Windowed[struct{}, []T]] {
-	options = append([]dataflow.Option{dataflow.Name("TopN"), dataflow.Parallelism(1)}, options...)
-	return Window(KeyBy(in, noKey[T]), windows, Top(n, compare), options...)
+	options = append([]dataflow.Option{dataflow.Parallelism(1)}, options...)
+	return dataflow.Flow[E, Windowed[struct{}, []T]](window(KeyBy(in, noKey[T]).keyed, "TopN", windows, Top(n, compare), options))
 }
 
 // windowing is a Window operator's settings.

@@ -13,12 +13,12 @@ func WindowJoin[E dataflow.Extent, K, A, B, O any](first Keyed[E, K, A], second 
 	both, b := tag(first, second)
 	both.flow = both.flow.Union(b.flow)
 	var targets dropTargets
-	options = append([]dataflow.Option{dataflow.Name("WindowJoin")}, build.Apply(&targets, options)...)
+	options = build.Apply(&targets, options)
 	late := NewSideOutput[either[A, B]]()
 	if targets != nil {
 		options = append(options, DroppedTo(late))
 	}
-	gathered := Window(Keyed[E, K, either[A, B]]{both}, windows, All[either[A, B]](), options...)
+	gathered := dataflow.Flow[E, Windowed[K, []either[A, B]]](window(both, "WindowJoin", windows, All[either[A, B]](), options))
 	for _, target := range targets {
 		forFirst := untag(target, Side(gathered, late), func(e either[A, B]) (A, bool) { return e.First, !e.IsSecond })
 		forSecond := untag(target, Side(gathered, late), func(e either[A, B]) (B, bool) { return e.Second, e.IsSecond })
@@ -28,14 +28,14 @@ func WindowJoin[E dataflow.Extent, K, A, B, O any](first Keyed[E, K, A], second 
 	}
 	return FlatMapWith(gathered, func(*dataflow.Subtask) (func(Windowed[K, []either[A, B]], func(O)) error, error) {
 		var seconds []B
-		return func(window Windowed[K, []either[A, B]], emit func(O)) error {
+		return func(met Windowed[K, []either[A, B]], emit func(O)) error {
 			seconds = seconds[:0]
-			for _, record := range window.Value {
+			for _, record := range met.Value {
 				if record.IsSecond {
 					seconds = append(seconds, record.Second)
 				}
 			}
-			for _, record := range window.Value {
+			for _, record := range met.Value {
 				for i := 0; i < len(seconds) && !record.IsSecond; i++ {
 					emit(join(copyOf(first.flow.Codec(), record.First), copyOf(second.flow.Codec(), seconds[i])))
 				}
@@ -49,7 +49,7 @@ func WindowJoin[E dataflow.Extent, K, A, B, O any](first Keyed[E, K, A], second 
 func untag[E dataflow.Extent, U, T any](target any, tagged dataflow.Flow[E, U], pick func(U) (T, bool)) bool {
 	side, fits := target.(*SideOutput[T])
 	if fits {
-		side.flows = append(side.flows, build.Flow[T](FlatMap(tagged, func(record U, emit func(T)) {
+		side.include(build.Flow[T](FlatMap(tagged, func(record U, emit func(T)) {
 			if picked, ok := pick(record); ok {
 				emit(picked)
 			}

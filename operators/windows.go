@@ -54,7 +54,8 @@ func Days(zone *time.Location) Windows {
 
 // Counted windows have so many records each, and at the end of input whatever
 // is left. They need no event time; with it, records are taken in time order,
-// and a window runs from its first to just after its last.
+// and a window runs from its first to just after its last. In streaming mode,
+// what is left at the end may therefore be late for a window that follows.
 func Counted(records int64) Windows {
 	w := Windows{kind: countKind, size: records}
 	if records < 1 {
