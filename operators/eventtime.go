@@ -82,10 +82,17 @@ func ceilMillis(d time.Duration) int64 {
 	return d.Milliseconds()
 }
 
+func floorMillis(d time.Duration) int64 {
+	if d%time.Millisecond < 0 {
+		return d.Milliseconds() - 1
+	}
+	return d.Milliseconds()
+}
+
 // millisOf is a time in milliseconds, if it is within the engine's range.
 func millisOf(t time.Time) (millis int64, ok bool) {
 	seconds := t.Unix()
-	return seconds*1000 + int64(t.Nanosecond()/1e6), -eventtime.Max/1000 < seconds && seconds < eventtime.Max/1000
+	return seconds*1000 + int64(t.Nanosecond()/1e6), -eventtime.Max/1000-1 <= seconds && seconds < eventtime.Max/1000
 }
 
 type timekeeper[T any] struct {

@@ -25,7 +25,7 @@ func IntervalJoin[E dataflow.Extent, K, A, B, O any](first Keyed[E, K, A], secon
 	if lower > upper {
 		env.Failf("%s's lower bound, %v, is above its upper bound, %v", config.Name, lower, upper)
 	}
-	from, to := ceilMillis(lower), -ceilMillis(-upper)
+	from, to := ceilMillis(lower), floorMillis(upper)
 	a, b := tag(first, second)
 	p := newProcess[K, either[A, B], O]("interval-join", config, false, a, b)
 	p.node.Parameters = fmt.Sprintf("bounds of %dms and %dms", from, to)
