@@ -86,6 +86,9 @@ func (f *file) Open(offset int64) (io.ReadCloser, error) {
 	if f.charset != nil {
 		content = f.charset.decode(f.name, content)
 	}
+	if f.storedSize >= 0 {
+		content = fillingReader{content}
+	}
 	if _, err := io.CopyN(io.Discard, content, offset); err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.Join(err, stored.Close())
 	}
@@ -93,6 +96,17 @@ func (f *file) Open(offset int64) (io.ReadCloser, error) {
 		io.Reader
 		io.Closer
 	}{content, stored}, nil
+}
+
+// fillingReader keeps a decoder's short reads from looking like a pipe's, from
+// whose first few rows a format would settle what holds for the whole file.
+type fillingReader struct{ io.Reader }
+
+func (r fillingReader) Read(p []byte) (n int, err error) {
+	for more := 0; n < len(p) && err == nil; n += more {
+		more, err = r.Reader.Read(p[n:])
+	}
+	return n, err
 }
 
 func (f *file) openStored(offset int64) (io.ReadCloser, error) {

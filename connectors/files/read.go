@@ -80,7 +80,9 @@ func newSource[T any](env *dataflow.Env, path string, f format.Input[T], options
 	case s.splitSize != nil && *s.splitSize < 1:
 		err = fmt.Errorf("files.SplitSize(%d): the least size is 1", *s.splitSize)
 	default:
-		s.charset, err = findCharset(cmp.Or(flags.encoding, s.encoding))
+		if s.charset, err = findCharset(cmp.Or(flags.encoding, s.encoding)); err != nil && flags.encoding != "" {
+			err = dataflow.Usagef("%w", err)
+		}
 	}
 	if err = cmp.Or(err, f.Check()); err != nil {
 		env.Fail(err)

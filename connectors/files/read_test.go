@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
 	"github.com/sluice-engine/sluice/connectors/files"
@@ -259,5 +260,14 @@ func TestReadRefusesBadOptions(t *testing.T) {
 	} {
 		_, err := readLines(t, "f", option)
 		wantError(t, err, want)
+	}
+}
+
+func TestReencodedFileSettlesItsDialectFromAsMuchAsAPlainOne(t *testing.T) {
+	type dated struct{ Day time.Time }
+	inFolder(t, tree{"f": "day\n" + strings.Repeat("03/04/2020\n", 2000) + "13/04/2020\n"})
+	got, err := readWith(t, nil, "f", csv.Of[dated](), files.Encoding("windows-1252"))
+	if must(t, err); len(got) != 2001 || !got[0].Day.Equal(time.Date(2020, time.April, 3, 0, 0, 0, 0, time.UTC)) {
+		t.Fatalf("got %d rows, the first %v", len(got), got[0])
 	}
 }

@@ -79,6 +79,8 @@ func (r *reader[T]) Read(dst []T) (n int, err error) {
 	reached := min(r.file.reached.Load(), r.at.Until)
 	if isEnd(err) && r.at.Size >= 0 {
 		reached = r.at.Until
+	} else if r.file.Size() >= 0 {
+		reached = min(reached, r.records.Rest().Start) // what is read ahead is not yet done
 	}
 	if reached > r.at.Counted {
 		r.subtask.Progress(reached - r.at.Counted)
