@@ -37,8 +37,11 @@ type Key struct {
 	newForm     func() hashtable.Form
 }
 
-// KeyOf returns the Key of an encoding.
+// KeyOf returns the Key of an encoding, which is nil in a job that has failed to build.
 func KeyOf[K any](encoding *keys.Encoding[K]) Key {
+	if encoding == nil {
+		return Key{}
+	}
 	return Key{encoding.Describe(), func() hashtable.Form { return hashtable.NewForm(encoding) }}
 }
 

@@ -16,6 +16,8 @@ const (
 	maxKeySize = 65000 - headSize
 	// refillSize is how many entries are fetched at once when spilled ones fall due.
 	refillSize = 4096
+	// entryOverhead is about what an entry takes in the cache beside its key and value.
+	entryOverhead = 64
 )
 
 // spillTable is the part of a table that is in Badger. Only its own table
@@ -86,7 +88,10 @@ func (t *Table[V]) refill() error {
 	it := d.view.NewIterator(badger.IteratorOptions{Prefix: d.prefix})
 	defer it.Close()
 	it.Seek(d.next)
-	for n := 0; it.Valid() && n < refillSize; n++ {
+	// Were they to fill the cache, they would be evicted before they are taken.
+	room := t.store.backend.share() / int64(8*len(t.store.tables))
+	for n := 0; it.Valid() && n < refillSize && room >= 0; n++ {
+		room -= it.Item().EstimatedSize() + entryOverhead
 		if id, added := t.index.Insert(splitKey(it.Item().Key())); added {
 			stored, err := d.valueOf(it.Item())
 			if err != nil {

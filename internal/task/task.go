@@ -159,7 +159,11 @@ func (t *Task) close(err error) error {
 		<-t.reported
 	}
 	for _, c := range slices.Backward(t.closers) {
-		if closeErr := Guard(c.close); err == nil {
+		// On its own goroutine, so that runtime.Goexit cannot skip the others.
+		var apart sync.WaitGroup
+		closeErr := errGoexit
+		apart.Go(func() { closeErr = Guard(c.close) })
+		if apart.Wait(); err == nil {
 			err = c.owner.blame(closeErr)
 		}
 	}
