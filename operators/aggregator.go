@@ -124,14 +124,25 @@ type Tally struct {
 	least, most, sum, lost float64
 }
 
-func (t *Tally) add(count int64, least, most, sum float64) {
+func (t *Tally) widen(count int64, least, most float64) {
 	if t.count == 0 {
 		t.least, t.most = least, most
 	}
 	t.count, t.least, t.most = t.count+count, min(t.least, least), max(t.most, most)
-	total := t.sum + sum
+}
+
+func (t *Tally) addToSum(x float64) {
+	total := t.sum + x
 	kept := total - t.sum
-	t.sum, t.lost = total, t.lost+((t.sum-(total-kept))+(sum-kept))
+	t.sum, t.lost = total, t.lost+((t.sum-(total-kept))+(x-kept))
+}
+
+func tallyAll(tallies []Tally, ids []int32, numbers []float64) {
+	for i, x := range numbers {
+		t := &tallies[ids[i]]
+		t.widen(1, x, x)
+		t.addToSum(x)
+	}
 }
 
 // Summarize gives the Summary of a number in each record. It adds in twice the
@@ -140,12 +151,24 @@ func Summarize[T any](number func(T) float64) Aggregator[T, Tally, Summary] {
 	return Aggregator[T, Tally, Summary]{
 		Add: func(t *Tally, record T) {
 			x := number(record)
-			t.add(1, x, x, x)
+			t.widen(1, x, x)
+			t.addToSum(x)
+		},
+		addAll: func(tallies []Tally, ids []int32, records []T) {
+			var numbers [256]float64
+			for from := 0; from < len(ids); from += len(numbers) {
+				part := records[from:min(len(ids), from+len(numbers))]
+				for i := range part {
+					numbers[i] = number(part[i])
+				}
+				tallyAll(tallies, ids[from:], numbers[:len(part)])
+			}
 		},
 		Merge: func(t *Tally, other Tally) {
 			if other.count > 0 {
 				t.lost += other.lost
-				t.add(other.count, other.least, other.most, other.sum)
+				t.widen(other.count, other.least, other.most)
+				t.addToSum(other.sum)
 			}
 		},
 		Result: func(t Tally) Summary {

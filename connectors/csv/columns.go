@@ -41,13 +41,16 @@ func (d *decoder) readRun(g *grid, s *step, row, column int, fields unsafe.Point
 	case asTime:
 		return d.readTimes(g, row, column, fields, size)
 	default:
-		text, bounds, stride := g.text, g.bounds[column:], g.stride
-		for ; row < g.rows && (s.shortcut == asString || s.target == ignored); row++ {
+		if s.shortcut != asString && s.target != ignored {
+			break
+		}
+		text, bounds, stride, rows, kept := g.text, g.bounds[column:], g.stride, g.rows, s.target != ignored
+		for ; row < rows; row++ {
 			start, end := bounds[row*stride]+1, bounds[row*stride+1]
 			if text[start] <= guard || start == end || text[end-1] == ' ' {
 				break
 			}
-			if s.target != ignored {
+			if kept {
 				*(*string)(field(row)) = text[start:end]
 			}
 		}

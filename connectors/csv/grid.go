@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -59,10 +60,13 @@ func (g *grid) cut(text string, limit, width, most int, separator byte, skips no
 	if g.stride > width {
 		g.expect(width-1, '\r')
 	}
-	for row, at := 0, 0; row < g.rows; row, at = row+1, at+g.stride {
-		// A CR must come just before its LF.
-		if g.stride > width && g.bounds[at+width]+1 != g.bounds[at+width+1] || skips.mayStart(text[g.bounds[at]+1:]) {
+	bounds, stride, header := g.bounds, g.stride, cmp.Or(skips.header, "\n")[0]
+	for row := range g.rows {
+		at := row * stride
+		first, brokenCRLF := text[bounds[at]+1], stride > width && bounds[at+width]+1 != bounds[at+width+1]
+		if brokenCRLF || (mayStartTotals(first) || first == header) && skips.mayStart(text[bounds[at]+1:]) {
 			g.rows = row
+			break
 		}
 	}
 	return true
@@ -70,9 +74,11 @@ func (g *grid) cut(text string, limit, width, most int, separator byte, skips no
 
 // expect cuts the rows before the first in which a column does not end with c.
 func (g *grid) expect(column int, c byte) {
-	for row, at := 0, column+1; row < g.rows; row, at = row+1, at+g.stride {
-		if g.text[g.bounds[at]] != c {
+	text, bounds, stride := g.text, g.bounds, g.stride
+	for row := range g.rows {
+		if text[bounds[row*stride+column+1]] != c {
 			g.rows = row
+			return
 		}
 	}
 }

@@ -38,8 +38,10 @@ var totalsLabels = []string{"Total", "Totals", "TOTAL", "TOTALS", "Grand Total",
 // startsWithTotals reports whether the row at the start of text begins with a
 // label of totals. It is quick to say no.
 func startsWithTotals(text string) bool {
-	return (text[0] == 'T' || text[0] == 'G') && hasTotalsPrefix(text)
+	return mayStartTotals(text[0]) && hasTotalsPrefix(text)
 }
+
+func mayStartTotals(c byte) bool { return c == 'T' || c == 'G' }
 
 func hasTotalsPrefix(text string) bool {
 	return slices.ContainsFunc(totalsLabels, func(label string) bool { return strings.HasPrefix(text, label) })

@@ -45,18 +45,23 @@ func loadShort(key string) entry {
 	return entry{e.lo & mask.lo, e.hi&mask.hi | uint64(len(key))<<56}
 }
 
-// ends returns the first and last 16 bytes of a long key, which may overlap.
-func ends(key string) (first, last entry) {
+// isMedium reports whether a key is long, but covered by its first and last 16 bytes.
+func isMedium(key string) bool { return uint(len(key)-16) <= 16 }
+
+func ends(key string) (first, last *entry) {
 	start := unsafe.Pointer(unsafe.StringData(key))
-	return *(*entry)(start), *(*entry)(unsafe.Add(start, len(key)-16))
+	return (*entry)(start), (*entry)(unsafe.Add(start, len(key)-16))
 }
 
-func (x *Index) packLong(key string) entry {
-	if len(key) > 32 {
-		return entry{xxh3.HashString(key) ^ x.seeds[1], longMark}
-	}
+func (x *Index) hashMedium(key string) uint64 {
 	first, last := ends(key)
-	return entry{fold(first.lo^x.seeds[0], first.hi^x.seeds[1]) + fold(last.lo^x.seeds[2], last.hi^x.seeds[3]) + uint64(len(key)), longMark}
+	return fold(first.lo^x.seeds[0], first.hi^x.seeds[1]) + fold(last.lo^x.seeds[2], last.hi^x.seeds[3]) + uint64(len(key))
+}
+
+func sameEnds(a, b string) bool {
+	firstA, lastA := ends(a)
+	firstB, lastB := ends(b)
+	return *firstA == *firstB && *lastA == *lastB
 }
 
 func fold(a, b uint64) uint64 {
@@ -65,11 +70,13 @@ func fold(a, b uint64) uint64 {
 }
 
 func (x *Index) pack(key string) entry {
-	if len(key) > maxShort {
-		return x.packLong(key)
-	}
-	if loadsWhole(key) {
+	switch {
+	case loadsWhole(key):
 		return loadShort(key)
+	case isMedium(key):
+		return entry{x.hashMedium(key), longMark}
+	case len(key) > maxShort:
+		return entry{xxh3.HashString(key) ^ x.seeds[1], longMark}
 	}
 	e := entry{hi: uint64(len(key)) << 56}
 	copy(unsafe.Slice((*byte)(unsafe.Pointer(&e)), maxShort), key)

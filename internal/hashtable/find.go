@@ -71,8 +71,8 @@ func (x *Index) hashAll(keys []string, spaces []int64, homes []int32) {
 		switch {
 		case loadsWhole(key):
 			e = loadShort(key)
-		case len(key) > maxShort:
-			e = x.packLong(key)
+		case isMedium(key):
+			e = entry{x.hashMedium(key), longMark}
 		default:
 			e = x.pack(key)
 		}
@@ -102,12 +102,15 @@ func (x *Index) checkAll(keys []string, spaces []int64, ids []int32) []int32 {
 		}
 		return missed
 	}
-	n, stored := 0, x.spaces
+	n, stored, arena := 0, x.spaces, x.arena
 	for i, id := range ids {
 		e := packed[i]
 		same := entries[id] == e
 		if e.hi == longMark {
-			same = x.isLong(id, e, keys[i])
+			if same = entries[id].lo == e.lo && entries[id].tag() == longTag; same {
+				other := keyIn(arena, entries[id])
+				same = len(other) == len(keys[i]) && (isMedium(other) && sameEnds(other, keys[i]) || other == keys[i])
+			}
 		}
 		if !same || spaceAt(stored, int(id)) != spaceAt(spaces, i) {
 			missed[n] = int32(i)

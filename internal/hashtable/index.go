@@ -102,16 +102,7 @@ func (x *Index) search(key string, e entry, hash uint32, space int64) (slot int,
 
 func (x *Index) isLong(id int32, e entry, key string) bool {
 	stored := x.entries[id]
-	if stored.lo != e.lo || stored.tag() != longTag || e.hi != longMark {
-		return false
-	}
-	other := x.longKey(stored)
-	if len(other) != len(key) || len(key) > 32 {
-		return other == key
-	}
-	first, last := ends(key)
-	otherFirst, otherLast := ends(other)
-	return first == otherFirst && last == otherLast
+	return stored.lo == e.lo && stored.tag() == longTag && x.longKey(stored) == key
 }
 
 func (x *Index) add(slot int, key string, e entry, hash uint32, space int64) int32 {

@@ -11,7 +11,7 @@ const (
 	// minGarbage is the least that is allocated between two collections, and
 	// minGoal the smallest heap that is worth collecting.
 	minGarbage = 12 << 20
-	minGoal    = 64 << 20
+	minGoal    = 48 << 20
 	// smallestHeap is the heap that Go scales its first goal from.
 	smallestHeap = 4 << 20
 )
