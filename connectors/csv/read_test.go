@@ -233,6 +233,8 @@ func TestNumbersThatAreUnlikelyMilliseconds(t *testing.T) {
 		expectRecords(t, csv.Of[reading](csv.Epoch(time.Millisecond)), text,
 			reading{"a", time.UnixMilli(c.first).UTC(), 1}, reading{"b", time.UnixMilli(c.second).UTC(), 2})
 	}
+	expectFailure(t, csv.Of[reading](), "a,1.70955E+12,1\nb,1.7096E+12,2\n", "rounded", "--epoch ms")
+	expectRecords(t, csv.Of[reading](), "a,1.7095104e+12,1\n", reading{"a", day(3, 4), 1})
 	for _, millis := range []int64{0, 1000, 45000, 300000, 86400000, -5, 946684800000} {
 		expectRecords(t, csv.Of[reading](), fmt.Sprintf("a,%d,1\n", millis), reading{"a", time.UnixMilli(millis).UTC(), 1})
 	}

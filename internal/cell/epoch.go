@@ -24,6 +24,8 @@ const (
 var (
 	errUnitRange = errors.New("is outside the years 0000 to 9999 in the unit that --epoch gives")
 	errNoEpoch   = errors.New("is not a date such as 20240131, 202401311015 or 20240131101500, as --epoch none says")
+	errRounded   = errors.New("the times look rounded to six digits, as a spreadsheet saves 1.70955E+12, which can be over an hour out: " +
+		"save them with all their digits or, if they are exact, say --epoch ms")
 )
 
 // IsMillis reports whether a whole number is read as milliseconds.
@@ -93,21 +95,25 @@ func (c *calendarText) scanDigits(s string) bool {
 }
 
 // Check refuses the first times of a file if the epoch is unknown and all the
-// numbers among them would make more sense as something other than milliseconds.
+// numbers among them are unlikely to be the milliseconds that were meant.
 func (e Epoch) Check(times []string) error {
 	if e != UnknownEpoch {
 		return nil
 	}
 	var numbers []int64
+	rounded := true
 	for _, text := range times {
 		if num, err := splitNumber(text, strings.Count(text, ",") == 1); err == nil {
 			if n, err := num.int64(); err == nil {
-				numbers = append(numbers, n)
+				numbers, rounded = append(numbers, n), rounded && num.exponent >= 11 && len(num.fraction) <= 5
 			}
 		}
 	}
 	if len(numbers) == 0 {
 		return nil
+	}
+	if rounded {
+		return errRounded
 	}
 	var kind, remedy string
 	switch least, most := slices.Min(numbers), slices.Max(numbers); {
