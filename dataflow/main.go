@@ -11,10 +11,11 @@ import (
 	"runtime/pprof"
 	"syscall"
 
-	"github.com/sluice-engine/sluice/internal/checkpoint"
 	"github.com/sluice-engine/sluice/internal/console"
+	"github.com/sluice-engine/sluice/internal/coordinator"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/savepoints"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/task"
 )
@@ -74,7 +75,19 @@ func runMain(define func(*Env) error, s *settings.Settings, out *console.Console
 	if err != nil {
 		return err
 	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	if s.Restore != "" {
+		s.Restore = savepoints.Newest(ctx, s.Restore)
+	}
 	if form := os.Getenv(settings.PlanVariable); form != "" {
+		if s.Restore != "" {
+			check := coordinator.New(coordinator.Config{Program: program, Logger: s.Logger, Restore: s.Restore, Drop: s.DropState})
+			if err := check.CheckRestore(ctx); err != nil {
+				return err
+			}
+			out.Print("%s fits this job", s.Restore)
+		}
 		return printPlan(program.Plan, form)
 	}
 	memory.Govern(s.Memory)
@@ -85,10 +98,11 @@ func runMain(define func(*Env) error, s *settings.Settings, out *console.Console
 		}
 		defer stop()
 	}
-	ctx, cancel := context.WithCancelCause(context.Background())
-	defer cancel(nil)
 	if s.Savepoint != "" {
-		if err := checkpoint.CheckVacant(ctx, s.Savepoint); err != nil {
+		if !program.Plan.Streaming {
+			return Usagef("a batch job takes no savepoint: run with --mode streaming")
+		}
+		if s.Savepoint, err = savepoints.Next(ctx, s.Savepoint); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-engine/sluice/internal/checkpoint"
+	"github.com/sluice-engine/sluice/internal/savepoints"
 )
 
 func stateCommand() *cobra.Command {
@@ -15,7 +16,7 @@ func stateCommand() *cobra.Command {
 	inspect := &cobra.Command{
 		Use: "inspect DIR", Short: "Check a checkpoint folder or savepoint, and show what it holds", Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			stored, err := checkpoint.Read(command.Context(), args[0])
+			stored, err := checkpoint.Read(command.Context(), savepoints.Newest(command.Context(), args[0]))
 			if err == nil {
 				err = stored.Verify(command.Context())
 			}

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// PlanVariable, if set to text, json or dot, makes a job print its plan and run nothing.
+// PlanVariable makes a job print its plan, as text, json or dot, and run nothing.
 const PlanVariable = "SLUICE_PLAN"
 
 // Flags returns the engine flags, which set s.
@@ -19,7 +19,7 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f := flag.NewFlagSet("engine", flag.ContinueOnError)
 	f.StringVar(&s.Name, "name", s.Name, "the job's `name`, by which it knows its checkpoints")
 	f.IntVar(&s.Parallelism, "parallelism", s.Parallelism, "subtasks for each operator")
-	f.StringVar((*string)(&s.Mode), "mode", string(s.Mode), "`auto|batch|streaming`: streaming runs bounded input pipelined, with checkpoints")
+	f.StringVar((*string)(&s.Mode), "mode", string(s.Mode), "the `mode`: auto, batch, or streaming, which runs bounded input pipelined, with checkpoints")
 	f.Func("memory", "the `size` that the process keeps within, as in 256MiB (default: 3/4 of the machine's)", s.setMemory)
 	f.IntVar(&s.BatchSize, "batch-size", s.BatchSize, "the most records in a batch")
 	f.Float64Var(&s.MaxRate, "max-rate", s.MaxRate, "the most `records` a second that each source reads")
@@ -29,10 +29,10 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f.DurationVar(&s.CheckpointTimeout, "checkpoint-timeout", s.CheckpointTimeout, "the time after which a checkpoint is given up")
 	f.IntVar(&s.CheckpointsKept, "checkpoints-kept", s.CheckpointsKept, "how many checkpoints stay in the folder")
 	f.IntVar(&s.Restarts, "restarts", s.Restarts, "how often in a row a checkpointed job restarts after a failure")
-	f.StringVar(&s.State, "state", s.State, "`heap|badger`: where keyed state lives")
-	f.StringVar(&s.Restore, "restore", s.Restore, "the `savepoint` to start from, unless the job has a checkpoint of its own")
+	f.StringVar(&s.State, "state", s.State, "the `backend` that keyed state lives in: heap or badger")
+	f.StringVar(&s.Restore, "restore", s.Restore, "the `savepoint` to start from, or the newest in a folder, unless the job has a checkpoint of its own")
 	f.Func("drop-state", "discard the stored state of these operators: `ID` or ID/STATE, with commas", s.addDropState)
-	f.StringVar(&s.Savepoint, "savepoint", s.Savepoint, "the `folder` to write a savepoint to when Ctrl-C or SIGTERM stops the job")
+	f.StringVar(&s.Savepoint, "savepoint", s.Savepoint, "the `folder` that gets a new savepoint each time Ctrl-C or SIGTERM stops the job")
 	f.StringVar(&s.CPUProfile, "cpu-profile", s.CPUProfile, "the `file` to write a CPU profile to, for go tool pprof")
 	return f
 }

@@ -128,6 +128,8 @@ func (s *Settings) check() error {
 		return errors.New("--checkpoint-interval needs --checkpoint-dir")
 	case s.CheckpointDir == "" && s.Savepoint != "":
 		return errors.New("--savepoint needs --checkpoint-dir")
+	case s.Savepoint != "" && filepath.Clean(s.Savepoint) == filepath.Clean(s.CheckpointDir):
+		return errors.New("--savepoint and --checkpoint-dir must be different folders")
 	}
 	return CheckParallelism(s.Parallelism)
 }
