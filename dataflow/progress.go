@@ -3,6 +3,7 @@ package dataflow
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +26,8 @@ func showProgress(job *Job, out *console.Console) {
 	ticker := time.NewTicker(redrawEvery)
 	defer ticker.Stop()
 	defer out.Erase()
+	// Bounded input of unknown size may be what the user is typing, which a redraw would erase.
+	mayBeTyped := !job.plan.Unbounded() && console.IsTerminal(os.Stdin)
 	var holdUp string
 	var since time.Time
 	for {
@@ -40,7 +43,9 @@ func showProgress(job *Job, out *console.Console) {
 			out.Print("waiting for %v: %s", stallAfter, holdUp)
 			since = time.Time{}
 		}
-		out.Progress(status.Progress, status.progressText())
+		if status.Progress >= 0 || !mayBeTyped {
+			out.Progress(status.Progress, status.progressText())
+		}
 	}
 }
 

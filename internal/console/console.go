@@ -28,17 +28,17 @@ type Console struct {
 }
 
 // New returns a Console that writes to out.
-func New(out *os.File) *Console { return &Console{out: out, terminal: isTerminal(out)} }
+func New(out *os.File) *Console { return &Console{out: out, terminal: IsTerminal(out)} }
 
-// isTerminal reports whether a file is a terminal that can redraw a line.
-func isTerminal(file *os.File) bool {
+// IsTerminal reports whether a file is a terminal that can redraw a line.
+func IsTerminal(file *os.File) bool {
 	return term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
 }
 
 // Beside returns a writer to another file. If that is a terminal too, writing
 // to it ends the progress line, which would be drawn through what is written.
 func (c *Console) Beside(file *os.File) io.Writer {
-	if !isTerminal(file) {
+	if !IsTerminal(file) {
 		return file
 	}
 	return beside{c, file}
@@ -79,8 +79,8 @@ func (c *Console) Progress(fraction float64, text string) {
 		text = fmt.Sprintf("[%s%s] %3.0f%%  %s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), 100*min(fraction, 1), text)
 	}
 	line := []rune(strings.ReplaceAll(harmless(text), "\n", " "))
-	if width > 0 {
-		line = line[:min(len(line), width-1)]
+	if room := width - len("^C") - 1; room > 0 {
+		line = line[:min(len(line), room)]
 	}
 	fmt.Fprint(c.out, clearLine, string(line))
 	c.drawn = true
