@@ -11,6 +11,7 @@ import (
 	_ "time/tzdata" // so that --timezone works on a machine with no zone files
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/sluice-engine/sluice/vector"
 )
@@ -26,6 +27,9 @@ func main() {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), err)
 		os.Exit(1)
 	} else if err != nil {
+		if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && invalid.GetFlag().Value.Type() == "duration" {
+			err = fmt.Errorf("--%s must be a duration in ms, s, m or h, such as 90s or 24h, not %q", invalid.GetFlag().Name, invalid.GetValue())
+		}
 		fmt.Fprintf(os.Stderr, "%s: %v\nSee '%[1]s --help'.\n", command.CommandPath(), err)
 		os.Exit(2)
 	}

@@ -25,7 +25,7 @@ func runProgram(job string, args []string) error {
 			return failed(err)
 		}
 	}
-	err = syscall.Exec(path, append([]string{path}, args...), os.Environ())
+	err = syscall.Exec(path, append([]string{filepath.Base(path)}, args...), os.Environ())
 	return failed(fmt.Errorf("%s cannot be run as a job: %w", job, err))
 }
 

@@ -65,6 +65,9 @@ func jobCommand(verb, about string, planForm func() string) *cobra.Command {
 		if added.Value = (passedOn{added.Value, f.Name, variables}); f.Name == "parallelism" {
 			added.Shorthand = "p"
 		}
+		if added.DefValue == "0s" {
+			added.DefValue = "" // the usage says what it stands for
+		}
 		command.Flags().AddFlag(added)
 	})
 	return command
