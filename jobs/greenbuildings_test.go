@@ -46,7 +46,7 @@ func sessions(gap int64) windowing {
 		for _, r := range readings {
 			w, members := window{r.sensor, r.millis, r.millis + gap}, []reading{r}
 			if open, ok := latest[r.sensor]; ok && r.millis < open.end {
-				w.start, members = open.start, append(windows[open], r)
+				w.start, members = open.start, slices.Concat(windows[open], members)
 				delete(windows, open)
 			}
 			windows[w], latest[r.sensor] = members, w

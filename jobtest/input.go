@@ -89,12 +89,15 @@ func (in *Input[T]) Stream(env *dataflow.Env) dataflow.DataStream[T] {
 	if in.timeOf != nil {
 		traits = graph.AssignsTime
 	}
-	_, records := build.Step(build.Flow[item[T]](items), build.Config{Name: in.name + " records"}, traits, in.unpack)
+	open := func(c *task.Context, out *task.Output[T]) (task.Operator[item[T]], error) {
+		return in.unpack(c, out), nil
+	}
+	_, records := build.Step(build.Flow[item[T]](items), build.Config{Name: in.name + " records"}, traits, open)
 	return dataflow.DataStream[T](records)
 }
 
 // unpack is the operator that turns items into records and real watermarks.
-func (in *Input[T]) unpack(c *task.Context, out *task.Output[T]) (task.Operator[item[T]], error) {
+func (in *Input[T]) unpack(c *task.Context, out *task.Output[T]) task.Operator[item[T]] {
 	records := task.NewEmitter(out)
 	push := func(batch task.Batch[item[T]]) error {
 		records.From(batch.Split)
@@ -117,7 +120,7 @@ func (in *Input[T]) unpack(c *task.Context, out *task.Output[T]) (task.Operator[
 		}
 		return c.Forward(event)
 	}
-	return task.Operator[item[T]]{Push: push, Handle: handle}, nil
+	return task.Operator[item[T]]{Push: push, Handle: handle}
 }
 
 // source has one live split, and a position counts its items.

@@ -17,7 +17,8 @@ func findOutliers(window op.Windowed[string, []reading], emit func(reading)) {
 		mean += (r.Value - origin) / n
 	}
 	for _, r := range readings {
-		variance += math.Pow(r.Value-origin-mean, 2) / n
+		deviation := r.Value - origin - mean
+		variance += deviation * deviation / n
 	}
 	// One odd value among five lies exactly on the limit, where rounding must not decide.
 	limit := 2 * math.Sqrt(variance) * (1 + 1e-9)
