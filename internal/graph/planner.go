@@ -98,19 +98,37 @@ func (p *Plan) checkLoopEnds() error {
 // findStreamingNodes leaves out whatever must have ended before another node
 // can start or finish.
 func (p *Plan) findStreamingNodes() error {
-	for id := len(p.Nodes) - 1; id >= 0; id-- {
+	for id := range p.Nodes {
 		node := &p.Nodes[id]
 		node.Streaming = p.Streaming && !node.Is(NeedsEnd) && node.Loop == None
-		for _, edge := range p.Edges {
-			if edge.From == id && (edge.Role != Main || !p.Nodes[edge.To].Streaming) {
-				node.Streaming = false
-			}
+	}
+	p.leaveOutProducers()
+	// Batch results come in no order, so watermarks made from them would make them late.
+	flowing := make([]bool, len(p.Nodes))
+	for id := range p.Nodes {
+		node := &p.Nodes[id]
+		flowing[id] = node.Streaming && (node.Is(Source) || slices.ContainsFunc(p.Inputs(id), func(edge int) bool { return flowing[p.Edges[edge].From] }))
+		if node.Is(AssignsTime) && !flowing[id] {
+			node.Streaming = false
 		}
 		if node.Is(Unbounded) && !node.Streaming {
 			return fmt.Errorf("%s never ends, but feeds an operator that needs its input to end", node)
 		}
 	}
+	p.leaveOutProducers()
 	return nil
+}
+
+// leaveOutProducers leaves out of the streaming part all that feeds a side input
+// or a node that is left out.
+func (p *Plan) leaveOutProducers() {
+	for id := len(p.Nodes) - 1; id >= 0; id-- {
+		for _, edge := range p.Edges {
+			if edge.From == id && (edge.Role != Main || !p.Nodes[edge.To].Streaming) {
+				p.Nodes[id].Streaming = false
+			}
+		}
+	}
 }
 
 // canChain reports whether an edge is its consumer's one main input, subtask to subtask.

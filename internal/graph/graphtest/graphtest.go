@@ -118,6 +118,8 @@ func (g *generator) operator(firsts, others, sides []int, mayEnd bool) (node int
 		node = g.Add("Map", g.width(), graph.PerRecord, graph.Broadcast, inputs...)
 	case choice == 3:
 		node = g.Step("Map", graph.PerRecord|graph.StartsChain, inputs...)
+	case choice == 4:
+		node = g.Step("EventTime", graph.AssignsTime, inputs...)
 	default:
 		node = g.Step("Map", graph.PerRecord, inputs...)
 	}
