@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/control"
@@ -49,13 +50,19 @@ func (f *Folder) Unlock() { f.release() }
 
 // Newest reads the log and returns its newest checkpoint, or nil.
 func (f *Folder) Newest(ctx context.Context) (_ *Stored, err error) {
-	f.kept = nil
-	if f.last, err = f.lastNumber(ctx); err != nil || f.last == 0 {
+	last, err := f.lastNumber(ctx)
+	if err == nil && last < f.last {
+		err = fmt.Errorf("the checkpoint %s was removed while the job ran", f.record(f.last))
+	}
+	if err != nil || last == 0 {
 		return nil, err
 	}
-	record, err := f.read(ctx, f.last)
+	record, err := f.read(ctx, last)
 	if err != nil {
 		return nil, err
+	}
+	if f.run.Epoch > 0 && record.Epoch > f.run.Epoch {
+		return nil, f.superseded()
 	}
 	if record.Savepoint {
 		return nil, fmt.Errorf("%s is a savepoint: give it as --restore, with another --checkpoint-dir", f.root)
@@ -63,13 +70,15 @@ func (f *Folder) Newest(ctx context.Context) (_ *Stored, err error) {
 	if record.Job != f.job {
 		return nil, fmt.Errorf("the checkpoint folder %s belongs to the job %q, and this is %q: choose another --checkpoint-dir, or give the same --name", f.root, record.Job, f.job)
 	}
-	f.run.Job = record.JobID
+	f.run.Job, f.last, f.kept = record.JobID, last, nil
 	newest, err := f.checkpointAt(ctx, f.last, record)
 	for older := newest; older != nil; older = f.before(ctx, older) {
 		f.kept = slices.Insert(f.kept, 0, older)
 	}
 	return newest, err
 }
+
+func (f *Folder) superseded() error { return fmt.Errorf("%w %s", control.ErrSuperseded, f.root) }
 
 // before returns the checkpoint before another, if that can still be read.
 func (f *Folder) before(ctx context.Context, later *Stored) *Stored {
@@ -93,6 +102,12 @@ func (f *Folder) Claim(ctx context.Context, freshID string) (control.Run, error)
 	if _, _, err := f.append(ctx, nil); err != nil {
 		return control.Run{}, fmt.Errorf("the checkpoint folder cannot be claimed: %w", err)
 	}
+	// Since Newest, a run that is still alive may have written that number and pruned it.
+	if last, err := f.lastNumber(ctx); err != nil {
+		return control.Run{}, err
+	} else if last > f.last {
+		return control.Run{}, f.superseded()
+	}
 	for _, folder := range []string{logFolder, stateFolder} {
 		leftovers, err := f.store.ListStaged(ctx, path.Join(f.root, folder))
 		for _, leftover := range leftovers {
@@ -112,7 +127,6 @@ func (f *Folder) Append(ctx context.Context, checkpoint *Checkpoint) (*Stored, i
 	if err != nil {
 		return nil, 0, err
 	}
-	f.kept = append(f.kept, stored)
 	for _, file := range checkpoint.Files() {
 		size += file.Size
 	}
@@ -130,8 +144,8 @@ func (f *Folder) append(ctx context.Context, checkpoint *Checkpoint) (*Stored, i
 	}
 	switch err := f.store.Create(ctx, f.record(f.last+1), file); {
 	case err == nil:
-		f.last++
-		return &Stored{record, f.place, f.last}, int64(len(file)), nil
+		stored := f.note(record)
+		return stored, int64(len(file)), f.store.Create(ctx, f.mark(f.last), nil)
 	case !errors.Is(err, fs.ErrExist):
 		return nil, 0, err
 	}
@@ -141,21 +155,48 @@ func (f *Folder) append(ctx context.Context, checkpoint *Checkpoint) (*Stored, i
 		return nil, 0, err
 	}
 	if checkpoint == nil || there.Checkpoint == nil || there.Epoch != f.run.Epoch {
-		return nil, 0, fmt.Errorf("another run has taken over the checkpoint folder %s", f.root)
+		return nil, 0, f.superseded()
 	}
-	f.last++
-	f.kept = append(f.kept, &Stored{there, f.place, f.last})
+	f.note(there)
 	return f.append(ctx, checkpoint)
 }
 
-// Prune removes the checkpoints that are not kept, and then the state files that
-// neither a kept checkpoint nor a coming one can refer to. It follows an Append.
+// note takes in the record that now ends the log.
+func (f *Folder) note(record *Record) *Stored {
+	f.last++
+	stored := &Stored{record, f.place, f.last}
+	if record.Checkpoint != nil {
+		f.kept = append(f.kept, stored)
+	}
+	return stored
+}
+
+// Prune removes the checkpoints that are not kept, and then old marks and the
+// state files that neither a kept checkpoint nor a coming one can refer to. The
+// folder must be claimed and hold a checkpoint.
 func (f *Folder) Prune(ctx context.Context) error {
 	for ; len(f.kept) > f.keep; f.kept = f.kept[1:] {
 		if err := f.store.Remove(ctx, f.kept[0].Path()); err != nil {
 			return err
 		}
 	}
+	unneeded, err := f.unneededState(ctx)
+	if err != nil {
+		return err
+	}
+	log, err := f.store.List(ctx, path.Join(f.root, logFolder))
+	if err != nil {
+		return err
+	}
+	for _, file := range log {
+		if name := path.Join(f.root, logFolder, file.Name); strings.HasSuffix(name, markSuffix) && name < f.mark(f.last) {
+			unneeded = append(unneeded, name)
+		}
+	}
+	return f.store.Remove(ctx, unneeded...)
+}
+
+func (f *Folder) unneededState(ctx context.Context) (unneeded []string, err error) {
 	needed := map[string]bool{}
 	for _, stored := range f.kept {
 		for _, file := range stored.Checkpoint.Files() {
@@ -164,18 +205,15 @@ func (f *Folder) Prune(ctx context.Context) error {
 	}
 	files, err := f.store.List(ctx, path.Join(f.root, stateFolder))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+		return nil, nil
 	}
-	var unneeded []string
-	newest := f.kept[len(f.kept)-1].Checkpoint
+	newest := f.kept[len(f.kept)-1]
 	for _, file := range files {
 		name := path.Join(stateFolder, file.Name)
 		epoch, barrier, ours := state.ParseFileName(name)
-		if ours && !needed[name] && (epoch < f.run.Epoch || epoch == f.run.Epoch && barrier <= newest.Barrier) {
+		if ours && !needed[name] && (epoch < f.run.Epoch || epoch == newest.Epoch && barrier <= newest.Checkpoint.Barrier) {
 			unneeded = append(unneeded, path.Join(f.root, name))
 		}
 	}
-	return f.store.Remove(ctx, unneeded...)
+	return unneeded, err
 }

@@ -8,15 +8,20 @@ import (
 	"path"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/sluice-engine/sluice/internal/keys"
 	"github.com/sluice-engine/sluice/internal/state"
 	"github.com/sluice-engine/sluice/internal/storage"
 )
 
-const logFolder = "log"
+const (
+	logFolder  = "log"
+	markSuffix = ".mark"
+)
 
-var recordName = regexp.MustCompile(`^(\d{10})\.json$`)
+// logName matches a record or its mark.
+var logName = regexp.MustCompile(`^(\d{10})\.(?:json|mark)$`)
 
 // place is a checkpoint folder in its store.
 type place struct {
@@ -33,6 +38,10 @@ func (p place) record(number int64) string {
 	return path.Join(p.root, logFolder, fmt.Sprintf("%010d.json", number))
 }
 
+func (p place) mark(number int64) string {
+	return strings.TrimSuffix(p.record(number), ".json") + markSuffix
+}
+
 func (p place) read(ctx context.Context, number int64) (*Record, error) {
 	file, err := storage.ReadFile(ctx, p.store, p.record(number))
 	var record *Record
@@ -45,14 +54,14 @@ func (p place) read(ctx context.Context, number int64) (*Record, error) {
 	return record, nil
 }
 
-// lastNumber is the number of the newest record, or 0.
+// lastNumber is the number of the newest record that there has been, or 0.
 func (p place) lastNumber(ctx context.Context) (last int64, err error) {
 	files, err := p.store.List(ctx, path.Join(p.root, logFolder))
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	}
 	for _, file := range files {
-		if match := recordName.FindStringSubmatch(file.Name); match != nil {
+		if match := logName.FindStringSubmatch(file.Name); match != nil {
 			last, _ = strconv.ParseInt(match[1], 10, 64)
 		}
 	}
@@ -97,7 +106,7 @@ func Read(ctx context.Context, uri string) (*Stored, error) {
 		return nil, err
 	}
 	var number int64
-	if match := recordName.FindStringSubmatch(path.Base(p.root)); match != nil {
+	if match := logName.FindStringSubmatch(path.Base(p.root)); match != nil {
 		number, _ = strconv.ParseInt(match[1], 10, 64)
 		p.root = path.Dir(path.Dir(p.root))
 	} else if number, err = p.lastNumber(ctx); err != nil {

@@ -7,6 +7,9 @@
 // number after its last. So once a successor has claimed the folder, the run
 // before it can complete nothing: the number it needs is taken. Claims are kept
 // for good, so that this stays true. A savepoint is a folder with one checkpoint.
+//
+// The newest record also has a mark, an empty file such as log/0000000007.mark.
+// Without it, a log that had lost that record would look like an older, whole one.
 package checkpoint
 
 import (
@@ -50,7 +53,9 @@ type Checkpoint struct {
 	// Committed is set once there is nothing left to commit.
 	Committed bool `json:"committed,omitempty"`
 	// Delivered names the batch results that the streaming part has taken in whole.
-	Delivered []string   `json:"delivered,omitempty"`
+	Delivered []string `json:"delivered,omitempty"`
+	// Dropped is the state that the run was told to discard when it began.
+	Dropped   []string   `json:"dropped,omitempty"`
 	Operators []Operator `json:"operators"`
 }
 
@@ -69,11 +74,11 @@ type Operator struct {
 	Prepared [][]byte `json:"prepared,omitempty"`
 }
 
-// Input is something that a source has cut into splits. Its name is bytes
-// because a file's name need not be UTF-8.
+// Input is something that a source has cut into splits. Its name and version
+// are bytes because they need not be UTF-8.
 type Input struct {
 	Name    []byte `json:"name"`
-	Version string `json:"version,omitempty"`
+	Version []byte `json:"version,omitempty"`
 }
 
 // Files lists the state files that the checkpoint refers to.

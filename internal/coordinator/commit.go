@@ -26,7 +26,7 @@ func (c *Coordinator) Store(ctx context.Context, cut *control.Checkpoint) (size 
 
 func (c *Coordinator) describe(cut *control.Checkpoint) *checkpoint.Checkpoint {
 	plan := c.Program.Plan
-	described := &checkpoint.Checkpoint{Barrier: cut.Barrier, KeyGroups: keys.GroupCount, First: !c.committed, Last: cut.Last}
+	described := &checkpoint.Checkpoint{Barrier: cut.Barrier, KeyGroups: keys.GroupCount, First: !c.committed, Last: cut.Last, Dropped: c.Drop}
 	for id, node := range plan.Nodes {
 		if node.ID == "" || !node.Streaming && !node.Is(graph.Commits) {
 			continue
@@ -48,19 +48,9 @@ func (c *Coordinator) describe(cut *control.Checkpoint) *checkpoint.Checkpoint {
 		described.Operators = append(described.Operators, operator)
 	}
 	for _, edge := range plan.Edges {
-		if name, delivers := delivery(plan, edge); delivers {
-			described.Delivered = append(described.Delivered, name)
-		}
+		described.Delivered = append(described.Delivered, deliveries(plan, edge)...)
 	}
 	return described
-}
-
-// delivery names a batch result that is pushed into the streaming part. No
-// barrier passes its consumer until it has all been read, so every checkpoint
-// holds the whole of it.
-func delivery(plan *graph.Plan, edge graph.Edge) (name string, delivers bool) {
-	to := plan.Nodes[edge.To]
-	return plan.Nodes[edge.From].Lineage + " -> " + to.Lineage, to.Streaming && edge.Transport == graph.Blocking && edge.Role == graph.Main
 }
 
 func preparedBy(cut *control.Checkpoint, node int) (pieces [][]byte) {
@@ -102,15 +92,15 @@ func (c *Coordinator) commitAll(ctx context.Context, commit build.Commit, prepar
 
 // finishCommits repeats the commits of the checkpoint that a run starts from.
 func (c *Coordinator) finishCommits(ctx context.Context, from *checkpoint.Checkpoint, matched *restored, own bool) error {
-	if from.Committed {
-		return nil
-	}
-	commit := build.Commit{First: from.First && own, Closed: true, Last: from.Last}
-	if err := c.commitAll(ctx, commit, func(node int) [][]byte { return matched.prepared[node] }); err != nil {
-		return err
+	ctx = context.WithoutCancel(ctx) // a commit is never cut short
+	if !from.Committed {
+		commit := build.Commit{First: from.First && own, Closed: true, Last: from.Last}
+		if err := c.commitAll(ctx, commit, func(node int) [][]byte { return matched.prepared[node] }); err != nil {
+			return err
+		}
 	}
 	if own {
-		c.noteCommitted(ctx, from)
+		c.tidy(ctx, from, !from.Committed)
 	}
 	return nil
 }

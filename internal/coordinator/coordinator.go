@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
 
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/checkpoint"
@@ -61,10 +62,7 @@ func (c *Coordinator) Start(ctx context.Context) (*control.Start, error) {
 	}
 	restored := &restored{}
 	if from != nil {
-		if restored, err = c.match(from); err != nil {
-			return nil, fmt.Errorf("%s does not fit this job: %w", from.Path(), err)
-		}
-		if err := from.Verify(ctx); err != nil {
+		if restored, err = c.fit(ctx, from, own); err != nil {
 			return nil, err
 		}
 	}
@@ -102,10 +100,25 @@ func (c *Coordinator) findCheckpoint(ctx context.Context) (from *checkpoint.Stor
 	if c.Restore == "" {
 		return nil, false, nil
 	}
-	if from, err = checkpoint.Read(ctx, c.Restore); err == nil && from.Checkpoint.Last {
-		err = fmt.Errorf("%s is of a job that had finished its input, so there is nothing to go on from", from.Path())
-	}
+	from, err = c.readRestore(ctx)
 	return from, false, err
+}
+
+func (c *Coordinator) readRestore(ctx context.Context) (*checkpoint.Stored, error) {
+	from, err := checkpoint.Read(ctx, c.Restore)
+	if err == nil && from.Checkpoint.Last {
+		return nil, fmt.Errorf("%s is of a job that had finished its input, so there is nothing to go on from", from.Path())
+	}
+	return from, err
+}
+
+// CheckRestore reports why the job could not start from Restore. It changes nothing.
+func (c *Coordinator) CheckRestore(ctx context.Context) error {
+	from, err := c.readRestore(ctx)
+	if err == nil {
+		_, err = c.fit(ctx, from, false)
+	}
+	return err
 }
 
 // call runs a source's or sink's code, and names the operator in what goes wrong.
@@ -115,7 +128,10 @@ func (c *Coordinator) call(ctx context.Context, node *build.Node, run func(*buil
 	if taken := c.inputs[node.Number]; taken != nil {
 		info.Taken = taken.versions
 	}
-	if err := task.Guard(func() error { return run(build.NewCall(info)) }); err != nil {
+	err := errors.New("user code ended the coordinator's goroutine with runtime.Goexit")
+	var apart sync.WaitGroup
+	apart.Go(func() { err = task.Guard(func() error { return run(build.NewCall(info)) }) })
+	if apart.Wait(); err != nil {
 		return &task.Failure{Operator: planned.String(), Err: err}
 	}
 	return nil

@@ -21,7 +21,7 @@ type inputs struct {
 
 func (in *inputs) take(input checkpoint.Input, discovery int) {
 	in.taken, in.discovery = append(in.taken, input), append(in.discovery, discovery)
-	in.versions[string(input.Name)] = input.Version
+	in.versions[string(input.Name)] = string(input.Version)
 }
 
 // upTo is what had been taken after so many Discover calls.
@@ -82,7 +82,7 @@ func (c *Coordinator) list(ctx context.Context, node *build.Node, fixed bool) (f
 				return fmt.Errorf("%s was not part of the input when the checkpoint was taken: give the same input, or start afresh with another --checkpoint-dir", split.Input)
 			case !taken:
 				found[split.Input] = true
-				in.take(checkpoint.Input{Name: []byte(split.Input), Version: split.Version}, c.discoveries)
+				in.take(checkpoint.Input{Name: []byte(split.Input), Version: []byte(split.Version)}, c.discoveries)
 			}
 			if found[split.Input] {
 				fresh = append(fresh, split.Split)

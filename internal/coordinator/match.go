@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,15 +22,30 @@ type restored struct {
 	delivered map[int]bool
 }
 
+// fit checks that a checkpoint is whole and fits the job.
+func (c *Coordinator) fit(ctx context.Context, from *checkpoint.Stored, own bool) (*restored, error) {
+	// A restart, or the same command again, must not discard the state that has
+	// taken the place of what was dropped, unless that does not fit either.
+	notYetDropped := slices.DeleteFunc(slices.Clone(c.Drop), func(id string) bool { return own && slices.Contains(from.Checkpoint.Dropped, id) })
+	r, err := c.match(from, notYetDropped)
+	if err != nil {
+		r, err = c.match(from, c.Drop)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s does not fit this job: %w", from.Path(), err)
+	}
+	return r, from.Verify(ctx)
+}
+
 // match finds each stored operator's node, and refuses whatever would be lost or misread.
-func (c *Coordinator) match(from *checkpoint.Stored) (*restored, error) {
+func (c *Coordinator) match(from *checkpoint.Stored, drop []string) (*restored, error) {
 	plan := c.Program.Plan
 	if !plan.Streaming && !from.Checkpoint.Last {
 		return nil, errors.New("it was taken while streaming: run with --mode streaming")
 	}
 	r := &restored{map[int]*control.Restore{}, map[int][]control.Split{}, map[int][]checkpoint.Input{}, map[int][][]byte{}, map[int]bool{}}
 	for _, stored := range from.Checkpoint.Operators {
-		if slices.Contains(c.Drop, stored.ID) || from.Checkpoint.Last && stored.Prepared == nil {
+		if slices.Contains(drop, stored.ID) || from.Checkpoint.Last && stored.Prepared == nil {
 			continue
 		}
 		id := slices.IndexFunc(plan.Nodes, func(n graph.Node) bool { return n.ID == stored.ID && (n.Streaming || from.Checkpoint.Last) })
@@ -39,23 +55,21 @@ func (c *Coordinator) match(from *checkpoint.Stored) (*restored, error) {
 			}
 			continue
 		}
-		if err := c.matchOperator(r, c.Program.Nodes[id], stored, from.Folder()); err != nil {
+		if err := r.matchOperator(c.Program.Nodes[id], stored, from.Folder(), drop); err != nil {
 			return nil, fmt.Errorf("%s, with the id %q: %w", &plan.Nodes[id], stored.ID, err)
 		}
 	}
-	for id, edge := range plan.Edges {
-		if name, delivers := delivery(plan, edge); delivers && slices.Contains(from.Checkpoint.Delivered, name) {
-			r.delivered[id] = true
-		}
+	if from.Checkpoint.Last {
+		return r, nil
 	}
-	return r, nil
+	return r, r.matchDeliveries(plan, from.Checkpoint.Delivered, drop)
 }
 
 func holdsAnything(stored checkpoint.Operator) bool {
 	return stored.Inputs != nil || stored.Prepared != nil || slices.ContainsFunc(stored.Tables, func(t control.Table) bool { return stored.Entries(t.Name) > 0 })
 }
 
-func (c *Coordinator) matchOperator(r *restored, node *build.Node, stored checkpoint.Operator, folder string) (err error) {
+func (r *restored) matchOperator(node *build.Node, stored checkpoint.Operator, folder string, drop []string) (err error) {
 	if node.Kind != stored.Kind {
 		return fmt.Errorf("it was a %s and is now a %s", stored.Kind, node.Kind)
 	}
@@ -63,7 +77,7 @@ func (c *Coordinator) matchOperator(r *restored, node *build.Node, stored checkp
 		return fmt.Errorf("it had %s and now has %s: change that back, or discard its state with --drop-state %s", stored.Parameters, node.Parameters, stored.ID)
 	}
 	restore := &control.Restore{Folder: folder, Subtasks: stored.Subtasks, Watermark: stored.Watermark()}
-	if restore.Tables, err = c.matchTables(node, stored); err != nil {
+	if restore.Tables, err = matchTables(node, stored, drop); err != nil {
 		return err
 	}
 	for _, subtask := range stored.Subtasks {
@@ -86,12 +100,12 @@ func (c *Coordinator) matchOperator(r *restored, node *build.Node, stored checkp
 	return nil
 }
 
-func (c *Coordinator) matchTables(node *build.Node, stored checkpoint.Operator) (kept []control.Table, err error) {
+func matchTables(node *build.Node, stored checkpoint.Operator, drop []string) (kept []control.Table, err error) {
 	for _, table := range stored.Tables {
 		flag := stored.ID + "/" + table.Name
 		at := slices.IndexFunc(node.Tables, func(d state.Declaration) bool { return d.Named() == table.Name })
 		switch {
-		case slices.Contains(c.Drop, flag), at < 0 && stored.Entries(table.Name) == 0:
+		case slices.Contains(drop, flag), at < 0 && stored.Entries(table.Name) == 0:
 		case at < 0:
 			return nil, fmt.Errorf("it no longer has the state %q: discard that with --drop-state %s", table.Name, flag)
 		default:
