@@ -97,9 +97,6 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	jobs.Join(host, s.Slots, tasks.Send)
 	job.submitted = jobs.Submit(ctx, submission)
 	forget := context.AfterFunc(ctx, func() { job.submitted.Cancel(context.Cause(ctx)) })
-	if ctx.Err() != nil {
-		job.submitted.Cancel(context.Cause(ctx))
-	}
 	go func() {
 		defer close(job.ended)
 		job.err = job.submitted.Wait()
@@ -127,7 +124,14 @@ func (j *Job) Wait() (*Result, error) {
 }
 
 // Status says how the job is doing. Its counts are up to a tenth of a second old.
-func (j *Job) Status() *Result { return j.describe() }
+func (j *Job) Status() *Result {
+	select {
+	case <-j.ended:
+		return j.result
+	default:
+		return j.describe()
+	}
+}
 
 // Checkpoint takes a checkpoint now, and returns once its output is committed.
 func (j *Job) Checkpoint(ctx context.Context) error { return j.request(ctx, "", false) }

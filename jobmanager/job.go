@@ -43,7 +43,8 @@ type Job struct {
 	last  Status
 }
 
-// Submit starts a job. Its coordinator gets the values of ctx.
+// Submit starts a job, which runs no task if ctx is done already. Its
+// coordinator gets the values of ctx.
 func (m *JobManager) Submit(ctx context.Context, config JobConfig) *Job {
 	// A commit is never cut short; listing input is, once the job is ending.
 	steady := context.WithoutCancel(ctx)
@@ -61,6 +62,9 @@ func (m *JobManager) Submit(ctx context.Context, config JobConfig) *Job {
 			Checkpoints: checkpoints.Settings{Interval: config.CheckpointInterval, Timeout: config.CheckpointTimeout},
 			Restarts:    config.Restarts, SlotTimeout: config.SlotTimeout,
 		}})
+		if ctx.Err() != nil {
+			m.step(scheduler.Cancelled{Job: j.id, Cause: context.Cause(ctx)})
+		}
 	})
 	return j
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/task"
 )
+
+var errGoexit = errors.New("user code ended a reader's goroutine with runtime.Goexit")
 
 // pump reads a live split on a goroutine of its own, so that a Read that waits
 // holds up neither barriers nor the other splits.
@@ -40,21 +43,33 @@ func (s *stream[T]) startPump(live *split[T]) {
 	s.watchForIdle()
 	s.readers.Go(func() {
 		defer func() { _ = task.Guard(live.close) }() // after a failure, which is the one to report
-		// One buffer is being pushed, one is queued and one is being filled.
-		var buffers [3][]T
-		for turn, last := 0, false; !last; {
-			buffers[turn] = task.Resize(buffers[turn], int(live.limit.Load()))
-			next := s.readLive(live, buffers[turn])
-			last = next.ended || next.err != nil
-			select {
-			case live.chunks <- next:
-				s.c.Task.Wake()
-				turn = (turn + 1) % len(buffers)
-			case <-s.c.Task.Context().Done():
-				return
-			}
-		}
+		last := chunk[T]{err: errGoexit}
+		defer func() { s.offer(live, last) }()
+		last = s.pumpAll(live)
 	})
+}
+
+// pumpAll queues every chunk of a split but the last, which it returns.
+func (s *stream[T]) pumpAll(live *split[T]) chunk[T] {
+	// One buffer is being pushed, one is queued and one is being filled.
+	var buffers [3][]T
+	for turn := 0; ; turn = (turn + 1) % len(buffers) {
+		buffers[turn] = task.Resize(buffers[turn], int(live.limit.Load()))
+		if next := s.readLive(live, buffers[turn]); next.ended || next.err != nil || !s.offer(live, next) {
+			return next
+		}
+	}
+}
+
+// offer queues a chunk, unless the task is cancelled first.
+func (s *stream[T]) offer(live *split[T], next chunk[T]) bool {
+	select {
+	case live.chunks <- next:
+		s.c.Task.Wake()
+		return true
+	case <-s.c.Task.Context().Done():
+		return false
+	}
 }
 
 func (s *stream[T]) readLive(live *split[T], dst []T) (next chunk[T]) {

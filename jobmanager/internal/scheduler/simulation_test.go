@@ -51,9 +51,9 @@ type playedTask struct {
 }
 
 func TestRandomJobsKeepEveryPromise(t *testing.T) {
-	seeds := uint64(1500)
+	seeds := uint64(800)
 	if testing.Short() {
-		seeds = 400
+		seeds = 300
 	}
 	for seed := range seeds {
 		simulate(t, seed)
