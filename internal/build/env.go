@@ -47,6 +47,10 @@ func (e *Env) Fail(err error) {
 // Failf is Fail with a format.
 func (e *Env) Failf(format string, args ...any) { e.Fail(fmt.Errorf(format, args...)) }
 
+func (e *Env) refuse(what string, kind reflect.Type, cause error) {
+	e.Failf("%s %v cannot be sent between processes or stored: %w", what, kind, cause)
+}
+
 // Shared returns the job's one value of a type, by which connectors find each other.
 func Shared[T any](e *Env) *T {
 	kind := reflect.TypeFor[T]()

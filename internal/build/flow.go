@@ -2,7 +2,6 @@ package build
 
 import (
 	"reflect"
-	"slices"
 
 	"github.com/sluice-engine/sluice/internal/codec"
 	"github.com/sluice-engine/sluice/internal/exchange"
@@ -15,28 +14,21 @@ import (
 type Flow[T any] struct {
 	env   *Env
 	codec *codec.Codec[T]
-	parts []part
-}
-
-type part struct {
-	node         *Node
-	output       int
-	partitioning graph.Partitioning
-	timed        bool
+	parts parts
 }
 
 // CodecOf returns a type's codec, or fails the job. What leads the type's name in the message.
 func CodecOf[T any](env *Env, what string) *codec.Codec[T] {
 	c, err := codec.For[T]()
 	if err != nil {
-		env.Failf("%s %v cannot be sent between processes or stored: %w", what, reflect.TypeFor[T](), err)
+		env.refuse(what, reflect.TypeFor[T](), err)
 	}
 	return c
 }
 
 // OutputOf returns an output of a node. Timed says whether its records have event time.
 func OutputOf[T any](n *Node, output int, timed bool) Flow[T] {
-	return Flow[T]{n.Env, CodecOf[T](n.Env, "records of type"), []part{{n, output, graph.Forward, timed}}}
+	return Flow[T]{n.Env, CodecOf[T](n.Env, "records of type"), parts{{n, output, graph.Forward, timed}}}
 }
 
 // Env is the job that the flow belongs to.
@@ -46,9 +38,7 @@ func (f Flow[T]) Env() *Env { return f.env }
 func (f Flow[T]) Codec() *codec.Codec[T] { return f.codec }
 
 // Timed reports whether all the records have event time.
-func (f Flow[T]) Timed() bool {
-	return !slices.ContainsFunc(f.parts, func(p part) bool { return !p.timed })
-}
+func (f Flow[T]) Timed() bool { return f.parts.timed() }
 
 // Output returns one subtask's end of a flow that came from OutputOf.
 func (f Flow[T]) Output(c *task.Context) *task.Output[T] {
@@ -66,67 +56,37 @@ func (f Flow[T]) Parts() []Flow[T] {
 
 // Union returns the records of both flows.
 func (f Flow[T]) Union(other Flow[T]) Flow[T] {
-	f.parts = slices.Concat(f.parts, other.parts)
+	f.parts = append(f.parts[:len(f.parts):len(f.parts)], other.parts...)
 	return f
 }
 
 // Partitioned returns the flow as it will reach an operator that does not
 // partition its input itself.
 func (f Flow[T]) Partitioned(partitioning graph.Partitioning) Flow[T] {
-	return f.withParts(func(p *part) { p.partitioning = partitioning })
+	return Flow[T]{f.env, f.codec, f.parts.partitioned(partitioning)}
 }
 
 // Untimed returns the flow for an operator that has no use for its times.
-func (f Flow[T]) Untimed() Flow[T] { return f.withParts(func(p *part) { p.timed = false }) }
-
-func (f Flow[T]) withParts(change func(*part)) Flow[T] {
-	f.parts = slices.Clone(f.parts)
-	for i := range f.parts {
-		change(&f.parts[i])
-	}
-	return f
-}
+func (f Flow[T]) Untimed() Flow[T] { return Flow[T]{f.env, f.codec, f.parts.untimed()} }
 
 // Into makes the flow an input of a node. A node with no parallelism of its own
 // takes that of its first input, if that comes subtask to subtask.
 func (f Flow[T]) Into(n *Node, input int) {
-	if !n.fixedParallelism && !slices.ContainsFunc(f.parts, func(p part) bool { return p.partitioning != graph.Forward }) {
-		widest := slices.MaxFunc(f.parts, func(a, b part) int { return a.node.Parallelism - b.node.Parallelism })
-		n.Parallelism = widest.node.Parallelism
-	}
-	f.connect(n, input, graph.Main, nil)
+	f.parts.passParallelism(n)
+	f.parts.connect(n, input, graph.Main, exchange.NewEdge(f.codec, nil))
 }
 
 // HashInto makes the flow an input of a node, with each record sent where newRoute's result says.
 func (f Flow[T]) HashInto(n *Node, input int, newRoute func(consumers int) exchange.Route[T]) {
-	f.Partitioned(graph.Hash).connect(n, input, graph.Main, newRoute)
+	f.parts.partitioned(graph.Hash).connect(n, input, graph.Main, exchange.NewEdge(f.codec, newRoute))
 }
 
 // SideInto makes all of the flow a side input of each of a node's subtasks, and
 // returns its number in task.Context.Sides.
 func (f Flow[T]) SideInto(n *Node) int {
 	n.sides++
-	f.Partitioned(graph.Broadcast).Untimed().connect(n, -n.sides, graph.Side, nil)
+	f.parts.partitioned(graph.Broadcast).untimed().connect(n, -n.sides, graph.Side, exchange.NewEdge(f.codec, nil))
 	return -n.sides
-}
-
-func (f Flow[T]) connect(n *Node, input int, role graph.Role, newRoute func(int) exchange.Route[T]) {
-	if role != graph.Side {
-		n.fixedParallelism = true
-	}
-	for _, p := range f.parts {
-		if p.node.Env != n.Env {
-			n.Env.Failf("%s is given a flow of another job", n.Name)
-			return
-		}
-		if p.partitioning == graph.Forward && p.node.Parallelism != n.Parallelism {
-			p.partitioning = graph.Rebalance
-		}
-		n.Env.edges = append(n.Env.edges, graph.Edge{
-			From: p.node.Number, Output: p.output, To: n.Number, Input: input, Role: role, Partitioning: p.partitioning, Timed: f.Timed(),
-		})
-		n.Env.code = append(n.Env.code, exchange.NewEdge(f.codec, newRoute))
-	}
 }
 
 // Step adds a node with one input and one output.

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"github.com/sluice-engine/sluice/internal/exchange"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/task"
 )
@@ -21,7 +22,7 @@ func Loop[T any](initial Flow[T], config Config, rounds int, step func(Flow[T]) 
 	if while != nil {
 		loop.While = while.Number
 	}
-	next.connect(head, 0, graph.Feedback, nil)
+	next.parts.connect(head, 0, graph.Feedback, exchange.NewEdge(next.codec, nil))
 	env.loops = append(env.loops, loop)
 
 	exit, result := passOn(next, Config{Name: name + " (result)"})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"unsafe"
 
 	"github.com/sluice-engine/sluice/internal/codec"
 	"github.com/sluice-engine/sluice/internal/control"
@@ -62,11 +63,15 @@ func (n *Node) NextOutput() int {
 // Declare adds a table to the node's state.
 func Declare[V any](n *Node, spec state.Spec[V]) state.Spec[V] {
 	spec.Values = CodecOf[V](n.Env, "state "+spec.Name+" of type")
-	if slices.ContainsFunc(n.Tables, func(d state.Declaration) bool { return d.Named() == spec.Name }) {
-		n.Env.Failf("%s has two states named %q", n.Name, spec.Name)
-	}
-	n.Tables = append(n.Tables, spec)
+	n.declare(spec.Declaration())
 	return spec
+}
+
+func (n *Node) declare(table state.Declaration) {
+	if slices.ContainsFunc(n.Tables, func(d state.Declaration) bool { return d.Name == table.Name }) {
+		n.Env.Failf("%s has two states named %q", n.Name, table.Name)
+	}
+	n.Tables = append(n.Tables, table)
 }
 
 // DeclareOpaque declares the type of a source's positions or a sink's pieces,
@@ -74,15 +79,15 @@ func Declare[V any](n *Node, spec state.Spec[V]) state.Spec[V] {
 func DeclareOpaque[V any](n *Node, name string) *codec.Codec[V] {
 	spec := Declare(n, state.Spec[V]{Name: name})
 	n.Migrate = func(stored control.Table, data []byte) ([]byte, error) {
-		decode, err := spec.Decoder(stored)
+		decoder, err := spec.Declaration().Decoder(stored)
 		if err != nil {
 			return nil, err
 		}
-		var value V
-		if _, err := decode(data, &value); err != nil {
+		value := new(V)
+		if _, err := decoder.Decode(data, unsafe.Pointer(value)); err != nil {
 			return nil, err
 		}
-		return spec.Values.Append(nil, &value)
+		return spec.Values.Append(nil, value)
 	}
 	return spec.Values
 }

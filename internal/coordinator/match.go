@@ -103,13 +103,13 @@ func (r *restored) matchOperator(node *build.Node, stored checkpoint.Operator, f
 func matchTables(node *build.Node, stored checkpoint.Operator, drop []string) (kept []control.Table, err error) {
 	for _, table := range stored.Tables {
 		flag := stored.ID + "/" + table.Name
-		at := slices.IndexFunc(node.Tables, func(d state.Declaration) bool { return d.Named() == table.Name })
+		at := slices.IndexFunc(node.Tables, func(d state.Declaration) bool { return d.Name == table.Name })
 		switch {
 		case slices.Contains(drop, flag), at < 0 && stored.Entries(table.Name) == 0:
 		case at < 0:
 			return nil, fmt.Errorf("it no longer has the state %q: discard that with --drop-state %s", table.Name, flag)
 		default:
-			if err := node.Tables[at].Accepts(table); err != nil {
+			if _, err := node.Tables[at].Decoder(table); err != nil {
 				return nil, fmt.Errorf("its state %q cannot be migrated: %w", table.Name, err)
 			}
 			kept = append(kept, table)

@@ -9,14 +9,15 @@ import (
 )
 
 // writer cuts a producer's records into messages for its consumers.
-type writer[T any] struct {
-	*edge[T]
+type writer struct {
+	buffers   *buffers
 	settings  Settings
+	encodes   bool
 	outlets   []Outlet
 	batchSize int
 	// lanes has a partial batch for each outlet, or one for all when broadcasting.
-	lanes     []lane[T]
-	route     Route[T]
+	lanes []lane
+	// consumers is the lane of each record of a batch, where there are several.
 	consumers []int32
 	turn      int
 	frame     []byte
@@ -24,79 +25,101 @@ type writer[T any] struct {
 	watermark, sentWatermark int64
 }
 
-type lane[T any] struct {
-	*buffer[T]
-	// size is an estimate of the bytes in the buffer.
-	size int
+type lane struct {
+	*buffer
+	// count is the number of the buffer's records, and size an estimate of their bytes.
+	count, size int
+	picked      []int32
 }
 
-func (e *edge[T]) Writer(producer *task.Context, settings Settings, outlets []Outlet) task.Instance {
-	w := &writer[T]{
-		edge: e, settings: settings, outlets: outlets, batchSize: producer.Task.BatchSize,
-		lanes: make([]lane[T], len(outlets)), turn: producer.Subtask() % len(outlets),
+// copier appends some of a batch's records to a buffer's: those picked, and
+// those from one place up to another.
+type copier func(records any, picked []int32, from, to int)
+
+func newWriter(producer *task.Context, settings Settings, outlets []Outlet, buffers *buffers, encodes bool) *writer {
+	w := &writer{
+		buffers: buffers, settings: settings, encodes: encodes, outlets: outlets, batchSize: producer.Task.BatchSize,
+		lanes: make([]lane, len(outlets)), turn: producer.Subtask() % len(outlets),
 		watermark: eventtime.None, sentWatermark: eventtime.None,
 	}
-	switch {
-	case settings.Partitioning == graph.Broadcast:
+	if settings.Partitioning == graph.Broadcast {
 		w.lanes = w.lanes[:1]
-	case len(outlets) == 1:
-	case settings.Partitioning == graph.Hash:
-		w.route = e.newRoute(len(outlets))
-	case settings.Partitioning == graph.Rebalance:
-		w.route = w.inTurn
 	}
 	for i := range w.lanes {
-		w.lanes[i].buffer = e.newBuffer()
+		w.lanes[i].buffer = buffers.get(0)
 	}
-	return task.Operator[T]{Push: w.push, Handle: w.handle}.Instance()
+	return w
 }
 
-func (w *writer[T]) inTurn(_ []T, consumers []int32) {
-	for i := range consumers {
-		consumers[i] = int32(w.turn)
-		if w.turn++; w.turn == len(w.lanes) {
-			w.turn = 0
-		}
-	}
+// hashes reports whether each push must follow a call of consumersOf.
+func (w *writer) hashes() bool { return w.settings.Partitioning == graph.Hash && len(w.lanes) > 1 }
+
+// consumersOf returns the slice in which to put the consumer of each of n records.
+func (w *writer) consumersOf(n int) []int32 {
+	w.consumers = task.Resize(w.consumers, n)
+	return w.consumers
 }
 
-func (w *writer[T]) push(batch task.Batch[T]) error {
+// push takes a batch of n records that hold so many bytes.
+func (w *writer) push(n, bytes int, times []int64, add copier) error {
 	if !w.settings.Timed {
-		batch.Times = nil
+		times = nil
 	}
 	// A record behind the watermark must not overtake it, or it would not be late.
-	if w.watermark > w.sentWatermark && batch.Times != nil && slices.Min(batch.Times) <= w.watermark {
+	if w.watermark > w.sentWatermark && times != nil && slices.Min(times) <= w.watermark {
 		if err := w.flush(); err != nil {
 			return err
 		}
 	}
-	size := w.codec.Size(batch.Records)/len(batch.Records) + 1
-	if w.route != nil {
-		w.consumers = task.Resize(w.consumers, len(batch.Records))
-		w.route(batch.Records, w.consumers)
-		return w.scatter(batch, size)
+	if len(w.lanes) == 1 {
+		return w.fill(0, n, bytes/n+1, func(l *lane, from, to int) {
+			if add(l.records, nil, from, to); times != nil {
+				l.times = append(l.times, times[from:to]...)
+			}
+		})
 	}
-	for l := &w.lanes[0]; len(batch.Records) > 0; {
-		n := min(len(batch.Records), w.batchSize-len(l.records), (task.MaxBatchBytes-l.size)/size+1)
-		part := batch.Slice(0, n)
-		l.records, l.times, l.size = append(l.records, part.Records...), append(l.times, part.Times...), l.size+n*size
-		if err := w.sendIfFull(0); err != nil {
+	w.pick(n)
+	for index := range w.lanes {
+		if err := w.fill(index, len(w.lanes[index].picked), bytes/n+1, func(l *lane, from, to int) {
+			add(l.records, l.picked[from:to], 0, 0)
+			for i := from; i < to && times != nil; i++ {
+				l.times = append(l.times, times[l.picked[i]])
+			}
+		}); err != nil {
 			return err
 		}
-		batch = batch.Slice(n, len(batch.Records))
 	}
 	return nil
 }
 
-func (w *writer[T]) scatter(batch task.Batch[T], size int) error {
-	for i, consumer := range w.consumers {
-		l := &w.lanes[consumer]
-		l.records, l.size = append(l.records, batch.Records[i]), l.size+size
-		if batch.Times != nil {
-			l.times = append(l.times, batch.Times[i])
+// pick lists each lane's records.
+func (w *writer) pick(n int) {
+	if !w.hashes() {
+		for i := range w.consumersOf(n) {
+			w.consumers[i] = int32(w.turn)
+			if w.turn++; w.turn == len(w.lanes) {
+				w.turn = 0
+			}
 		}
-		if len(l.records) >= w.batchSize || l.size >= task.MaxBatchBytes {
-			if err := w.send(int(consumer)); err != nil {
+	}
+	lanes := w.lanes
+	for i := range lanes {
+		lanes[i].picked = lanes[i].picked[:0]
+	}
+	for i, consumer := range w.consumers {
+		lanes[consumer].picked = append(lanes[consumer].picked, int32(i))
+	}
+}
+
+// fill has add put n records of one size in a lane, and sends it whenever it is full.
+func (w *writer) fill(index, n, size int, add func(l *lane, from, to int)) error {
+	l := &w.lanes[index]
+	for from := 0; from < n; {
+		taken := min(n-from, w.batchSize-l.count, (task.MaxBatchBytes-l.size)/size+1)
+		add(l, from, from+taken)
+		from, l.count, l.size = from+taken, l.count+taken, l.size+taken*size
+		if l.count >= w.batchSize || l.size >= task.MaxBatchBytes {
+			if err := w.send(index); err != nil {
 				return err
 			}
 		}
@@ -104,38 +127,28 @@ func (w *writer[T]) scatter(batch task.Batch[T], size int) error {
 	return nil
 }
 
-func (w *writer[T]) sendIfFull(index int) error {
-	if l := &w.lanes[index]; len(l.records) < w.batchSize && l.size < task.MaxBatchBytes {
-		return nil
-	}
-	return w.send(index)
-}
-
-func (w *writer[T]) send(index int) error {
+func (w *writer) send(index int) (err error) {
 	l := &w.lanes[index]
-	if len(l.records) == 0 {
+	if l.count == 0 {
 		return nil
 	}
 	message := Message{size: l.size + 8*len(l.times)}
-	if w.encodes(w.settings) {
-		var err error
-		if w.frame, err = w.encode(w.frame[:0], l.buffer); err != nil {
+	if w.encodes {
+		if w.frame, err = w.buffers.encode(w.frame[:0], l.buffer); err != nil {
 			return err
 		}
 		message.frame, message.size = slices.Clone(w.frame), len(w.frame)
-		l.reset()
+		w.buffers.empty(l.buffer)
 	} else {
-		message.typed, l.buffer = l.buffer, w.newBuffer()
-		l.records = slices.Grow(l.records, len(message.typed.(*buffer[T]).records))
+		message.typed, l.buffer = l.buffer, w.buffers.get(l.count)
 	}
-	l.size = 0
-	if w.settings.Partitioning == graph.Broadcast {
+	if l.count, l.size = 0, 0; w.settings.Partitioning == graph.Broadcast {
 		return w.sendToAll(message)
 	}
 	return w.outlets[index].Send(message)
 }
 
-func (w *writer[T]) sendToAll(message Message) error {
+func (w *writer) sendToAll(message Message) error {
 	for _, outlet := range w.outlets {
 		if err := outlet.Send(message); err != nil {
 			return err
@@ -145,7 +158,7 @@ func (w *writer[T]) sendToAll(message Message) error {
 	return nil
 }
 
-func (w *writer[T]) flush() error {
+func (w *writer) flush() error {
 	for i := range w.lanes {
 		if err := w.send(i); err != nil {
 			return err
@@ -158,7 +171,7 @@ func (w *writer[T]) flush() error {
 	return w.sendToAll(Message{Event: task.Event{Kind: task.Watermark, Value: w.watermark}})
 }
 
-func (w *writer[T]) handle(event task.Event) error {
+func (w *writer) handle(event task.Event) error {
 	switch event.Kind {
 	case task.Watermark:
 		if w.settings.Timed {

@@ -29,13 +29,13 @@ type bench struct {
 
 func newBench(t *testing.T, batchSize int, settings Settings) *bench {
 	records, _ := codec.For[string]()
-	b := &bench{settings: settings, edge: &edge[string]{codec: records, newRoute: func(int) Route[string] {
+	b := &bench{settings: settings, edge: NewEdge(records, func(int) Route[string] {
 		return func(records []string, consumers []int32) {
 			for i, record := range records {
 				consumers[i] = int32(len(record) % 2)
 			}
 		}
-	}}}
+	}).(*edge[string])}
 	job := &task.Job{Plan: &graph.Plan{Graph: graph.Graph{Nodes: make([]graph.Node, 1)}}, BatchSize: batchSize}
 	b.Instance = b.Writer(task.New(t.Context(), job, control.Task{}, nil).Add(0), settings, []Outlet{&b.sent[0], &b.sent[1]})
 	return b
@@ -113,7 +113,7 @@ func TestDamagedFrameIsAnError(t *testing.T) {
 	b := newBench(t, 2, Settings{Partitioning: graph.Broadcast, Timed: true, Wire: true})
 	b.push([]string{"a", "b"}, 1000, 2000)
 	frame := b.sent[0][0].frame
-	if err := b.decode(frame[:len(frame)-1], new(buffer[string])); err == nil {
+	if err := b.buffers.decode(frame[:len(frame)-1], b.buffers.get(0)); err == nil {
 		t.Fatal("a truncated frame was read")
 	}
 }

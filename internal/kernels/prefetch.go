@@ -9,8 +9,12 @@ const SmallTable = 256 << 10
 // that then uses them finds them cached: by itself it would overlap only the
 // few misses that fit in the processor's window. Indexes must be in range.
 func Prefetch[T any](table []T, indexes []int32) {
-	var zero T
-	if size := unsafe.Sizeof(zero); uintptr(len(table))*size > SmallTable {
-		prefetch(unsafe.Pointer(unsafe.SliceData(table)), size, indexes)
+	PrefetchAt(unsafe.Pointer(unsafe.SliceData(table)), unsafe.Sizeof(table[0]), len(table), indexes)
+}
+
+// PrefetchAt is Prefetch for a table given by its start, its elements' size and its length.
+func PrefetchAt(table unsafe.Pointer, size uintptr, length int, indexes []int32) {
+	if uintptr(length)*size > SmallTable {
+		prefetch(table, size, indexes)
 	}
 }

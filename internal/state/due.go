@@ -5,9 +5,7 @@ import (
 	"slices"
 )
 
-// Due returns the lowest space of an Ordered table, if it is at most upTo, and
-// as many of its entries as fit in ids. The caller deletes them before it asks again.
-func (t *Table[V]) Due(upTo int64, ids []int32) (space int64, due []int32, err error) {
+func (t *table) Due(upTo int64, ids []int32) (space int64, due []int32, err error) {
 	for t.disk != nil && t.disk.next != nil && t.disk.nextSpace() <= upTo && (t.order.empty() || t.disk.nextSpace() < t.order.lowest()) {
 		if err := t.refill(); err != nil {
 			return 0, nil, err
@@ -20,10 +18,7 @@ func (t *Table[V]) Due(upTo int64, ids []int32) (space int64, due []int32, err e
 	return space, t.order.list(space, ids), nil
 }
 
-// TakeDue passes the entries of an Ordered table whose space is at most upTo to
-// visit, lowest space first and in groups of at most limit(), and deletes them.
-// The store may settle between groups. Visit may add entries, and must delete none.
-func (t *Table[V]) TakeDue(upTo int64, limit func() int, visit func(space int64, ids []int32) error) error {
+func (t *table) TakeDue(upTo int64, limit func() int, visit func(space int64, ids []int32) error) error {
 	for t.Soonest() <= upTo {
 		n := limit()
 		t.due = slices.Grow(t.due[:0], n)[:n]
@@ -48,8 +43,7 @@ func (t *Table[V]) TakeDue(upTo int64, limit func() int, visit func(space int64,
 	return nil
 }
 
-// Soonest is at most the lowest space of an Ordered table, or math.MaxInt64.
-func (t *Table[V]) Soonest() int64 {
+func (t *table) Soonest() int64 {
 	soonest := int64(math.MaxInt64)
 	if !t.order.empty() {
 		soonest = t.order.lowest()

@@ -15,12 +15,12 @@ import (
 const runSize = 2 << 20
 
 // evict moves the whole cache to Badger. Frequent keys come back at their next use.
-func (t *Table[V]) evict() (err error) {
+func (t *table) evict() (err error) {
 	if t.index.Len() == 0 {
 		return nil
 	}
 	if t.disk == nil {
-		if t.disk, err = t.store.backend.newSpillTable(t.spec.Name, t.spec.Key.newForm); err != nil {
+		if t.disk, err = t.store.backend.newSpillTable(t.Name, t.Key.newForm); err != nil {
 			return err
 		}
 	}
@@ -55,7 +55,7 @@ func (t *Table[V]) evict() (err error) {
 }
 
 // spill adds an entry to a run, unless Badger has it as it is.
-func (t *Table[V]) spill(r *run, id int32) (err error) {
+func (t *table) spill(r *run, id int32) (err error) {
 	d, flags, key := t.disk, t.flags[id], t.index.Key(id)
 	if len(key) > maxKeySize {
 		return fmt.Errorf("state %q has a key of %d bytes, and Badger takes at most %d", d.name, len(key), maxKeySize)
@@ -76,7 +76,7 @@ func (t *Table[V]) spill(r *run, id int32) (err error) {
 		d.count++
 		d.filter.add(d.key)
 	}
-	d.value, err = t.spec.Values.Append(d.value[:0], &t.Values[id])
+	d.value, err = t.Values.Append(d.value[:0], t.values.at(id))
 	r.add(d.key, d.value)
 	return err
 }

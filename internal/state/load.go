@@ -23,15 +23,15 @@ func (s *Store) Load() error {
 	for _, saved := range restore.Subtasks {
 		loaders, keyed := map[string]loader{}, map[string]bool{}
 		for _, t := range s.tables {
-			stored := slices.IndexFunc(restore.Tables, func(d control.Table) bool { return d.Name == t.name() })
-			if stored < 0 || !s.owner.inherits(t.scope(), saved.Subtask, len(restore.Subtasks)) {
+			stored := slices.IndexFunc(restore.Tables, func(d control.Table) bool { return d.Name == t.Name })
+			if stored < 0 || !s.owner.inherits(t.Scope, saved.Subtask, len(restore.Subtasks)) {
 				continue
 			}
 			load, err := t.loader(restore.Tables[stored])
 			if err != nil {
-				return fmt.Errorf("state %q: %w", t.name(), err)
+				return fmt.Errorf("state %q: %w", t.Name, err)
 			}
-			loaders[t.name()], keyed[t.name()] = load, t.scope() == Keyed
+			loaders[t.Name], keyed[t.Name] = load, t.Scope == Keyed
 		}
 		for _, file := range saved.Files {
 			if len(loaders) == 0 {
@@ -81,8 +81,8 @@ func (s *Store) loadFile(folder string, file control.StateFile, loaders map[stri
 	})
 }
 
-func (t *Table[V]) loader(stored control.Table) (loader, error) {
-	decode, err := t.spec.Decoder(stored)
+func (t *table) loader(stored control.Table) (loader, error) {
+	decoder, err := t.Decoder(stored)
 	return func(canonical []byte, space int64, value []byte) error {
 		key, err := t.form.FromCanonical(canonical)
 		if err != nil {
@@ -97,7 +97,8 @@ func (t *Table[V]) loader(stored control.Table) (loader, error) {
 		}
 		id, _, err := t.Put(key, space)
 		if err == nil {
-			_, err = decode(value, &t.Values[id])
+			t.values.zero(int(id), int(id)+1)
+			_, err = decoder.Decode(value, t.values.at(id))
 		}
 		return err
 	}, err

@@ -58,8 +58,8 @@ func (s *Store) Save(barrier int64) func(*control.State) error {
 	}
 	entries, live := map[string]int64{}, int64(0)
 	for _, t := range s.tables {
-		entries[t.name()] = t.Len()
-		live += t.Len()
+		entries[t.Name] = t.live
+		live += t.live
 	}
 	isBase := s.wantsBase.Load() || s.logged > 2*live+slack || s.chained >= maxChained
 	var spilled *fileWriter
@@ -92,8 +92,8 @@ func (s *Store) beginBase() (spilled *fileWriter) {
 	s.wantsBase.Store(false)
 	var scans []scan
 	for _, t := range s.tables {
-		if disk := t.spillTable(); disk != nil {
-			scans = append(scans, disk.snapshot())
+		if t.disk != nil {
+			scans = append(scans, t.disk.snapshot())
 		}
 	}
 	if len(scans) > 0 {
@@ -123,35 +123,31 @@ func (s *Store) extend(isBase bool, files ...*fileWriter) (failure error) {
 	return failure
 }
 
-func (t *Table[V]) name() string { return t.spec.Name }
-
-func (t *Table[V]) scope() Scope { return t.spec.Scope }
-
 // logEntries writes the cached entries, or those that have changed, to the
 // store's file.
-func (t *Table[V]) logEntries(all bool) {
+func (t *table) logEntries(all bool) {
 	for id, flags := range t.flags {
 		if all && flags&erased != 0 {
-			t.log(int32(id), nil)
+			t.log(int32(id), false)
 		} else if flags&unlogged != 0 || all && flags&logged != 0 {
-			t.log(int32(id), &t.Values[id])
+			t.log(int32(id), true)
 			t.flags[id] = flags&^unlogged | logged
 		}
 	}
 }
 
-// log writes an entry to the store's file, or its deletion if value is nil.
-func (t *Table[V]) log(id int32, value *V) {
+// log writes an entry to the store's file, or else its deletion.
+func (t *table) log(id int32, present bool) {
 	file := t.store.changeFile()
 	t.store.logged++
 	t.key = t.form.AppendCanonical(t.key[:0], t.index.Key(id))
-	if value == nil {
-		file.add(t.spec.Name, t.key, t.index.Space(id), nil, false)
+	if !present {
+		file.add(t.Name, t.key, t.index.Space(id), nil, false)
 		return
 	}
 	var err error
-	if t.value, err = t.spec.Values.Append(t.value[:0], value); err != nil {
-		file.fail(fmt.Errorf("state %q: %w", t.spec.Name, err))
+	if t.value, err = t.Values.Append(t.value[:0], t.values.at(id)); err != nil {
+		file.fail(fmt.Errorf("state %q: %w", t.Name, err))
 	}
-	file.add(t.spec.Name, t.key, t.index.Space(id), t.value, true)
+	file.add(t.Name, t.key, t.index.Space(id), t.value, true)
 }

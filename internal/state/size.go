@@ -1,30 +1,22 @@
 package state
 
-import (
-	"slices"
-	"unsafe"
-)
-
 // size estimates the bytes held. Now and then, at a cost in proportion to the
 // writes since, it weighs the values and copies their strings, which may be
 // pinning the blocks they were cut from.
-func (t *Table[V]) size() (int64, error) {
-	values := t.spec.Values
-	var zero V
-	direct := int(unsafe.Sizeof(zero))
-	if (values.HasStrings() || values.Mutable()) && t.writes > (t.indirect+direct*len(t.Values))/64 {
-		for chunk := range slices.Chunk(t.Values, 1024) {
-			if values.HasStrings() {
-				if err := values.Clone(chunk, chunk); err != nil {
-					return 0, err
-				}
+func (t *table) size() (int64, error) {
+	const chunk = 1024
+	contents, direct, n := t.Values.Contents(), int(t.values.size), t.values.slice.length
+	if (contents.Strings || contents.Mutable) && t.writes > (t.indirect+direct*n)/64 {
+		for from := 0; from < n && contents.Strings; from += chunk {
+			if err := t.Values.Detach(t.values.at(int32(from)), min(chunk, n-from)); err != nil {
+				return 0, err
 			}
 		}
-		t.indirect, t.weighed, t.writes = values.Size(t.Values)-direct*len(t.Values), len(t.Values), 0
+		t.indirect, t.weighed, t.writes = t.Values.Size(t.values.at(0), n)-direct*n, n, 0
 	}
-	size := t.index.Size() + direct*cap(t.Values) + cap(t.flags) + t.indirect
+	size := t.index.Size() + direct*t.values.slice.capacity + cap(t.flags) + t.indirect
 	if t.weighed > 0 {
-		size += t.indirect / t.weighed * (len(t.Values) - t.weighed)
+		size += t.indirect / t.weighed * (n - t.weighed)
 	}
 	if t.order != nil {
 		size += t.order.size()

@@ -56,36 +56,33 @@ type Spec[V any] struct {
 }
 
 // Declaration is a Spec with its type erased.
-type Declaration interface {
-	Named() string
-	Describe() control.Table
-	// Accepts reports why entries stored under another description cannot be restored.
-	Accepts(stored control.Table) error
+type Declaration struct {
+	Name    string
+	Key     Key
+	Values  *codec.Untyped
+	Scope   Scope
+	Ordered bool
 }
 
-// Named is the table's name.
-func (s Spec[V]) Named() string { return s.Name }
+// Declaration erases the Spec's type.
+func (s Spec[V]) Declaration() Declaration {
+	return Declaration{s.Name, s.Key, (*codec.Untyped)(s.Values), s.Scope, s.Ordered}
+}
 
 // Describe says what the table's entries are.
-func (s Spec[V]) Describe() control.Table {
-	schema, _ := json.Marshal(s.Values.Schema()) // a Schema is plain data
-	return control.Table{Name: s.Name, Key: s.Key.description, Value: schema}
+func (d Declaration) Describe() control.Table {
+	schema, _ := json.Marshal(d.Values.Schema()) // a Schema is plain data
+	return control.Table{Name: d.Name, Key: d.Key.description, Value: schema}
 }
 
-// Accepts reports why entries stored under another description cannot be restored.
-func (s Spec[V]) Accepts(stored control.Table) error {
-	_, err := s.Decoder(stored)
-	return err
-}
-
-// Decoder returns what reads values stored under another description.
-func (s Spec[V]) Decoder(stored control.Table) (func([]byte, *V) ([]byte, error), error) {
-	if stored.Key != s.Key.description {
-		return nil, fmt.Errorf("its keys were %s and are now %s", stored.Key, s.Key.description)
+// Decoder returns what reads values stored under another description, or why nothing can.
+func (d Declaration) Decoder(stored control.Table) (codec.Decoder, error) {
+	if stored.Key != d.Key.description {
+		return codec.Decoder{}, fmt.Errorf("its keys were %s and are now %s", stored.Key, d.Key.description)
 	}
 	var schema codec.Schema
 	if err := json.Unmarshal(stored.Value, &schema); err != nil {
-		return nil, err
+		return codec.Decoder{}, err
 	}
-	return s.Values.DecoderFrom(schema)
+	return d.Values.DecoderFrom(schema)
 }

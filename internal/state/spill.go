@@ -36,8 +36,6 @@ type spillTable struct {
 	key, value []byte
 }
 
-func (t *Table[V]) spillTable() *spillTable { return t.disk }
-
 func (d *spillTable) appendKey(dst []byte, key string, space int64) []byte {
 	return append(binary.BigEndian.AppendUint64(append(dst, d.prefix...), uint64(space)^1<<63), key...)
 }
@@ -75,15 +73,15 @@ func (d *spillTable) valueOf(item *badger.Item) ([]byte, error) {
 }
 
 // cache gives a new id the value that it has in Badger.
-func (t *Table[V]) cache(id int32, stored []byte) error {
+func (t *table) cache(id int32, stored []byte) error {
 	t.place(id, spilled|logged)
 	t.writes++
-	_, err := t.spec.Values.Decode(stored, &t.Values[id])
+	_, err := t.Values.Decoder().Decode(stored, t.values.at(id))
 	return err
 }
 
 // refill fetches the spilled entries with the lowest spaces.
-func (t *Table[V]) refill() error {
+func (t *table) refill() error {
 	d := t.disk
 	it := d.view.NewIterator(badger.IteratorOptions{Prefix: d.prefix})
 	defer it.Close()

@@ -105,7 +105,7 @@ func (s *subject) take(upTo int64) map[name]string {
 	taken, last := map[name]string{}, int64(math.MinInt64)
 	s.must(s.TakeDue(upTo, func() int { return 50 }, func(space int64, ids []int32) error {
 		for _, id := range ids {
-			n := name{strings.Clone(s.index.Key(id)), space}
+			n := name{strings.Clone(s.Index().Key(id)), space}
 			if _, twice := taken[n]; twice || space < last {
 				return fmt.Errorf("%v came twice, or after space %d", n, last)
 			}
@@ -118,8 +118,8 @@ func (s *subject) take(upTo int64) map[name]string {
 
 func (s *subject) save() (control.State, error) {
 	s.barrier++
-	saved := control.State{Subtask: s.store.owner.Subtask}
-	err := s.store.Save(s.barrier)(&saved)
+	saved := control.State{Subtask: s.table.store.owner.Subtask}
+	err := s.table.store.Save(s.barrier)(&saved)
 	return saved, err
 }
 
@@ -147,7 +147,7 @@ func (s *subject) churn(random *rand.Rand, step int) {
 		}
 		s.put(names...)
 	}
-	if s.must(s.store.Settle()); s.Len() != int64(len(s.model)) {
+	if s.must(s.table.store.Settle()); s.Len() != int64(len(s.model)) {
 		s.t.Fatalf("%d entries, want %d", s.Len(), len(s.model))
 	}
 }
@@ -155,7 +155,7 @@ func (s *subject) churn(random *rand.Rand, step int) {
 // checkRestores loads a saved state at a parallelism, and compares it with want.
 func checkRestores(ctx context.Context, t *testing.T, saved control.State, want map[name]string, parallelism int, badger bool) {
 	t.Run("restore", func(t *testing.T) {
-		restore := &control.Restore{Folder: folder, Tables: []control.Table{textSpec().Describe()}, Subtasks: []control.State{saved}}
+		restore := &control.Restore{Folder: folder, Tables: []control.Table{textSpec().Declaration().Describe()}, Subtasks: []control.State{saved}}
 		got := map[name]string{}
 		for subtask := range parallelism {
 			for n, value := range open(ctx, t, badger, 64<<20, Owner{Subtask: subtask, Parallelism: parallelism, Epoch: 2, Restore: restore}).take(math.MaxInt64) {
@@ -181,7 +181,7 @@ func TestTablesAndTheirSnapshotsAgreeWithAMap(t *testing.T) {
 					continue
 				}
 				s.barrier++
-				want, stored := maps.Clone(s.model), s.store.Save(s.barrier)
+				want, stored := maps.Clone(s.model), s.table.store.Save(s.barrier)
 				s.churn(random, step) // while the snapshot is being written
 				var saved control.State
 				if s.must(stored(&saved)); len(saved.Files) <= 2 {
@@ -191,8 +191,8 @@ func TestTablesAndTheirSnapshotsAgreeWithAMap(t *testing.T) {
 					checkRestores(ctx, t, saved, want, 1+random.IntN(3), random.IntN(4) == 0)
 				}
 			}
-			if bases < 3 || badger != (s.disk != nil) {
-				t.Fatalf("%d short chains of files; spilled: %v", bases, s.disk != nil)
+			if bases < 3 || badger != (s.table.disk != nil) {
+				t.Fatalf("%d short chains of files; spilled: %v", bases, s.table.disk != nil)
 			}
 		})
 	}
@@ -211,7 +211,7 @@ func TestACheckpointWritesOnlyWhatChanged(t *testing.T) {
 		ctx := storage.WithFileSystem(t.Context(), memfs.New())
 		s := open(ctx, t, badger, 64<<20, Owner{Parallelism: 1, Epoch: 1})
 		s.put(manyNames(20_000)...)
-		s.must(s.store.Settle())
+		s.must(s.table.store.Settle())
 		base, err := s.save()
 		s.must(err)
 		s.put(manyNames(10)...)
@@ -236,7 +236,7 @@ func TestACheckpointAfterAFailedOneIsWhole(t *testing.T) {
 	s.must(err)
 	disk.SetFull(true)
 	s.put(manyNames(5000)...)
-	s.must(s.store.Settle())
+	s.must(s.table.store.Settle())
 	if _, err := s.save(); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("got %v, want a full disk", err)
 	}
@@ -272,7 +272,7 @@ func TestEveryDamagedByteIsNoticed(t *testing.T) {
 func TestStateThatOutgrowsTheHeapNamesTheRemedy(t *testing.T) {
 	s := open(t.Context(), t, false, 1<<20, Owner{Parallelism: 1})
 	s.put(manyNames(20_000)...)
-	if err := s.store.Settle(); err == nil || !strings.HasSuffix(err.Error(), "raise --memory, or keep state on disk with --state badger") {
+	if err := s.table.store.Settle(); err == nil || !strings.HasSuffix(err.Error(), "raise --memory, or keep state on disk with --state badger") {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -287,7 +287,7 @@ func TestBadgersFolderGoesWithTheRun(t *testing.T) {
 	t.Run("run", func(t *testing.T) {
 		s := open(t.Context(), t, true, 64<<20, Owner{Parallelism: 1})
 		s.put(manyNames(20_000)...)
-		if s.must(s.store.Settle()); count() != 1 {
+		if s.must(s.table.store.Settle()); count() != 1 {
 			t.Fatalf("%d folders while state is spilled", count())
 		}
 	})

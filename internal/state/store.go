@@ -48,26 +48,12 @@ type Owner struct {
 	Restore   *control.Restore
 }
 
-// table is a Table with its type erased.
-type table interface {
-	name() string
-	scope() Scope
-	Len() int64
-	size() (int64, error)
-	prefetch(keys []string)
-	evict() error
-	Shrink()
-	logEntries(all bool)
-	loader(stored control.Table) (func(key []byte, space int64, value []byte) error, error)
-	spillTable() *spillTable
-}
-
 // Store is one subtask's tables. It is for the task's goroutine.
 type Store struct {
 	ctx           context.Context
 	backend       *Backend
 	owner         Owner
-	tables        []table
+	tables        []*table
 	reservation   *memory.Reservation
 	saved, spills bool
 
@@ -156,8 +142,8 @@ func (s *Store) Close() error {
 	s.dropChanges()
 	s.writers.Wait()
 	for _, t := range s.tables {
-		if disk := t.spillTable(); disk != nil {
-			disk.close()
+		if t.disk != nil {
+			t.disk.close()
 		}
 	}
 	s.reservation.Release()

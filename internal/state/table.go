@@ -5,7 +5,6 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/hashtable"
 	"github.com/sluice-engine/sluice/internal/kernels"
-	"github.com/sluice-engine/sluice/internal/memory"
 )
 
 // Absent is the id of an entry that does not exist.
@@ -27,16 +26,13 @@ const (
 	changed = unlogged | unspilled
 )
 
-// Table holds values by key and space. Keys are in the form that
-// hashtable.Keys gives. An entry's id indexes Values, and is good until the
-// entry is deleted or the Store settles.
-type Table[V any] struct {
-	Values []V
-
-	spec  Spec[V]
-	store *Store
-	index *hashtable.Index
-	form  hashtable.Form
+// table is the work of a Table, whose methods give the contracts.
+type table struct {
+	Declaration
+	values column
+	store  *Store
+	index  *hashtable.Index
+	form   hashtable.Form
 	// flags is by id, or nil if the table is neither saved nor able to spill.
 	flags   []uint8
 	tracked bool
@@ -44,35 +40,23 @@ type Table[V any] struct {
 	disk    *spillTable
 	live    int64
 
-	// indirect is the bytes that Values pointed to when they were last weighed,
+	// indirect is the bytes that the values pointed to when they were last weighed,
 	// and writes counts changes since then.
 	indirect, weighed, writes int
 	fresh, due                []int32
 	key, value                []byte
 }
 
-// Open adds a table to a store that has not been loaded yet.
-func Open[V any](store *Store, spec Spec[V]) *Table[V] {
-	t := &Table[V]{spec: spec, store: store, index: hashtable.New(), form: spec.Key.newForm(), tracked: store.saved || store.spills}
-	if spec.Ordered {
+func (s *Store) add(declared Declaration, values column) *table {
+	t := &table{Declaration: declared, values: values, store: s, index: hashtable.New(), form: declared.Key.newForm(), tracked: s.saved || s.spills}
+	if t.Ordered {
 		t.order = newSchedule()
 	}
-	store.tables = append(store.tables, t)
+	s.tables = append(s.tables, t)
 	return t
 }
 
-// Index gives the keys and spaces of ids.
-func (t *Table[V]) Index() *hashtable.Index { return t.index }
-
-// Durable reports whether the table is saved at barriers or can move to disk.
-func (t *Table[V]) Durable() bool { return t.tracked }
-
-// Len is the number of entries.
-func (t *Table[V]) Len() int64 { return t.live }
-
-// PutAll is Put for a batch. It returns the ids that are new, which are good
-// until the next call. Spaces may be nil, for space 0.
-func (t *Table[V]) PutAll(keys []string, spaces []int64, ids []int32) ([]int32, error) {
+func (t *table) PutAll(keys []string, spaces []int64, ids []int32) ([]int32, error) {
 	t.writes += len(keys)
 	t.fresh = t.fresh[:0]
 	for _, id := range t.index.Find(keys, spaces, ids) {
@@ -82,7 +66,7 @@ func (t *Table[V]) PutAll(keys []string, spaces []int64, ids []int32) ([]int32, 
 			t.fresh = append(t.fresh, id)
 		}
 	}
-	kernels.Prefetch(t.Values, ids[:len(keys)])
+	t.values.prefetch(ids[:len(keys)])
 	if t.tracked {
 		for _, id := range ids[:len(keys)] {
 			if t.change(id) {
@@ -93,9 +77,7 @@ func (t *Table[V]) PutAll(keys []string, spaces []int64, ids []int32) ([]int32, 
 	return t.fresh, nil
 }
 
-// Put returns the id of an entry that the caller is about to change, making it,
-// with the zero value, if there is none.
-func (t *Table[V]) Put(key string, space int64) (id int32, isNew bool, err error) {
+func (t *table) Put(key string, space int64) (id int32, isNew bool, err error) {
 	t.writes++
 	id, isNew = t.index.Insert(key, space)
 	if isNew {
@@ -104,8 +86,7 @@ func (t *Table[V]) Put(key string, space int64) (id int32, isNew bool, err error
 	return id, t.tracked && err == nil && t.change(id) || isNew, err
 }
 
-// Get returns the id of an entry to be read, or Absent.
-func (t *Table[V]) Get(key string, space int64) (int32, error) {
+func (t *table) Get(key string, space int64) (int32, error) {
 	id := t.index.Lookup(key, space)
 	if id == Absent && t.disk != nil {
 		stored, err := t.disk.get(key, space)
@@ -121,16 +102,15 @@ func (t *Table[V]) Get(key string, space int64) (int32, error) {
 	return id, nil
 }
 
-func (t *Table[V]) prefetch(keys []string) {
-	if t.spec.Scope == Keyed && t.order == nil && t.index.Size() > kernels.SmallTable {
+func (t *table) prefetch(keys []string) {
+	if t.Scope == Keyed && t.order == nil && t.index.Size() > kernels.SmallTable {
 		t.fresh = slices.Grow(t.fresh[:0], len(keys))[:len(keys)]
 		t.index.Prefetch(keys, nil, t.fresh)
-		kernels.Prefetch(t.Values, t.fresh)
+		t.values.prefetch(t.fresh)
 	}
 }
 
-// Touch says that the caller changes an entry that it has from Get or Due.
-func (t *Table[V]) Touch(id int32) {
+func (t *table) Touch(id int32) {
 	t.writes++
 	if t.tracked {
 		t.flags[id] |= changed
@@ -139,7 +119,7 @@ func (t *Table[V]) Touch(id int32) {
 
 // admit fills in an id that the index has just given out, from Badger if the
 // entry is there.
-func (t *Table[V]) admit(id int32) (isNew bool, err error) {
+func (t *table) admit(id int32) (isNew bool, err error) {
 	if t.disk != nil {
 		if stored, err := t.disk.get(t.index.Key(id), t.index.Space(id)); err != nil {
 			return false, err
@@ -152,12 +132,9 @@ func (t *Table[V]) admit(id int32) (isNew bool, err error) {
 	return true, nil
 }
 
-func (t *Table[V]) place(id int32, flags uint8) {
-	if int(id) == len(t.Values) {
-		if len(t.Values) == cap(t.Values) {
-			t.Values = append(memory.Table[V](0, len(t.Values)+max(8, len(t.Values)/2)), t.Values...)
-		}
-		t.Values = t.Values[:id+1]
+func (t *table) place(id int32, flags uint8) {
+	if int(id) == t.values.slice.length {
+		t.values.extend()
 		if t.tracked {
 			t.flags = append(t.flags, 0)
 		}
@@ -171,7 +148,7 @@ func (t *Table[V]) place(id int32, flags uint8) {
 }
 
 // change marks an entry as changed, and reports whether that brings it back.
-func (t *Table[V]) change(id int32) bool {
+func (t *table) change(id int32) bool {
 	flags := t.flags[id]
 	if flags&erased == 0 {
 		t.flags[id] = flags | changed
@@ -182,22 +159,20 @@ func (t *Table[V]) change(id int32) bool {
 	return true
 }
 
-// Delete removes an entry.
-func (t *Table[V]) Delete(id int32) {
+func (t *table) Delete(id int32) {
 	if t.order != nil {
 		t.order.remove(id, t.index.Space(id))
 	}
 	t.forget(id)
 }
 
-func (t *Table[V]) forget(id int32) {
-	var zero V
-	t.Values[id] = zero
+func (t *table) forget(id int32) {
+	t.values.zero(int(id), int(id)+1)
 	t.live--
 	if t.tracked {
 		flags := t.flags[id]
 		if flags&logged != 0 && t.store.logsChanges() {
-			t.log(id, nil)
+			t.log(id, false)
 		}
 		if t.flags[id] = 0; flags&spilled != 0 {
 			t.flags[id] = spilled | erased
@@ -207,10 +182,7 @@ func (t *Table[V]) forget(id int32) {
 	t.index.Delete(id)
 }
 
-// Drain passes every entry to visit, in groups of at most limit(), and leaves
-// the table empty. It is much quicker than TakeDue, but only for a table that is
-// not Durable. Entries come in the order of their ids.
-func (t *Table[V]) Drain(limit func() int, visit func(ids []int32) error) error {
+func (t *table) Drain(limit func() int, visit func(ids []int32) error) error {
 	var ids []int32
 	for id, end := int32(0), t.index.End(); id < end; {
 		ids = ids[:0]
@@ -228,14 +200,13 @@ func (t *Table[V]) Drain(limit func() int, visit func(ids []int32) error) error 
 	return nil
 }
 
-func (t *Table[V]) clear() {
+func (t *table) clear() {
 	t.index.Clear()
-	clear(t.Values)
-	t.Values, t.flags, t.indirect, t.weighed = t.Values[:0], t.flags[:0], 0, 0
+	t.values.truncate()
+	t.flags, t.indirect, t.weighed = t.flags[:0], 0, 0
 	if t.order != nil {
 		t.order = newSchedule()
 	}
 }
 
-// Shrink gives back the memory of a table whose cache is empty.
-func (t *Table[V]) Shrink() { t.index, t.Values, t.flags = hashtable.New(), nil, nil }
+func (t *table) Shrink() { t.index, *t.values.slice, t.flags = hashtable.New(), sliceHeader{}, nil }

@@ -1,0 +1,74 @@
+package exchange
+
+import (
+	"github.com/sluice-engine/sluice/internal/codec"
+	"github.com/sluice-engine/sluice/internal/task"
+)
+
+// NewEdge returns the code of an edge. For a hash edge, newRoute makes one
+// producer's Route to so many consumers.
+func NewEdge[T any](records *codec.Codec[T], newRoute func(consumers int) Route[T]) Edge {
+	e := &edge[T]{codec: records, newRoute: newRoute}
+	e.buffers.records = e
+	return e
+}
+
+type edge[T any] struct {
+	codec    *codec.Codec[T]
+	newRoute func(consumers int) Route[T]
+	buffers  buffers
+}
+
+func (e *edge[T]) newRecords(capacity int) any { return new(make([]T, 0, capacity)) }
+
+func (e *edge[T]) emptyRecords(records any) {
+	typed := records.(*[]T)
+	clear(*typed)
+	*typed = (*typed)[:0]
+}
+
+func (e *edge[T]) appendRecords(dst []byte, records any) ([]byte, error) {
+	return e.codec.AppendBatch(dst, *records.(*[]T))
+}
+
+func (e *edge[T]) decodeRecords(src []byte, records any) (n int, rest []byte, err error) {
+	typed := records.(*[]T)
+	*typed, rest, err = e.codec.DecodeBatch(*typed, src)
+	return len(*typed), rest, err
+}
+
+func (e *edge[T]) Writer(producer *task.Context, settings Settings, outlets []Outlet) task.Instance {
+	w := newWriter(producer, settings, outlets, &e.buffers, settings.encodes(e.codec.Mutable(), e.codec.HasStrings()))
+	var route Route[T]
+	if w.hashes() {
+		route = e.newRoute(len(outlets))
+	}
+	return task.Instance{Handle: w.handle, Inputs: []any{func(batch task.Batch[T]) error {
+		records := batch.Records
+		if route != nil {
+			route(records, w.consumersOf(len(records)))
+		}
+		return w.push(len(records), e.codec.Size(records), batch.Times, func(lane any, picked []int32, from, to int) {
+			typed := *lane.(*[]T)
+			for _, i := range picked {
+				typed = append(typed, records[i])
+			}
+			*lane.(*[]T) = append(typed, records[from:to]...)
+		})
+	}}}
+}
+
+func (e *edge[T]) Receiver(consumer *task.Context, settings Settings, input int) Receiver {
+	return e.receiver(settings, task.Entry[T](consumer, input))
+}
+
+//go:noinline
+func (e *edge[T]) receiver(settings Settings, push func(task.Batch[T]) error) Receiver {
+	return e.buffers.receiver(settings, func(records any, times []int64, channel int) error {
+		return push(task.Batch[T]{Records: *records.(*[]T), Times: times, Split: channel})
+	})
+}
+
+func (e *edge[T]) Side(settings Settings, inlets func() []Inlet) any {
+	return task.Side[T](func(consume func(task.Batch[T]) error) error { return drain(inlets(), e.receiver(settings, consume)) })
+}
