@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/sluice-engine/sluice/internal/task"
 )
 
 // Windows says how a key's records are divided into windows. A window holds
@@ -191,7 +193,7 @@ type paneFinder struct {
 
 // findAll returns the last millisecond of each time's pane, and the lowest of those.
 func (f *paneFinder) findAll(times, dst []int64) (panes []int64, earliest int64) {
-	panes, earliest = append(dst[:0], times...), times[0]
+	panes = task.Resize(dst, len(times))
 	for i, at := range times {
 		if at < f.recent.start || at >= f.recent.end {
 			if f.recent, f.before = f.before, f.recent; at < f.recent.start || at >= f.recent.end {
