@@ -25,7 +25,7 @@ $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 bench:
-	go run ./bench $(ARGS)
+	CGO_ENABLED=0 go run ./bench $(ARGS)
 
 bench-streaming:
-	go run ./bench/streaming $(ARGS)
+	CGO_ENABLED=0 go run ./bench/streaming $(ARGS)
