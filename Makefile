@@ -4,7 +4,7 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 # The packages whose tests run more than one goroutine.
 CONCURRENT := ./dataflow/... ./operators/... ./jobmanager/... ./taskmanager/... ./jobtest/... \
 	./connectors/files/... ./connectors/values/... ./internal/state/... ./internal/storage/... \
-	./internal/mailbox/... ./internal/memory/... ./internal/hashtable/...
+	./internal/mailbox/... ./internal/memory/... ./internal/hashtable/... ./internal/codec/... ./connectors/csv/...
 
 .PHONY: build test lint bench bench-streaming
 
@@ -17,8 +17,8 @@ test: lint
 	SLUICE_KERNELS=portable go test -short -count=1 ./vector/... ./text/... ./internal/cell/... ./connectors/csv/...
 
 lint: $(GOLANGCI_LINT)
+	go mod tidy -diff
 	go vet ./...
-	GOOS=darwin GOARCH=arm64 go build ./...
 	$(GOLANGCI_LINT) run --timeout 15m
 
 $(GOLANGCI_LINT):

@@ -26,7 +26,18 @@ func (c *Coordinator) Streaming() bool { return c.call().Node.Streaming }
 func (c *Coordinator) Run() RunID { return RunID(c.call().Run) }
 
 // Resumed reports whether the run goes on from a checkpoint or savepoint.
-func (c *Coordinator) Resumed() bool { return c.call().Resumed }
+func (c *Coordinator) Resumed() bool { return len(c.call().Lineage) > 0 }
+
+// Lineage ends with the checkpoint that the run goes on from. Before it stand,
+// oldest first, the savepoints of earlier jobs that this one descends from. A
+// destination that one of those jobs has committed a later checkpoint to already
+// holds output that this run would repeat.
+func (c *Coordinator) Lineage() (lineage []CheckpointID) {
+	for _, id := range c.call().Lineage {
+		lineage = append(lineage, CheckpointID(id))
+	}
+	return lineage
+}
 
 // Taken reports whether the job has taken the splits of this version of an
 // input. A source need not cut such an input again: listing one split with its

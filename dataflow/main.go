@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime/pprof"
 	"syscall"
+	"time"
 
 	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/coordinator"
@@ -48,6 +49,9 @@ func Main(define func(*Env) error) {
 	if _, misused := errors.AsType[usageError](err); misused {
 		out.Print("%s: %v", s.Name, err)
 		os.Exit(exitUsage)
+	}
+	if errors.Is(err, console.ErrClosed) {
+		os.Exit(128 + int(syscall.SIGPIPE))
 	}
 	out.Print("%s failed: %v", s.Name, err)
 	if caught, ok := errors.AsType[*task.PanicError](err); ok && (caught.Site == "" || os.Getenv("GOTRACEBACK") != "") {
@@ -90,7 +94,11 @@ func runMain(define func(*Env) error, s *settings.Settings, out *console.Console
 		}
 		return printPlan(program.Plan, form)
 	}
-	memory.Govern(s.Memory)
+	if heap := s.Memory; s.State == settings.Badger {
+		memory.Govern(heap - heap/5) // the rest is for the files that Badger maps
+	} else {
+		memory.Govern(heap)
+	}
 	if s.CPUProfile != "" {
 		stop, err := startProfile(s.CPUProfile)
 		if err != nil {
@@ -108,6 +116,11 @@ func runMain(define func(*Env) error, s *settings.Settings, out *console.Console
 	}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	// A closed standard output then fails the job, which cleans up, rather than kill it.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	job, err := launch(ctx, program, *s)
 	if err != nil {
 		return err
@@ -121,19 +134,30 @@ func runMain(define func(*Env) error, s *settings.Settings, out *console.Console
 	return err
 }
 
+const signalEcho = 100 * time.Millisecond
+
 func obeySignals(signals <-chan os.Signal, job *Job, savepoint string, cancel context.CancelCauseFunc, out *console.Console) {
+	// One signal can come twice: to the process, and then to its group.
+	ignoreEcho := func() {
+		time.Sleep(signalEcho)
+		for len(signals) > 0 {
+			<-signals
+		}
+	}
 	received := <-signals
 	if job.plan.Streaming && (job.keeps || job.plan.Unbounded()) {
-		out.Print("stopping; a second signal cancels at once")
 		go func() {
 			// Had it got as far as a checkpoint, the job would be ending by itself.
 			if err := job.Stop(context.Background(), savepoint); err != nil {
 				cancel(err)
 			}
 		}()
+		ignoreEcho()
+		out.Print("stopping; a second signal cancels at once")
 		received = <-signals
 	}
 	cancel(fmt.Errorf("cancelled by a signal (%v)", received))
+	ignoreEcho()
 	<-signals
 	os.Exit(exitFailed)
 }

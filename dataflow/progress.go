@@ -93,7 +93,7 @@ func summarize(r *Result, s *settings.Settings) string {
 		lines = append(lines, fmt.Sprintf("%s: %s", name, humanize.Comma(r.Counters[name])))
 	}
 	if r.ResumedFrom != "" {
-		lines = append(lines, "resumed from "+r.ResumedFrom)
+		lines = append(lines, "resumed from "+r.ResumedFrom+"; the counts are since then")
 	}
 	if s.CheckpointDir != "" {
 		lines = append(lines, english.Plural(r.Checkpoints, "checkpoint", "")+", "+english.Plural(r.Restarts, "restart", ""))
@@ -102,7 +102,7 @@ func summarize(r *Result, s *settings.Settings) string {
 		lines = append(lines, "savepoint: "+s.Savepoint)
 	}
 	if r.Stopped && s.CheckpointDir != "" {
-		lines = append(lines, "the same command goes on from here")
+		lines = append(lines, "the same command goes on from here, unless its input is a pipe")
 	}
 	return strings.Join(lines, "\n  ")
 }

@@ -48,7 +48,7 @@ func Start(ctx context.Context, define func(*Env) error, options ...RunOption) (
 }
 
 func compile(define func(*Env) error, s settings.Settings) (*build.Program, error) {
-	env := build.NewEnv(build.Defaults{Parallelism: s.Parallelism, Mode: s.Mode, Stdin: s.Stdin, Stdout: s.Stdout})
+	env := build.NewEnv(build.Defaults{Parallelism: s.Parallelism, Mode: s.Mode, CheckpointDir: s.CheckpointDir, Stdin: s.Stdin, Stdout: s.Stdout})
 	if err := task.Guard(func() error { return define((*Env)(env)) }); err != nil {
 		return nil, err
 	}
@@ -68,11 +68,17 @@ type Job struct {
 	err    error
 }
 
+// channelSize is about what a channel takes while it is empty.
+const channelSize = 1 << 10
+
 // launch joins a JobManager and a TaskManager in memory, and submits the job.
 func launch(ctx context.Context, program *build.Program, s settings.Settings) (*Job, error) {
 	plan := program.Plan
 	if sink := uncommittable(plan); sink != nil && s.CheckpointDir == "" {
 		return nil, Usagef("%s commits its output at checkpoints, and this job's input never ends: give --checkpoint-dir", sink)
+	}
+	if channels := plan.Channels(); channels*channelSize > s.Memory {
+		return nil, Usagef("this parallelism takes %d channels between subtasks, which --memory %s has no room for: lower it, or raise --memory", channels, memory.Size(s.Memory))
 	}
 	submission := jobmanager.JobConfig{Plan: plan, Logger: s.Logger, CheckpointTimeout: s.CheckpointTimeout, Coordinator: coordinator.New(coordinator.Config{
 		Program: program, Logger: s.Logger, Folder: s.CheckpointDir, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState,

@@ -62,8 +62,18 @@ type SpanningWriter interface {
 	EndPieces() error
 }
 
+// CheckpointID names a checkpoint. Those of one job are in order of Epoch, and
+// then of Number.
+type CheckpointID struct {
+	// Job and Epoch are those of the RunID that took it.
+	Job           string
+	Epoch, Number int64
+}
+
 // Commit is the output that a CommittingSink is to make visible in one step.
 type Commit[C any] struct {
+	// Checkpoint is the one that the output belongs to.
+	Checkpoint CheckpointID
 	// Prepared is in order of subtask, and within a subtask in order of writing.
 	Prepared []C
 	// First is set for the job's first commit, and not again in resumed runs

@@ -94,7 +94,10 @@ func (c committer[T, C]) Begin(call *build.Call) error { return c.sink.Begin((*C
 func (c committer[T, C]) Abort(call *build.Call) error { return c.sink.Abort((*Coordinator)(call)) }
 
 func (c committer[T, C]) Commit(call *build.Call, encoded build.Commit) error {
-	commit := Commit[C]{Prepared: make([]C, len(encoded.Prepared)), First: encoded.First, Closed: encoded.Closed, Last: encoded.Last}
+	commit := Commit[C]{
+		Checkpoint: CheckpointID(encoded.Checkpoint), Prepared: make([]C, len(encoded.Prepared)),
+		First: encoded.First, Closed: encoded.Closed, Last: encoded.Last,
+	}
 	for i, piece := range encoded.Prepared {
 		if _, err := c.pieces.Decode(piece, &commit.Prepared[i]); err != nil {
 			return err

@@ -21,14 +21,16 @@ type folder[K, T, A any] struct {
 	table    *state.Table[A]
 	packer   *hashtable.Keys[K]
 	detacher detacher[T]
-	keys     []K
-	ids      []int32
+	// grows is set if an accumulator can hold more than its own size.
+	grows bool
+	keys  []K
+	ids   []int32
 }
 
 func newFolder[K, T, A any](c *task.Context, f folding[K, T, A], spec state.Spec[A]) *folder[K, T, A] {
 	return &folder[K, T, A]{
 		folding: f, store: c.Store(), table: state.Open(c.Store(), spec), packer: hashtable.NewKeys(f.encoding),
-		detacher: newDetacher(f.flow.Codec(), spec.Values.HasStrings()),
+		detacher: newDetacher(f.flow.Codec(), spec.Values.HasStrings()), grows: spec.Values.HasStrings() || spec.Values.Mutable(),
 	}
 }
 
@@ -36,6 +38,9 @@ func newFolder[K, T, A any](c *task.Context, f folding[K, T, A], spec state.Spec
 func (f *folder[K, T, A]) fold(records []T, spaces []int64) (fresh []int32, err error) {
 	if records, err = f.detacher.detach(records); err != nil {
 		return nil, err
+	}
+	if f.grows {
+		f.store.Offered(f.flow.Codec().Size(records))
 	}
 	f.keys, f.ids = f.keysOf(records, f.keys), task.Resize(f.ids, len(records))
 	if fresh, err = f.table.PutAll(f.packer.Pack(f.keys), spaces, f.ids); err == nil {

@@ -34,6 +34,9 @@ func KeyBy[E dataflow.Extent, K, T any](in dataflow.Flow[E, T], key func(T) K) K
 	if err != nil {
 		flow.Env().Failf("the type %v cannot be a key: %w", reflect.TypeFor[K](), err)
 	}
+	if flow.Broadcasts() {
+		flow.Env().Failf("a broadcast flow cannot be grouped by key: leave out op.Broadcast")
+	}
 	return Keyed[E, K, T]{keyed[K, T]{flow, key, encoding}}
 }
 

@@ -8,11 +8,12 @@ import (
 )
 
 // MapBatches gives f whole batches, for vector kernels and other work that is
-// cheaper in bulk. The slice is f's to reorder or overwrite until it returns.
+// cheaper in bulk. The slice is f's to change until it returns.
 // Where batches begin and end is up to the engine.
 //
 // If f emits as many records as it was given, each has the event time of the
-// record in its place. Otherwise all have the batch's latest.
+// record that was given in its place, so f must keep their order. Otherwise all
+// have the batch's latest.
 func MapBatches[E dataflow.Extent, T, U any](in dataflow.Flow[E, T], f func(batch []T, emit func(U)), options ...dataflow.Option) dataflow.Flow[E, U] {
 	return MapBatchesWith(in, same(func(batch []T, emit func(U)) error {
 		f(batch, emit)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/eventtime"
+	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/hashtable"
 	"github.com/sluice-engine/sluice/internal/state"
 	"github.com/sluice-engine/sluice/internal/task"
@@ -13,7 +14,7 @@ import (
 // byGrid adds the operator for tumbling, sliding and calendar windows. Its input
 // I is records or partials, and recordOf gives the record of one that is late.
 func byGrid[K, T, A, R, I any](w windowing[K, T, A, R], in folding[K, I, A], recordOf func(I) T) build.Flow[Windowed[K, R]] {
-	node := build.NewNode(in.flow.Env(), w.config, 0)
+	node := build.NewNode(in.flow.Env(), w.config, graph.ClosesEarly)
 	node.Kind, node.Parameters = "window", w.parameters()
 	in.into(node, 0)
 	results := build.OutputOf[Windowed[K, R]](node, 0, !w.processing)

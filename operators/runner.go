@@ -54,6 +54,7 @@ func (r *runner[K, T, O]) push(batch task.Batch[T]) error {
 	untimed := r.present()
 	keys := r.packer.Pack(r.keys)
 	r.state.c.Store().Prefetch(keys)
+	r.state.c.Store().Offered(r.flow.Codec().Size(records))
 	for i, packed := range keys {
 		at := untimed
 		if batch.Times != nil {

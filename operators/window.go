@@ -3,6 +3,7 @@ package operators
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/sluice-engine/sluice/dataflow"
@@ -73,6 +74,8 @@ func TopN[E dataflow.Extent, T any](in dataflow.Flow[E, T], windows Windows, n i
 	return dataflow.Flow[E, Windowed[struct{}, []T]](window(KeyBy(in, noKey[T]).keyed, "TopN", windows, Top(n, compare), options))
 }
 
+const maxOverlap = 10_000
+
 // windowing is a Window operator's settings.
 type windowing[K, T, A, R any] struct {
 	Windows
@@ -90,6 +93,8 @@ func (w windowing[K, T, A, R]) check(timed bool) error {
 		return errors.New("op.Window needs windows from Tumbling, Sliding, Session, Days or Counted")
 	case byEventTime && !timed:
 		return errors.New("these windows go by event time, which the flow does not have: add op.EventTime before them, or use InProcessingTime")
+	case w.kind == slidingKind && w.invalid == nil && w.size/w.slide > maxOverlap:
+		return fmt.Errorf("a sliding window may be at most %d slides long, since each result is merged from that many panes", maxOverlap)
 	case w.lateness < 0:
 		return errors.New("allowed lateness must not be negative")
 	case !byEventTime && (w.lateness > 0 || w.targets != nil):

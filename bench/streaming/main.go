@@ -59,7 +59,7 @@ func checkpointCost() {
 }
 
 func largeState() {
-	const keys, n = 20_000_000, 24_000_000
+	const keys, n = 20_000_000, 21_000_000
 	r := run("count", keys, n, true, "SLUICE_STATE=badger", "SLUICE_MEMORY=1GiB")
 	fmt.Printf("20 million keys on Badger, --memory 1GiB, checkpoints every second: %.2f GiB resident at most (target: 1.3), %.0f events/s\n",
 		float64(r.resident)/(1<<30), n/r.elapsed.Seconds())

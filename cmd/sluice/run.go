@@ -99,7 +99,13 @@ func runBuiltin(job builtin, args []string) error {
 	flags := pflag.NewFlagSet(job.name, pflag.ContinueOnError)
 	flags.AddGoFlagSet(defined)
 	flags.Usage = func() {}
-	switch err := flags.Parse(args); {
+	once := func(f *pflag.Flag, value string) error {
+		if f.Changed && (f.Name == "input" || f.Name == "output") {
+			return fmt.Errorf("--%s is given twice, and takes one path or pattern", f.Name)
+		}
+		return flags.Set(f.Name, value)
+	}
+	switch err := flags.ParseAll(args, once); {
 	case errors.Is(err, pflag.ErrHelp):
 		fmt.Printf("%s: %s.\n\nUsage:\n  sluice run [ENGINE FLAGS] %[1]s [JOB FLAGS]\n\nJob flags:\n%[3]s", job.name, job.about, flags.FlagUsages())
 		return nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,6 +77,7 @@ func setUp(env *testscript.Env) error {
 		env.Setenv(name, value)
 	}
 	env.Setenv("GORACE", noRacePause)
+	env.Setenv("GO_SOURCE", filepath.Join(build.Default.GOROOT, "src"))
 	return nil
 }
 

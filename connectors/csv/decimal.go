@@ -61,8 +61,9 @@ func isNumber(text string) bool {
 
 // evidence gathers what the cells at the head of a file prove of its spelling.
 type evidence struct {
-	point, comma         bool
-	dayFirst, monthFirst bool
+	point, comma               bool
+	unclearPoint, unclearComma bool
+	dayFirst, monthFirst       bool
 }
 
 func (e *evidence) addNumber(text string) {
@@ -72,6 +73,7 @@ func (e *evidence) addNumber(text string) {
 	_, asPoint := cell.ParseFloat(text, false)
 	_, asComma := cell.ParseFloat(text, true)
 	if errors.Is(asPoint, cell.ErrAmbiguousMark) || errors.Is(asComma, cell.ErrAmbiguousMark) {
+		e.unclearPoint, e.unclearComma = e.unclearPoint || strings.Contains(text, "."), e.unclearComma || strings.Contains(text, ",")
 		return
 	}
 	e.point = e.point || asPoint == nil && asComma != nil
@@ -93,6 +95,9 @@ func (e evidence) conclude(d *dialect, said style) {
 		d.Mark = markPoint
 	case e.comma && !e.point:
 		d.Mark = markComma
+	case d.Separator != "," && d.Separator != ";" && !e.comma && e.unclearPoint && !e.unclearComma:
+		// Once 1.200 has been read as having decimals, a later 21,5 must be an error.
+		d.Mark = markPoint
 	case d.Separator == "," || d.Separator != ";" && !e.comma:
 		// Semicolons are the sign of a locale that groups thousands with points.
 		d.Mark = markLikelyPoint
@@ -100,9 +105,9 @@ func (e evidence) conclude(d *dialect, said style) {
 	switch {
 	case said.order != cell.UnknownOrder:
 		d.Order = said.order
-	case e.dayFirst && !e.monthFirst:
+	case e.dayFirst: // if both are proved, the dates that say otherwise are errors
 		d.Order = cell.DayFirst
-	case e.monthFirst && !e.dayFirst:
+	case e.monthFirst:
 		d.Order = cell.MonthFirst
 	}
 }

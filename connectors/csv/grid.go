@@ -64,7 +64,7 @@ func (g *grid) cut(text string, limit, width, most int, separator byte, skips no
 	for row := range g.rows {
 		at := row * stride
 		first, brokenCRLF := text[bounds[at]+1], stride > width && bounds[at+width]+1 != bounds[at+width+1]
-		if brokenCRLF || (mayStartTotals(first) || first == header) && skips.mayStart(text[bounds[at]+1:]) {
+		if brokenCRLF || (mayStartTotals(first) || first == commentedOut[0] || first == header) && skips.mayStart(text[bounds[at]+1:]) {
 			g.rows = row
 			break
 		}
@@ -88,12 +88,13 @@ func (g *grid) cell(row, column int) (start, end int) {
 	return int(g.bounds[at]) + 1, int(g.bounds[at+1])
 }
 
-// notData knows the rows that the table must look at: totals and, unless it is
+// notData knows the rows that the table must look at: totals, rows that are
+// commented out and, unless it is
 // "", the header again.
 type notData struct{ header string }
 
 func (n notData) mayStart(text string) bool {
-	return startsWithTotals(text) || n.header != "" && strings.HasPrefix(text, n.header)
+	return startsWithTotals(text) || strings.HasPrefix(text, commentedOut) || n.header != "" && strings.HasPrefix(text, n.header)
 }
 
 // noMark is a byte that is in no cell.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/internal/cell"
@@ -25,15 +26,35 @@ const (
 // over, and so is a first column that the header leaves unnamed, as pandas and R
 // write row labels.
 func Numbers(options ...Option) format.Input[vector.Block] {
-	return numbers{newSettings(options)}
+	return numbers{newSettings(options), new(sync.Map)}
 }
 
-type numbers struct{ settings settings }
+type numbers struct {
+	settings settings
+	// headers has the first header read with each set of names, by those names sorted.
+	headers *sync.Map
+}
+
+// checkOrder refuses a file that has another's columns in another order, since
+// columns are taken by position.
+func (n numbers) checkOrder(file string, names []string) error {
+	keys := make([]string, len(names))
+	for i, name := range names {
+		keys[i] = nameKey(name)
+	}
+	type header struct{ file, order string }
+	mine := header{file, strings.Join(keys, ",")}
+	slices.Sort(keys)
+	if first, _ := n.headers.LoadOrStore(strings.Join(keys, ","), mine); first.(header).order != mine.order {
+		return fmt.Errorf("%s has the columns %s, and %s has %s: put them in one order", file, mine.order, first.(header).file, first.(header).order)
+	}
+	return nil
+}
 
 func (n numbers) Check() error { return n.settings.err }
 
 func (n numbers) sniffer() sniffer {
-	return sniffer{n.settings.reading, numberLayout(n).find}
+	return sniffer{n.settings.reading, numberLayout{n.settings}.find}
 }
 
 func (n numbers) Split(ctx context.Context, file format.File, size int64) ([]format.Part, error) {
@@ -52,12 +73,13 @@ func (n numbers) Open(file format.File, part format.Part) (format.Reader[vector.
 		return nil, err
 	}
 	t.watchTotals = !n.settings.verbatim
-	return &blockReader{table: t, width: n.settings.width}, nil
+	return &blockReader{table: t, format: n, width: n.settings.width}, nil
 }
 
 // A blockReader reads the rows of one part, one block a call.
 type blockReader struct {
 	*table
+	format numbers
 	width  int       // that the user asked for, or 0
 	dim    int       // 0 until the dialect is settled
 	values []float64 // of the rows read so far, row by row
@@ -70,6 +92,9 @@ func (r *blockReader) Read(dst []vector.Block) (int, error) {
 	}
 	if r.dim == 0 {
 		if err := r.settle(); err != nil {
+			return 0, err
+		}
+		if err := r.format.checkOrder(r.file.Name(), r.Names); err != nil {
 			return 0, err
 		}
 		if r.dim = slices.Max(r.Targets) + 1; r.dim <= 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/connectors/internal/scan"
+	"github.com/sluice-engine/sluice/internal/cell"
 )
 
 // batchBytes is about the most text that one Read takes in.
@@ -100,6 +101,14 @@ type rowUse interface {
 	useRow(cells []field) (index int, err error)
 	columnName(target int) string
 }
+
+// commentedOut starts a row that someone has switched off.
+const commentedOut = "# "
+
+var (
+	errRunsOn       = errors.New("is a closing quote missing?")
+	errCommentedOut = errors.New("the row looks commented out: remove it or, if it is data, say --verbatim")
+)
 
 // next passes the next row to use. It never reads from the file: it returns
 // errNotArrived, errNoRow, io.EOF or a *format.RecordError instead of a row.
@@ -194,6 +203,9 @@ func (t *table) take(row string, use rowUse) error {
 	if t.watchHeader && t.repeatsHeader(row) {
 		return errNoRow
 	}
+	if t.watchTotals && strings.HasPrefix(row, commentedOut) && !t.repeatsHeader(row) {
+		return t.malformed(use, 0, 1, errCommentedOut)
+	}
 	if t.CRLF {
 		row = strings.ReplaceAll(row, "\r\n", "\n")
 	}
@@ -204,7 +216,7 @@ func (t *table) take(row string, use rowUse) error {
 		return t.malformed(use, 0, column, t.widthError("more; a cell that holds the separator needs quotes"))
 	case err != nil:
 		if lines := scan.LineAfter(row); lines > 1 {
-			err = fmt.Errorf("%w (the row runs over %d lines: is a closing quote missing?)", err, lines)
+			err = fmt.Errorf("%w (the row runs over %d lines: %w)", err, lines, errRunsOn)
 		}
 		return t.malformed(use, 0, column, err)
 	case isBlank(cells):
@@ -255,7 +267,9 @@ func (t *table) malformed(use rowUse, at, column int, err error) error {
 	if t.window.Offset() < t.Unrecognised && t.sniffer.said.header == unsaid {
 		err = fmt.Errorf("%w; the row was read as data, as the file has no header with the expected names (see --header and --separator)", err)
 	}
-	return t.window.Malformed(at, column, name, err)
+	malformed := t.window.Malformed(at, column, name, err)
+	malformed.Unskippable = errors.Is(err, errRunsOn) || errors.Is(err, cell.ErrAmbiguousMark) || errors.Is(err, cell.ErrAmbiguousOrder)
+	return malformed
 }
 
 func (t *table) Rest() format.Part {

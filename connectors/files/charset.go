@@ -54,7 +54,7 @@ func spelledInUTF16(text []byte) (count int) {
 }
 
 func (c *charset) decode(file string, encoded io.Reader) io.Reader {
-	return transform.NewReader(encoded, &strictDecoder{Transformer: c.encoding.NewDecoder(), charset: c, file: file})
+	return transform.NewReader(encoded, &strictDecoder{Transformer: unicode.BOMOverride(c.encoding.NewDecoder()), charset: c, file: file})
 }
 
 // strictDecoder fails where its decoder would replace invalid bytes.

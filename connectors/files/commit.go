@@ -84,6 +84,7 @@ func (f *folder) plan(ctx context.Context, r run, commit dataflow.Commit[piece])
 	}
 	var due []piece
 	due, plan.after = plan.before.advance(commit.Prepared, commit.Closed || commit.Last)
+	plan.after.Checkpoint = commit.Checkpoint
 	for _, p := range due {
 		if err := f.locatePiece(ctx, plan, p); err != nil {
 			return nil, err
@@ -92,13 +93,15 @@ func (f *folder) plan(ctx context.Context, r run, commit dataflow.Commit[piece])
 	if plan.success, err = f.exists(ctx, f.successPath()); err != nil {
 		return nil, err
 	}
-	if commit.First || commit.Last || plan.success {
-		if plan.found, err = f.survey(ctx, job, r.Job); err != nil {
+	// Earlier output goes only when there is new output to take its place.
+	replaces := f.overwrite && plan.before.serial == 0 && len(plan.lost) == 0 && (len(due) > 0 || commit.Last)
+	if commit.First || commit.Last || plan.success || replaces {
+		if plan.found, err = f.survey(ctx, append(r.jobs(), job)...); err != nil {
 			return nil, err
 		}
 	}
 	staleMark := plan.success && !commit.Last && len(plan.found.own) == 0 && len(plan.lost) == 0
-	plan.replace = commit.First && f.overwrite && plan.before.serial == 0 && (len(plan.found.earlier) > 0 || staleMark)
+	plan.replace = replaces && (len(plan.found.earlier) > 0 || staleMark)
 	return plan, nil
 }
 
@@ -124,8 +127,8 @@ func (f *folder) check(r run, plan *commitPlan) error {
 		return fmt.Errorf("output is lost: %s was prepared, and is now neither staged nor published (files missing: %d); if it was moved away after it appeared, put it back or leave an empty file in its place",
 			plan.lost[0].Path, len(plan.lost))
 	}
-	if plan.First {
-		return f.refuseEarlier(r, plan.found, plan.success)
+	if plan.First && !r.resumed {
+		return f.refuseEarlier(plan.found, plan.success)
 	}
 	return nil
 }

@@ -24,10 +24,11 @@ const outDir = "/data/out"
 // A rig plays the engine's part for a sink with two subtasks. The second subtask
 // finishes after the first step, and each step ends in a checkpoint.
 type rig struct {
-	t       *testing.T
-	disk    *memfs.FS
-	options []dataflow.Option
-	steps   int
+	ancestors []dataflow.CheckpointID
+	t         *testing.T
+	disk      *memfs.FS
+	options   []dataflow.Option
+	steps     int
 
 	// What the engine keeps in its checkpoint folder.
 	run        dataflow.RunID
@@ -79,7 +80,7 @@ func recordsBefore(steps int) (records []string) {
 func (r *rig) runUntil(s sink[string], until int) (err error) {
 	ctx := r.context()
 	r.run.Epoch++
-	current := run{r.run, r.step > 0}
+	current := run{RunID: r.run, resumed: r.step > 0, lineage: r.ancestors}
 	if current.resumed {
 		again := r.checkpoint
 		again.Closed = true
@@ -357,7 +358,7 @@ func TestLostPieceIsAnErrorAndSparesEarlierOutput(t *testing.T) {
 		before, s := r.files(), r.newSink()
 		commit := dataflow.Commit[piece]{Prepared: r.prepare(s, "a"), First: true, Closed: true, Last: true}
 		r.remove(".part-")
-		err := s.folder.commit(r.context(), run{r.run, resumed}, commit)
+		err := s.folder.commit(r.context(), run{RunID: r.run, resumed: resumed}, commit)
 		if err == nil || !strings.Contains(err.Error(), "output is lost: /data/out/part-00000-00001-000000001-new.txt") {
 			t.Errorf("got %v", err)
 		}
@@ -433,7 +434,7 @@ func TestCommitOfSeveralCheckpointsAtOnce(t *testing.T) {
 func TestSavepointOfAnotherJob(t *testing.T) {
 	r := newRig(t, 3, RollAge(time.Hour))
 	r.must(r.runUntil(r.newSink(), 2))
-	r.run = dataflow.RunID{Job: "restored"}
+	r.run, r.ancestors = dataflow.RunID{Job: "restored"}, []dataflow.CheckpointID{{Job: r.run.Job}}
 	r.must(r.finish())
 	if records, _ := r.visible(); !slices.Equal(records, recordsBefore(3)) {
 		t.Errorf("got %q", r.files())

@@ -56,9 +56,10 @@ type file struct {
 }
 
 func newFile(at position, charset *charset, stored opener) *file {
-	compressed := strings.EqualFold(path.Ext(at.Name), ".gz")
-	return &file{name: at.Name, storedSize: at.Size, stored: stored, compressed: compressed, charset: charset}
+	return &file{name: at.Name, storedSize: at.Size, stored: stored, compressed: isGzip(at.Name), charset: charset}
 }
+
+func isGzip(name string) bool { return strings.EqualFold(path.Ext(name), ".gz") }
 
 func (f *file) Name() string { return f.name }
 

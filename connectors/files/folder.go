@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,16 @@ import (
 type run struct {
 	dataflow.RunID
 	resumed bool
+	lineage []dataflow.CheckpointID
+}
+
+// jobs is the ids under which the job and those it was restored from have written.
+func (r run) jobs() []string {
+	jobs := []string{r.Job}
+	for _, id := range r.lineage {
+		jobs = append(jobs, id.Job)
+	}
+	return jobs
 }
 
 // folder is the coordinator's end of an output folder.
@@ -75,7 +86,7 @@ func (f *folder) begin(ctx context.Context, r run) error {
 	if err := f.checkInput(ctx); err != nil {
 		return err
 	}
-	found, err := f.survey(ctx, r.Job)
+	found, err := f.survey(ctx, r.jobs()...)
 	if err != nil {
 		return err
 	}
@@ -83,9 +94,16 @@ func (f *folder) begin(ctx context.Context, r run) error {
 	if err != nil {
 		return err
 	}
-	if err := f.refuseEarlier(r, found, success); err != nil {
+	if err := f.refuseRepeat(ctx, r, found, success); err != nil {
 		return err
 	}
+	// Beside output of its own, a job may have been given others' since it began.
+	if len(found.own) == 0 && len(found.ownReceipts) == 0 || !r.resumed {
+		if err := f.refuseEarlier(found, success); err != nil {
+			return err
+		}
+	}
+	found.jobs = []string{r.Job} // epochs count for each job apart
 	if err := f.noteFolders(ctx, found); err != nil {
 		return err
 	}
@@ -100,8 +118,36 @@ func (f *folder) checkInput(ctx context.Context) error {
 	return f.job.checkOverwrite(ctx, f, dir)
 }
 
-func (f *folder) refuseEarlier(r run, found contents, success bool) error {
-	if f.overwrite || r.resumed || f.accepted || len(found.earlier) == 0 && !success {
+// refuseRepeat refuses a folder that has output from after the checkpoint that
+// the run goes on from.
+func (f *folder) refuseRepeat(ctx context.Context, r run, found contents, success bool) error {
+	ahead := r.resumed && success && len(found.own) > 0
+	for _, name := range slices.Concat(found.ownReceipts, found.earlierReceipts) {
+		job, _, _ := parseReceiptName(path.Base(name))
+		at := slices.IndexFunc(r.lineage, func(id dataflow.CheckpointID) bool { return id.Job == job })
+		if at < 0 && job != r.Job {
+			// Another job has gone on from a savepoint of this one or its ancestors, in the same folder.
+			ahead = ahead || len(found.own) > 0
+			continue
+		}
+		note, err := f.loadReceipt(ctx, job)
+		if err != nil {
+			return err
+		}
+		var from dataflow.CheckpointID
+		if at >= 0 {
+			from = r.lineage[at]
+		}
+		ahead = ahead || cmp.Or(cmp.Compare(note.Checkpoint.Epoch, from.Epoch), cmp.Compare(note.Checkpoint.Number, from.Number)) > 0
+	}
+	if ahead {
+		return fmt.Errorf("%s holds output from after the checkpoint that the job goes on from, which would be repeated: go on from the newest checkpoint, or choose another output folder", f.name)
+	}
+	return nil
+}
+
+func (f *folder) refuseEarlier(found contents, success bool) error {
+	if f.overwrite || f.accepted || len(found.earlier) == 0 && !success {
 		return nil
 	}
 	example := successName

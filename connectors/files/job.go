@@ -15,9 +15,10 @@ import (
 // job is what the file sources and sinks of one job know of each other.
 type job struct {
 	// These are settled while the job is built.
-	readsStdin bool
-	watched    []string
-	outputs    []*folder
+	checkpointDir string
+	readsStdin    bool
+	watched       []string
+	outputs       []*folder
 
 	mu     sync.Mutex
 	inputs map[string][]input // by the path given to Read
@@ -25,7 +26,30 @@ type job struct {
 	stdout sync.Mutex
 }
 
-func jobOf(env *dataflow.Env) *job { return build.Shared[job]((*build.Env)(env)) }
+func jobOf(env *dataflow.Env) *job {
+	j := build.Shared[job]((*build.Env)(env))
+	j.checkpointDir = (*build.Env)(env).Defaults().CheckpointDir
+	return j
+}
+
+// checkCheckpoints refuses input that is the job's own checkpoints.
+func (j *job) checkCheckpoints(ctx context.Context, inputs []input) error {
+	if j.checkpointDir == "" {
+		return nil
+	}
+	store, dir, err := storage.For(ctx, j.checkpointDir)
+	if err != nil {
+		return err
+	}
+	for _, in := range inputs {
+		for _, part := range []string{"log", "state"} {
+			if _, within := below(store.URI(path.Join(dir, part)), in.uri()); within {
+				return fmt.Errorf("the checkpoint folder %s is within the input, so the job would read its own checkpoints: choose another --checkpoint-dir", j.checkpointDir)
+			}
+		}
+	}
+	return nil
+}
 
 func (j *job) noteInputs(path string, inputs []input) {
 	j.mu.Lock()

@@ -106,6 +106,11 @@ func (s *source[T]) Splits(c *dataflow.Coordinator) ([]dataflow.Split[position],
 	if links := found.linkedFolders; len(links) > 0 {
 		c.Logger().Warn("links to folders are not followed", "first", links[0], "links", len(links))
 	}
+	for _, in := range found.files {
+		if in.Size == 0 && isGzip(in.name) {
+			return nil, fmt.Errorf("%s is truncated: it is empty, which no gzip file is", in.name)
+		}
+	}
 	s.job.noteInputs(s.path, found.files)
 	return s.cutAll(c, found.files)
 }
@@ -124,6 +129,9 @@ func errReadTwice(name string) error {
 
 // cutAll returns the splits of files, in order.
 func (s *source[T]) cutAll(c *dataflow.Coordinator, files []input) ([]dataflow.Split[position], error) {
+	if err := s.job.checkCheckpoints(c.Context(), files); err != nil {
+		return nil, err
+	}
 	size := s.chooseSplitSize(c, files)
 	splits, errs := make([][]dataflow.Split[position], len(files)), make([]error, len(files))
 	// Files are taken in order and finished once taken, so the first bad one is

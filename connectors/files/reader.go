@@ -14,12 +14,17 @@ import (
 
 const (
 	skippedCounter = "malformed records skipped"
+	goneCounter    = "splits of missing files skipped"
 	skippedToLog   = 5
 )
 
 func (s *source[T]) Open(subtask *dataflow.Subtask, at position) (dataflow.Reader[T, position], error) {
 	stored, err := s.bytesAt(subtask.Context(), at)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) && s.skipMalformed {
+		subtask.Counter(goneCounter).Add(1)
+		subtask.Logger().Warn("skipped the rest of a file that has gone", "file", at.Name)
+		return goneReader[T]{at}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	file := newFile(at, s.charset, stored)
@@ -50,7 +55,7 @@ func (s *source[T]) bytesAt(ctx context.Context, at position) (opener, error) {
 	info, err := store.Stat(ctx, path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("input %s has gone since it was listed: %w", at.Name, fs.ErrNotExist)
+		return nil, fmt.Errorf("input %s has gone since it was listed (--skip-malformed goes on without it): %w", at.Name, fs.ErrNotExist)
 	case err != nil:
 		return nil, err
 	case versionOf(info) != at.Version:
@@ -58,6 +63,15 @@ func (s *source[T]) bytesAt(ctx context.Context, at position) (opener, error) {
 	}
 	return storedBytes(ctx, store, path, at), nil
 }
+
+// goneReader reads a file that the user has removed, to get a job past it.
+type goneReader[T any] struct{ at position }
+
+func (goneReader[T]) Read([]T) (int, error) { return 0, io.EOF }
+
+func (r goneReader[T]) Position() position { return r.at }
+
+func (goneReader[T]) Close() error { return nil }
 
 type reader[T any] struct {
 	source  *source[T]
@@ -100,10 +114,13 @@ func (r *reader[T]) skip(err error) error {
 	switch {
 	case !ok || r.skipped == nil && r.file.isMisnamedGzip():
 		return r.file.explain(err)
-	case !r.source.skipMalformed:
+	case !r.source.skipMalformed || malformed.Unskippable:
 		// The line is found now, while the format's reader is still open.
 		shown, line := *malformed, malformed.Line()
 		shown.Line = func() int64 { return line }
+		if malformed.Unskippable {
+			return &shown
+		}
 		return fmt.Errorf("%w (--skip-malformed skips such records)", &shown)
 	case r.skipped == nil:
 		r.skipped = r.subtask.Counter(skippedCounter)

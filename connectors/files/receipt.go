@@ -9,8 +9,11 @@ import (
 	"maps"
 	"path"
 
+	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/internal/storage"
 )
+
+const receiptVersion = 1
 
 // piece is a part file as one call of Prepare left it.
 type piece struct {
@@ -31,6 +34,9 @@ type receipt struct {
 	job    string
 	serial int64 // 0 if there is no note yet
 
+	Version int
+	// Checkpoint is the last that had pieces to commit.
+	Checkpoint dataflow.CheckpointID
 	// Every piece of an earlier epoch has been committed, and in this one those up
 	// to each subtask's round: the open ones only if Closed.
 	Epoch  int64
@@ -49,7 +55,7 @@ func (r receipt) advance(prepared []piece, closed bool) (due []piece, next recei
 	for _, p := range prepared {
 		latest[p.Path] = max(latest[p.Path], p.Round)
 	}
-	next = receipt{job: r.job, serial: r.serial + 1, Epoch: r.Epoch, Rounds: map[int]int64{}, Closed: closed}
+	next = receipt{job: r.job, serial: r.serial + 1, Version: receiptVersion, Epoch: r.Epoch, Rounds: map[int]int64{}, Closed: closed}
 	maps.Copy(next.Rounds, r.Rounds)
 	for _, p := range prepared {
 		if p.Round < latest[p.Path] || p.Open && !closed || r.covers(p) {
@@ -88,6 +94,9 @@ func (f *folder) loadReceipt(ctx context.Context, job string) (receipt, error) {
 	data, err := storage.ReadFile(ctx, f.store, f.receiptPath(r))
 	if err == nil {
 		err = json.Unmarshal(data, &r)
+	}
+	if err == nil && r.Version > receiptVersion {
+		err = fmt.Errorf("it has format version %d, from a newer Sluice", r.Version)
 	}
 	if err != nil {
 		return receipt{}, fmt.Errorf("reading the note of committed output %s: %w", f.receiptPath(r), err)

@@ -108,7 +108,7 @@ func newSink[T any](j *job, dir string, out *output[T]) sink[T] {
 
 var _ dataflow.SpanningWriter = (*writer[int])(nil)
 
-func runOf(c *dataflow.Coordinator) run { return run{c.Run(), c.Resumed()} }
+func runOf(c *dataflow.Coordinator) run { return run{c.Run(), c.Resumed(), c.Lineage()} }
 
 func (s sink[T]) Begin(c *dataflow.Coordinator) error { return s.folder.begin(c.Context(), runOf(c)) }
 

@@ -69,6 +69,9 @@ type RecordError struct {
 	Column int    // from 1: the cell in a table, the character in plain text
 	Field  string // the column's name, if it has one
 	Err    error
+	// Unskippable is set if the fault is not this record's alone, so that skipping
+	// it would lose good ones.
+	Unskippable bool
 }
 
 func (e *RecordError) Error() string {

@@ -14,10 +14,11 @@ import (
 
 // Defaults are what a job's settings say about building it.
 type Defaults struct {
-	Parallelism int
-	Mode        graph.Mode
-	Stdin       io.Reader
-	Stdout      io.Writer
+	Parallelism   int
+	Mode          graph.Mode
+	CheckpointDir string
+	Stdin         io.Reader
+	Stdout        io.Writer
 }
 
 // Env collects a job. Its fields are hidden because dataflow.Env is the same type.

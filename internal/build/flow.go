@@ -40,6 +40,9 @@ func (f Flow[T]) Codec() *codec.Codec[T] { return f.codec }
 // Timed reports whether all the records have event time.
 func (f Flow[T]) Timed() bool { return f.parts.timed() }
 
+// Broadcasts reports whether any of the records go to every subtask of the next operator.
+func (f Flow[T]) Broadcasts() bool { return f.parts.broadcast() }
+
 // Output returns one subtask's end of a flow that came from OutputOf.
 func (f Flow[T]) Output(c *task.Context) *task.Output[T] {
 	return task.NewOutput(c, f.parts[0].output, f.codec)

@@ -1,9 +1,11 @@
 package build
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
 	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/sluice-engine/sluice/internal/codec"
@@ -78,7 +80,11 @@ func (n *Node) declare(table state.Declaration) {
 // which the JobManager keeps as bytes.
 func DeclareOpaque[V any](n *Node, name string) *codec.Codec[V] {
 	spec := Declare(n, state.Spec[V]{Name: name})
+	current := sync.OnceValue(spec.Declaration().Describe)
 	n.Migrate = func(stored control.Table, data []byte) ([]byte, error) {
+		if bytes.Equal(stored.Value, current().Value) {
+			return data, nil
+		}
 		decoder, err := spec.Declaration().Decoder(stored)
 		if err != nil {
 			return nil, err
@@ -108,6 +114,7 @@ type Committer interface {
 // Commit is dataflow.Commit with its pieces encoded.
 type Commit struct {
 	Prepared            [][]byte
+	Checkpoint          control.CheckpointID
 	First, Closed, Last bool
 }
 
@@ -119,7 +126,7 @@ type CallInfo struct {
 	Context context.Context
 	Node    *graph.Node
 	Run     control.Run
-	Resumed bool
+	Lineage []control.CheckpointID
 	// Taken is the version of each input that the source's splits have come from.
 	Taken  map[string]string
 	Logger *slog.Logger

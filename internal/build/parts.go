@@ -21,6 +21,10 @@ func (all parts) timed() bool {
 	return !slices.ContainsFunc(all, func(p part) bool { return !p.timed })
 }
 
+func (all parts) broadcast() bool {
+	return slices.ContainsFunc(all, func(p part) bool { return p.partitioning == graph.Broadcast })
+}
+
 func (all parts) partitioned(partitioning graph.Partitioning) parts {
 	return all.with(func(p *part) { p.partitioning = partitioning })
 }

@@ -7,7 +7,8 @@ import (
 )
 
 var (
-	errAmbiguousOrder = errors.New("is ambiguous: the day or the month could come first; say which with --date-order dmy or --date-order mdy")
+	// ErrAmbiguousOrder is in the error for a date that reads both ways.
+	ErrAmbiguousOrder = errors.New("is ambiguous: the day or the month could come first; say which with --date-order dmy or --date-order mdy")
 	errNotDayFirst    = errors.New("is no date with the day first; if the month comes first, say --date-order mdy")
 	errNotMonthFirst  = errors.New("is no date with the month first; if the day comes first, say --date-order dmy")
 	errNoSuchDate     = errors.New("is not a date in the calendar: no such month or day")
@@ -64,7 +65,7 @@ func (c *calendarText) monthAndDay(order DateOrder) (month, day int, err error) 
 	case order == MonthFirst && !swapped:
 		return 0, 0, errNotMonthFirst
 	case order == UnknownOrder && asScanned && swapped && c.day != c.month:
-		return 0, 0, errAmbiguousOrder
+		return 0, 0, ErrAmbiguousOrder
 	case order == MonthFirst || !asScanned:
 		return c.day, c.month, nil
 	}

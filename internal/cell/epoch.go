@@ -115,6 +115,10 @@ func (e Epoch) Check(times []string) error {
 	if rounded {
 		return errRounded
 	}
+	// Beside times that are recent in seconds, 0 or -1 is a clock that was never set.
+	if slices.Max(numbers) >= 1e9 {
+		numbers = slices.DeleteFunc(numbers, func(n int64) bool { return n == 0 || n == -1 })
+	}
 	var kind, remedy string
 	switch least, most := slices.Min(numbers), slices.Max(numbers); {
 	case !slices.ContainsFunc(numbers, func(n int64) bool { return !isRecentDate(n) }):

@@ -92,7 +92,7 @@ func (p place) checkpointAt(ctx context.Context, number int64, record *Record) (
 			return nil, err
 		}
 	}
-	if record.Checkpoint == nil || record.Checkpoint.KeyGroups != keys.GroupCount {
+	if record.Checkpoint == nil || len(record.Checkpoint.Lineage) == 0 || record.Checkpoint.KeyGroups != keys.GroupCount {
 		return nil, fmt.Errorf("%s is not a checkpoint of %d key groups", p.record(number), keys.GroupCount)
 	}
 	return &Stored{record, p, number}, nil

@@ -47,6 +47,9 @@ type Record struct {
 type Checkpoint struct {
 	Barrier   int64 `json:"barrier"`
 	KeyGroups int   `json:"key_groups"`
+	// Lineage ends with this checkpoint. Before it stand, oldest first, the
+	// savepoints of other jobs that this one descends from.
+	Lineage []control.CheckpointID `json:"lineage"`
 	// First is set if no output was committed before, and Last if the input has ended.
 	First bool `json:"first,omitempty"`
 	Last  bool `json:"last,omitempty"`

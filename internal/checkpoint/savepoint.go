@@ -35,7 +35,8 @@ func CheckVacant(ctx context.Context, uri string) error {
 }
 
 // Export copies a checkpoint whose output is committed to an empty folder, which
-// then needs nothing else and can be moved. The record is written last.
+// then needs nothing else and can be moved. The record is written last, and a
+// failure leaves the folder empty again.
 func (s *Stored) Export(ctx context.Context, uri string) error {
 	if err := CheckVacant(ctx, uri); err != nil {
 		return err
@@ -44,6 +45,15 @@ func (s *Stored) Export(ctx context.Context, uri string) error {
 	if err != nil {
 		return err
 	}
+	if err = s.copyTo(ctx, to); err != nil {
+		for _, folder := range []string{logFolder, stateFolder} {
+			err = errors.Join(err, to.store.RemoveAll(ctx, path.Join(to.root, folder)))
+		}
+	}
+	return err
+}
+
+func (s *Stored) copyTo(ctx context.Context, to place) error {
 	for _, file := range s.Checkpoint.Files() {
 		if err := copyFile(ctx, s.place, to, file.Name); err != nil {
 			return err

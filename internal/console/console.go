@@ -4,6 +4,7 @@ package console
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 	"unicode"
 
@@ -37,24 +39,29 @@ func IsTerminal(file *os.File) bool {
 
 // Beside returns a writer to another file. If that is a terminal too, writing
 // to it ends the progress line, which would be drawn through what is written.
-func (c *Console) Beside(file *os.File) io.Writer {
-	if !IsTerminal(file) {
-		return file
-	}
-	return beside{c, file}
-}
+func (c *Console) Beside(file *os.File) io.Writer { return beside{c, file, IsTerminal(file)} }
+
+// ErrClosed is the error from a writer of Beside whose reader has gone, as head does.
+var ErrClosed = errors.New("standard output was closed")
 
 type beside struct {
-	*Console
-	file *os.File
+	console  *Console
+	file     *os.File
+	terminal bool
 }
 
 func (b beside) Write(text []byte) (int, error) {
-	b.mu.Lock()
-	b.erase()
-	b.terminal = false
-	b.mu.Unlock()
-	return b.file.Write(text)
+	if c := b.console; b.terminal {
+		c.mu.Lock()
+		c.erase()
+		c.terminal = false
+		c.mu.Unlock()
+	}
+	n, err := b.file.Write(text)
+	if errors.Is(err, syscall.EPIPE) {
+		err = ErrClosed
+	}
+	return n, err
 }
 
 // Print writes lines, in place of the progress line.
@@ -70,10 +77,10 @@ func (c *Console) Progress(fraction float64, text string) {
 	const barWidth = 20
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	width, _, err := term.GetSize(int(c.out.Fd()))
-	if !c.terminal || err != nil {
+	if !c.terminal {
 		return
 	}
+	width, _, _ := term.GetSize(int(c.out.Fd())) // 0 if it is unknown
 	if fraction >= 0 {
 		filled := int(min(fraction, 1) * barWidth)
 		text = fmt.Sprintf("[%s%s] %3.0f%%  %s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), 100*min(fraction, 1), text)

@@ -16,6 +16,13 @@ type Run struct {
 	Epoch int64
 }
 
+// CheckpointID names a checkpoint for good.
+type CheckpointID struct {
+	Job    string `json:"job"`
+	Epoch  int64  `json:"epoch"`
+	Number int64  `json:"number"`
+}
+
 // TaskID names one parallel instance of a chain, in one round.
 type TaskID struct {
 	Job     JobID
@@ -62,6 +69,8 @@ type State struct {
 	Watermark int64 `json:"watermark"`
 	// Splits are those that a source has not finished, at their positions.
 	Splits []Split `json:"splits,omitempty"`
+	// Reached is the furthest that any of a source's splits has come in event time.
+	Reached *int64 `json:"reached,omitempty"`
 	// Files hold its tables: a base, then changes to it.
 	Files []StateFile `json:"files,omitempty"`
 	// Entries counts the live entries of each table.

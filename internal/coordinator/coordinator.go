@@ -9,12 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/checkpoint"
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -34,9 +36,10 @@ type Config struct {
 // Coordinator implements control.Coordinator.
 type Coordinator struct {
 	Config
-	folder  *checkpoint.Folder
-	run     control.Run
-	resumed bool
+	folder *checkpoint.Folder
+	run    control.Run
+	// lineage is that of the checkpoint that the run goes on from.
+	lineage []control.CheckpointID
 	// inputs is what each source has taken, by node.
 	inputs      map[int]*inputs
 	discoveries int
@@ -66,7 +69,7 @@ func (c *Coordinator) Start(ctx context.Context) (*control.Start, error) {
 			return nil, err
 		}
 	}
-	c.run, c.resumed, c.committed, c.begun = control.Run{Job: strings.ToLower(rand.Text()[:8]), Epoch: 1}, from != nil, from != nil, nil
+	c.run, c.lineage, c.committed, c.begun = control.Run{Job: strings.ToLower(rand.Text()[:8]), Epoch: 1}, nil, from != nil, nil
 	if c.folder != nil {
 		if c.run, err = c.folder.Claim(ctx, c.run.Job); err != nil {
 			return nil, err
@@ -74,7 +77,7 @@ func (c *Coordinator) Start(ctx context.Context) (*control.Start, error) {
 	}
 	start := &control.Start{Run: c.run, Restores: restored.restores, Delivered: restored.delivered}
 	if from != nil {
-		start.From, start.Finished = from.Path(), from.Checkpoint.Last
+		start.From, start.Finished, c.lineage = from.Path(), from.Checkpoint.Last, from.Checkpoint.Lineage
 		if err := c.finishCommits(ctx, from.Checkpoint, restored, own); err != nil || start.Finished {
 			return start, err
 		}
@@ -82,7 +85,22 @@ func (c *Coordinator) Start(ctx context.Context) (*control.Start, error) {
 	if start.Splits, err = c.listAll(ctx, restored); err != nil {
 		return nil, err
 	}
+	c.warnOfEndlessWait(start.Splits)
 	return start, c.beginSinks(ctx)
+}
+
+// warnOfEndlessWait is for bounded input, such as a pipe, that may not end soon.
+func (c *Coordinator) warnOfEndlessWait(splits map[int][]control.Split) {
+	nodes := c.Program.Plan.Nodes
+	if c.Folder != "" || !slices.ContainsFunc(nodes, func(n graph.Node) bool { return n.Streaming && n.Is(graph.Commits) }) {
+		return
+	}
+	for id := range nodes {
+		if live := slices.IndexFunc(splits[id], func(s control.Split) bool { return s.Live }); live >= 0 {
+			c.Logger.Warn("without --checkpoint-dir, output is committed only when the input ends", "input", splits[id][live].ID)
+			return
+		}
+	}
 }
 
 // findCheckpoint returns what the run starts from, and whether it is the job's own.
@@ -124,7 +142,7 @@ func (c *Coordinator) CheckRestore(ctx context.Context) error {
 // call runs a source's or sink's code, and names the operator in what goes wrong.
 func (c *Coordinator) call(ctx context.Context, node *build.Node, run func(*build.Call) error) error {
 	planned := &c.Program.Plan.Nodes[node.Number]
-	info := build.CallInfo{Context: ctx, Node: planned, Run: c.run, Resumed: c.resumed, Logger: c.Logger.With("operator", node.Name)}
+	info := build.CallInfo{Context: ctx, Node: planned, Run: c.run, Lineage: c.lineage, Logger: c.Logger.With("operator", node.Name)}
 	if taken := c.inputs[node.Number]; taken != nil {
 		info.Taken = taken.versions
 	}

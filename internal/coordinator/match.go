@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/checkpoint"
@@ -27,6 +28,12 @@ func (c *Coordinator) fit(ctx context.Context, from *checkpoint.Stored, own bool
 	// A restart, or the same command again, must not discard the state that has
 	// taken the place of what was dropped, unless that does not fit either.
 	notYetDropped := slices.DeleteFunc(slices.Clone(c.Drop), func(id string) bool { return own && slices.Contains(from.Checkpoint.Dropped, id) })
+	for _, id := range notYetDropped {
+		operator, _, _ := strings.Cut(id, "/")
+		if !slices.ContainsFunc(from.Checkpoint.Operators, func(o checkpoint.Operator) bool { return o.ID == operator }) {
+			c.Logger.Warn("--drop-state names no operator of the checkpoint; sluice state inspect lists them", "id", id)
+		}
+	}
 	r, err := c.match(from, notYetDropped)
 	if err != nil {
 		r, err = c.match(from, c.Drop)

@@ -64,7 +64,7 @@ func (t *Tracker) heapOf(s *Split) *splitHeap {
 
 // Advance makes a split active and raises its watermark.
 func (t *Tracker) Advance(s *Split, watermark int64) {
-	t.highest = max(t.highest, watermark)
+	t.Reach(watermark)
 	if !s.Idle && s.Watermark != None {
 		s.Watermark = max(s.Watermark, watermark)
 		heap.Fix(&t.reading, s.index)
@@ -74,6 +74,9 @@ func (t *Tracker) Advance(s *Split, watermark int64) {
 	s.Idle, s.Watermark = false, max(s.Watermark, watermark)
 	heap.Push(t.heapOf(s), s)
 }
+
+// Reach notes that some split has come so far.
+func (t *Tracker) Reach(watermark int64) { t.highest = max(t.highest, watermark) }
 
 // SetIdle stops a split from holding time back until it advances again.
 func (t *Tracker) SetIdle(s *Split) {

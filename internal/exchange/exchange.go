@@ -19,6 +19,8 @@ type Message struct {
 	typed *buffer
 	frame []byte
 	size  int
+	// earliest is the lowest time in a batch of a blocking edge that has times.
+	earliest int64
 }
 
 // Outlet is a producer's end of a channel.

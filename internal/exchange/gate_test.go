@@ -73,3 +73,21 @@ func TestGate(t *testing.T) {
 		})
 	}
 }
+
+func TestAStoredChannelsWatermarksAreBelowAllThatFollows(t *testing.T) {
+	var batches []Message
+	for _, earliest := range []int64{10, 30, 20, 20, 40} {
+		batches = append(batches, Message{earliest: earliest})
+	}
+	var seen []string
+	for _, message := range withWatermarks(batches) {
+		if message.Event.Kind == task.Watermark {
+			seen = append(seen, fmt.Sprint("w", message.Event.Value))
+		} else {
+			seen = append(seen, fmt.Sprint(message.earliest))
+		}
+	}
+	if got, want := strings.Join(seen, " "), "10 w19 30 20 20 w39 40"; got != want {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+}

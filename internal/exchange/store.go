@@ -1,9 +1,11 @@
 package exchange
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/eventtime"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/task"
 )
@@ -43,11 +45,28 @@ func (s *Store) Create(result control.ResultID, producer, channels int) []Outlet
 	return outlets
 }
 
-// Open reads one channel of a producer that has ended.
-func (s *Store) Open(result control.ResultID, producer, channel int) Inlet {
+// Open reads one channel of a producer that has ended. If asked, it adds
+// watermarks, which are exact because all that follows is known.
+func (s *Store) Open(result control.ResultID, producer, channel int, watermarks bool) Inlet {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return &storeInlet{s.results[result][producer].channels[channel]}
+	messages := s.results[result][producer].channels[channel]
+	if watermarks {
+		messages = withWatermarks(messages)
+	}
+	return &storeInlet{messages}
+}
+
+func withWatermarks(batches []Message) (messages []Message) {
+	earliest := int64(eventtime.End)
+	for _, batch := range slices.Backward(batches) {
+		if batch.earliest < earliest && earliest != eventtime.End {
+			messages = append(messages, Message{Event: task.Event{Kind: task.Watermark, Value: earliest - 1}})
+		}
+		messages, earliest = append(messages, batch), min(earliest, batch.earliest)
+	}
+	slices.Reverse(messages)
+	return messages
 }
 
 // Release drops a result that no task is using.
@@ -73,7 +92,7 @@ type storeOutlet struct {
 }
 
 func (o storeOutlet) Send(message Message) error {
-	if message.Event.Kind == task.End {
+	if message.Event.Kind != 0 {
 		return nil
 	}
 	o.channels[o.channel] = append(o.channels[o.channel], message)

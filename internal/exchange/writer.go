@@ -133,6 +133,9 @@ func (w *writer) send(index int) (err error) {
 		return nil
 	}
 	message := Message{size: l.size + 8*len(l.times)}
+	if w.settings.Blocking && len(l.times) > 0 {
+		message.earliest = slices.Min(l.times)
+	}
 	if w.encodes {
 		if w.frame, err = w.buffers.encode(w.frame[:0], l.buffer); err != nil {
 			return err

@@ -81,6 +81,9 @@ const (
 	Commits
 	// PacesSplits marks an event-time operator that aligns splits or lets them idle.
 	PacesSplits
+	// ClosesEarly marks an operator that is given watermarks in batch mode too.
+	// They are exact there, and only keep its state small.
+	ClosesEarly
 )
 
 // Partitioning says which consumer subtasks a producer's record goes to.
@@ -186,6 +189,15 @@ type Stage struct {
 // Unbounded reports whether any source never ends.
 func (g *Graph) Unbounded() bool {
 	return slices.ContainsFunc(g.Nodes, func(n Node) bool { return n.Is(Unbounded) })
+}
+
+// Channels counts the pairs of subtasks that the edges join.
+func (g *Graph) Channels() (channels int64) {
+	for _, edge := range g.Edges {
+		first, end := edge.Peers(0, g.Nodes[edge.To].Parallelism)
+		channels += int64(g.Nodes[edge.From].Parallelism) * int64(end-first)
+	}
+	return channels
 }
 
 // Inputs lists the edges that end at a node.

@@ -15,7 +15,7 @@ func (s *stream[T]) stepStored() (bool, error) {
 	if len(s.unpeeked) > 0 {
 		return true, s.peek()
 	}
-	if s.current != nil && s.ahead(s.current) {
+	if s.current != nil && !s.current.exhausted && s.ahead(s.current) {
 		at, _ := slices.BinarySearchFunc(s.queue, s.current, laterFirst)
 		s.queue, s.current = slices.Insert(s.queue, at, s.current), nil
 	}

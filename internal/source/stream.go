@@ -141,20 +141,22 @@ func (s *stream[T]) Obey(action control.Action) error {
 	return nil
 }
 
-func (s *stream[T]) Splits() ([]control.Split, error) {
-	var splits []control.Split
+func (s *stream[T]) Save(state *control.State) error {
+	if s.tracker != nil {
+		state.Reached = new(s.tracker.Highest())
+	}
 	for _, number := range slices.Sorted(maps.Keys(s.splits)) {
 		open := s.splits[number]
 		if err := open.notePosition(); err != nil {
-			return nil, err
+			return err
 		}
 		saved := open.Split
 		if !open.peeked {
 			saved.Watermark = open.watermark()
 		}
-		splits = append(splits, saved)
+		state.Splits = append(state.Splits, saved)
 	}
-	return splits, nil
+	return nil
 }
 
 func (s *stream[T]) close() error {

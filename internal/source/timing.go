@@ -25,8 +25,19 @@ type timing struct {
 func (s *stream[T]) startTiming() {
 	s.tracker, s.reading = s.c.Task.Time, eventtime.End
 	s.shared.Deliveries = -1 // so that the first time is sent, whatever it is
-	if s.tracker != nil && s.tracker.IdleAfter > 0 {
+	if s.tracker == nil {
+		return
+	}
+	if s.tracker.IdleAfter > 0 {
 		s.idleAlarm = s.c.NewAlarm(s.markIdle)
+	}
+	// Time goes on to where finished splits had come once the others are finished too.
+	if restore := s.c.Task.Spec.Restores[s.c.ID]; restore != nil {
+		for _, saved := range restore.Subtasks {
+			if saved.Reached != nil {
+				s.tracker.Reach(*saved.Reached)
+			}
+		}
 	}
 }
 

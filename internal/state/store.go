@@ -89,6 +89,13 @@ func (s *Store) Prefetch(keys []string) {
 	}
 }
 
+// Offered says that records of so many bytes may have gone into the tables.
+func (s *Store) Offered(bytes int) {
+	for _, t := range s.tables {
+		t.offered += bytes
+	}
+}
+
 // Size is the memory that the tables held when the store last settled.
 func (s *Store) Size() int64 { return s.reservation.Size() }
 

@@ -41,10 +41,10 @@ type table struct {
 	live    int64
 
 	// indirect is the bytes that the values pointed to when they were last weighed,
-	// and writes counts changes since then.
-	indirect, weighed, writes int
-	fresh, due                []int32
-	key, value                []byte
+	// and writes and offered count the changes and the records' bytes since then.
+	indirect, weighed, writes, offered int
+	fresh, due                         []int32
+	key, value                         []byte
 }
 
 func (s *Store) add(declared Declaration, values column) *table {

@@ -99,7 +99,7 @@ func (c *Context) signal(event Event) error {
 		return nil
 	case event.Kind == Flush && !c.Node.Streaming:
 		return nil
-	case event.Kind == Watermark && (event.Value <= c.Watermark || !c.Node.Streaming):
+	case event.Kind == Watermark && (event.Value <= c.Watermark || !c.Node.Streaming && !c.Node.Is(graph.ClosesEarly)):
 		return nil
 	case event.Kind == Watermark:
 		c.Watermark = event.Value

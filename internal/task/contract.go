@@ -6,8 +6,8 @@
 //	(batch | Watermark | Barrier | Flush | split event)* End
 //
 // It passes on every event, after whatever records the event makes it emit.
-// Watermarks only rise. Only streaming operators see Watermark, Barrier and
-// Flush. End stands for a last watermark at the end of time.
+// Watermarks only rise. Only streaming operators see Barrier and Flush, and
+// Watermark unless they close early. End stands for a last watermark at the end of time.
 package task
 
 import "github.com/sluice-engine/sluice/internal/control"
@@ -111,8 +111,8 @@ type Source interface {
 	Head
 	// Obey carries out AddSplits, InjectBarrier or ShareTime.
 	Obey(control.Action) error
-	// Splits returns the unfinished splits at their positions.
-	Splits() ([]control.Split, error)
+	// Save fills in the unfinished splits, at their positions.
+	Save(*control.State) error
 }
 
 // Progress is what came of a Step.

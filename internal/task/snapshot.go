@@ -51,8 +51,7 @@ func (t *Task) capture(barrier int64) func() (control.Snapshot, error) {
 		}
 		s := control.State{Node: c.ID, Subtask: c.Subtask(), Watermark: c.Watermark}
 		if source, ok := t.head.(Source); ok && c == t.root {
-			s.Splits, failure = source.Splits()
-			failure = c.blame(failure)
+			failure = c.blame(source.Save(&s))
 		}
 		snapshot.States, saves = append(snapshot.States, s), append(saves, c.save(barrier))
 	}

@@ -12,6 +12,8 @@ import (
 	op "github.com/sluice-engine/sluice/operators"
 )
 
+const defaultWindow = 5 * time.Minute
+
 type reading struct {
 	Sensor string    `csv:"sensor|sensor_id,required,nfc"`
 	At     time.Time `csv:"timestamp|time"`
@@ -37,7 +39,7 @@ func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
 	j := &job{fileFlags: files.Flags(flags), csvFlags: csv.Flags(flags)}
 	flags.StringVar(&j.input, "input", "", "the `readings`, as sensor,timestamp,value: a file, folder, glob, or - for standard input")
 	flags.StringVar(&j.output, "output", "", "the `folder` for the results (default: standard output)")
-	flags.DurationVar(&j.window, "window", 5*time.Minute, "the length of a window; 24h with --timezone is that zone's calendar days")
+	flags.DurationVar(&j.window, "window", defaultWindow, "the length of a window; 24h with --timezone is that zone's calendar days")
 	flags.DurationVar(&j.slide, "slide", 0, "the time from one window's start to the next (default: the window's length)")
 	flags.DurationVar(&j.session, "session", 0, "use sessions that end after this `gap` without a reading, instead of windows")
 	flags.DurationVar(&j.maxDelay, "max-delay", 5*time.Second, "how far out of order readings may be in streaming mode")
@@ -73,6 +75,8 @@ func (j *job) check() error {
 		return dataflow.Usagef("--window must be above 0, and --slide, --session, --max-delay and --align must not be negative")
 	case j.window%time.Millisecond+j.slide%time.Millisecond+j.session%time.Millisecond != 0:
 		return dataflow.Usagef("--window, --slide and --session must be whole milliseconds")
+	case j.session > 0 && j.window != defaultWindow:
+		return dataflow.Usagef("sessions have no fixed length: give --session or --window, not both")
 	case j.session > 0 && j.slide > 0:
 		return dataflow.Usagef("sessions do not slide: give --session or --slide, not both")
 	}

@@ -19,7 +19,8 @@ func (j *job) start(points dataflow.DataSet[vector.Block]) dataflow.DataSet[mode
 	env, one := points.Env(), dataflow.Parallelism(1)
 	var chosen dataflow.DataSet[vector.Block]
 	if j.centroids != "" {
-		chosen = files.Read(env, j.centroids, csv.Numbers(j.csvFlags, csv.Ignore("id")), j.fileFlags, one)
+		// The input's flags would skip a centroid, or take the first for a header.
+		chosen = files.Read(env, j.centroids, csv.Numbers(csv.Ignore("id")), one)
 	} else {
 		picks := op.AggregateAll(points, sample(j.k, j.seed), dataflow.Name("Sample"), dataflow.ReadOnly())
 		chosen = op.FlatMap(picks, func(all []pick, emit func(vector.Block)) {

@@ -6,6 +6,7 @@ package scan
 import (
 	"errors"
 	"io"
+	"strings"
 	"unsafe"
 
 	"github.com/sluice-engine/sluice/connectors/format"
@@ -105,7 +106,16 @@ func (w *Window) renewBlock() {
 	if size > format.MaxRecordSize/2 {
 		size = max(format.MaxRecordSize, len(w.Text)) + blockSize
 	}
-	w.block = append(make([]byte, 0, size), w.Text...)
+	w.block = append(uncleared(size), w.Text...)
+}
+
+// uncleared returns room for size bytes that has not been zeroed first, which
+// only a strings.Builder can give.
+func uncleared(size int) []byte {
+	var room strings.Builder
+	room.Grow(size)
+	room.WriteByte(0)
+	return unsafe.Slice(unsafe.StringData(room.String()), size)[:0]
 }
 
 // Close closes the file.

@@ -176,6 +176,9 @@ func (j *job) fail(cause error) {
 	case j.failures == 1:
 		j.end(cause)
 	default:
+		if cause.Error() != j.firstCause.Error() {
+			j.emit(Warn{j.id, "the last restart failed too", cause})
+		}
 		j.end(fmt.Errorf("%w\n  and the job failed again each of the %d times it was restarted", j.firstCause, j.settings.Restarts))
 	}
 }

@@ -156,7 +156,7 @@ func TestRestartsBackOffAndEndWithTheFirstCause(t *testing.T) {
 	s.returns(errors.New("second"), "warn restarting in 200ms (2 of 2)")
 	s.after(200*time.Millisecond, "Start")
 	s.returns(nil, "deploy 0.0")
-	s.hears(0, 0, control.Ended{Err: errors.New("third")}, windUp)
+	s.hears(0, 0, control.Ended{Err: errors.New("third")}, "warn the last restart failed too; "+windUp)
 	s.returns(nil, "ended: first\n  and the job failed again each of the 2 times it was restarted")
 }
 

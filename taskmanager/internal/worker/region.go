@@ -94,7 +94,7 @@ func (r *region) inlets(t *task.Task, id int) []exchange.Inlet {
 			inlets = append(inlets, r.pipes[channel{id, producer, me}])
 		} else if stored {
 			firstConsumer, _ := edge.Peers(producer, 0)
-			inlets = append(inlets, r.results.Open(result, producer, me-firstConsumer))
+			inlets = append(inlets, r.results.Open(result, producer, me-firstConsumer, edge.Timed && t.Plan.Nodes[edge.To].Is(graph.ClosesEarly)))
 		}
 	}
 	return inlets
