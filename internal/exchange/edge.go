@@ -53,7 +53,8 @@ func (e *edge[T]) Writer(producer *task.Context, settings Settings, outlets []Ou
 			for _, i := range picked {
 				typed = append(typed, records[i])
 			}
-			*lane.(*[]T) = append(typed, records[from:to]...)
+			typed = append(typed, records[from:to]...)
+			*lane.(*[]T) = typed
 		})
 	}}}
 }

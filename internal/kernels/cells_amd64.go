@@ -8,6 +8,8 @@ func decimalsAVX2(text string, bounds []int32, stride int, mark byte, values []f
 
 // Both tables go by the place of the mark in a vector that ends with the cell,
 // which is 16 if there is none. markShuffles closes the gap that the mark leaves.
+//
+//nolint:unused // read by decimalsAVX2
 var markShuffles, markDivisors = func() (shuffles [17][16]byte, divisors [17][2]float64) {
 	for mark, divisor := 16, 1.0; mark >= 0; mark-- {
 		for i := range shuffles[mark] {

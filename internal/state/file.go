@@ -47,6 +47,8 @@ type blockBuilder struct {
 	block []byte
 	table string
 	emit  func(block []byte)
+	// spare has blocks that have been written. Fresh memory would lengthen a barrier's pause.
+	spare chan []byte
 }
 
 func (b *blockBuilder) add(table string, key []byte, space int64, value []byte, present bool) {
@@ -54,17 +56,20 @@ func (b *blockBuilder) add(table string, key []byte, space int64, value []byte, 
 		b.flush()
 	}
 	if b.block == nil {
-		b.block, b.table = appendBytes(make([]byte, blockHeadSize, 512), []byte(table)), table
-	} else if len(b.block) > 4<<10 {
-		b.block = slices.Grow(b.block, max(0, blockSize+512-len(b.block)))
+		select {
+		case b.block = <-b.spare:
+		default:
+		}
+		b.block, b.table = appendBytes(append(b.block[:0], make([]byte, blockHeadSize)...), []byte(table)), table
 	}
 	block := binary.LittleEndian.AppendUint16(b.block, keys.GroupOf(key))
 	block = binary.AppendVarint(appendBytes(block, key), space)
 	if present {
-		b.block = appendBytes(append(block, 1), value)
+		block = appendBytes(append(block, 1), value)
 	} else {
-		b.block = append(block, 0)
+		block = append(block, 0)
 	}
+	b.block = block
 }
 
 func (b *blockBuilder) flush() {

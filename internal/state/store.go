@@ -66,9 +66,10 @@ type Store struct {
 	// wantsBase is set when the next file must hold every entry.
 	wantsBase atomic.Bool
 	// files is the base and its changes. Save's results keep it, one at a time.
-	files   []control.StateFile
-	broken  bool
-	writers sync.WaitGroup
+	files       []control.StateFile
+	broken      bool
+	writers     sync.WaitGroup
+	spareBlocks chan []byte
 }
 
 // NewStore returns a store with no tables.
@@ -76,6 +77,9 @@ func (b *Backend) NewStore(ctx context.Context, owner Owner) *Store {
 	s := &Store{
 		ctx: ctx, backend: b, owner: owner, reservation: b.Memory.Reserve("its tables"),
 		saved: owner.Durable && owner.Streaming && b.Folder != "", spills: owner.Durable && b.Badger,
+	}
+	if s.saved {
+		s.spareBlocks = make(chan []byte, b.queueLength())
 	}
 	s.wantsBase.Store(true)
 	return s

@@ -31,11 +31,12 @@ func (b *Backend) queueLength() int { return int(min(max(b.share()/8/blockSize, 
 
 func (s *Store) newFile(name string) *fileWriter {
 	w := &fileWriter{store: s, blocks: make(chan []byte, s.backend.queueLength()), done: make(chan struct{}), file: control.StateFile{Name: name}}
+	w.spare = s.spareBlocks
 	w.emit = func(block []byte) { w.blocks <- block }
 	s.writers.Go(func() {
 		defer close(w.done)
 		w.err = w.write(s.ctx)
-		for range w.blocks { //nolint:revive // after a failure, so that the sender never waits
+		for range w.blocks { // after a failure, so that the sender never waits
 		}
 	})
 	return w
@@ -67,6 +68,12 @@ func (w *fileWriter) copyTo(staged storage.Staged) error {
 		}
 		w.file.Size += int64(len(block))
 		w.file.Checksum = crc32.Update(w.file.Checksum, castagnoli, block)
+		if cap(block) <= 2*blockSize {
+			select {
+			case w.spare <- block:
+			default:
+			}
+		}
 	}
 	if w.failure != nil {
 		return w.failure
