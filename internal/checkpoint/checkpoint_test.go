@@ -25,7 +25,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 }
 
 func example(barrier int64) *Checkpoint {
-	return &Checkpoint{Barrier: barrier, KeyGroups: keys.GroupCount, Operators: []Operator{{
+	return &Checkpoint{Barrier: barrier, KeyGroups: keys.GroupCount, Lineage: make([]control.CheckpointID, 1), Operators: []Operator{{
 		ID: "source", Name: "<a & b>", Inputs: []Input{{[]byte("/in/\xff"), []byte("\xfe")}},
 		Subtasks: []control.State{{Watermark: 1000, Splits: []control.Split{{ID: "part 1", Position: []byte{1}}}}},
 	}}}

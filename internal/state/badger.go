@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -20,6 +21,9 @@ const (
 	// memtablesHeld is about how many memtables' worth of memory Badger takes,
 	// counting those being flushed and the tables being compacted.
 	memtablesHeld = 8
+
+	residencyInterval = 10 * time.Millisecond
+	residencyLookups  = 64
 )
 
 // spillDB is a process's one Badger database. It is scratch: checkpoints never
@@ -31,6 +35,11 @@ type spillDB struct {
 	tables      uint32
 	closing     chan struct{}
 	limiter     sync.WaitGroup
+	residency   struct {
+		mu sync.Mutex
+		// floor is what was mapped after pages were last dropped.
+		floor, allowance int64
+	}
 }
 
 func openSpillDB(budget *memory.Budget) (*spillDB, error) {
@@ -56,8 +65,24 @@ func openSpillDB(budget *memory.Budget) (*spillDB, error) {
 		return nil, errors.Join(fmt.Errorf("opening Badger in %s: %w", folder.Path(), err), folder.Remove())
 	}
 	spill := &spillDB{DB: db, folder: folder, reservation: reservation, closing: make(chan struct{})}
-	spill.limiter.Go(func() { spill.limitResidency(budget.Limit()/8, spill.closing) })
+	spill.residency.allowance = budget.Limit() / 8
+	spill.limiter.Go(spill.watchResidency)
 	return spill, nil
+}
+
+// watchResidency covers what Badger reads by itself. Look-ups map pages far
+// faster, and so check for themselves.
+func (db *spillDB) watchResidency() {
+	ticker := time.NewTicker(residencyInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-db.closing:
+			return
+		case <-ticker.C:
+			db.limitResidency()
+		}
+	}
 }
 
 func (b *Backend) newSpillTable(name string, newForm func() hashtable.Form) (_ *spillTable, err error) {

@@ -5,34 +5,24 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	sst "github.com/dgraph-io/badger/v4/table"
 	"golang.org/x/sys/unix"
 )
 
-const residencyCheck = 10 * time.Millisecond
-
-// limitResidency keeps the mapped pages of Badger's tables to about so many
-// bytes, until stop is closed. Badger maps every table whole and never lets go,
-// so all of the state would come to count as the process's own memory. The pages
-// stay in the kernel's cache.
-func (db *spillDB) limitResidency(allowance int64, stop <-chan struct{}) {
-	ticker := time.NewTicker(residencyCheck)
-	defer ticker.Stop()
-	for floor := mappedBytes(); ; {
-		select {
-		case <-stop:
-			return
-		case <-ticker.C:
-		}
-		if mapped := mappedBytes(); mapped > floor+allowance {
-			db.unmapPages()
-			floor = mappedBytes()
-		} else {
-			floor = min(floor, mapped)
-		}
+// limitResidency keeps the mapped pages of Badger's tables within their
+// allowance. Badger maps every table whole and never lets go, so all of the state
+// would come to count as the process's own memory. The pages stay in the kernel's cache.
+func (db *spillDB) limitResidency() {
+	r := &db.residency
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if mapped := mappedBytes(); mapped > r.floor+r.allowance {
+		db.unmapPages()
+		r.floor = mappedBytes()
+	} else {
+		r.floor = min(r.floor, mapped)
 	}
 }
 

@@ -3,4 +3,4 @@
 package state
 
 // limitResidency leaves the mapped pages of Badger's tables to the system.
-func (db *spillDB) limitResidency(int64, <-chan struct{}) {}
+func (db *spillDB) limitResidency() {}

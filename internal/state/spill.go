@@ -29,6 +29,7 @@ type spillTable struct {
 	prefix  []byte
 	view    *badger.Txn
 	count   int64
+	lookups int
 	filter  *filter
 	// next is a key below which every entry in Badger is in the cache too, or nil
 	// if all are. It saves seeking past deleted keys, which Badger does slowly.
@@ -54,6 +55,9 @@ func (d *spillTable) get(key string, space int64) ([]byte, error) {
 	d.key = d.appendKey(d.key[:0], key, space)
 	if d.count == 0 || !d.filter.mayHave(d.key) {
 		return nil, nil
+	}
+	if d.lookups++; d.lookups%residencyLookups == 0 {
+		d.db.limitResidency()
 	}
 	item, err := d.view.Get(d.key)
 	if errors.Is(err, badger.ErrKeyNotFound) {
