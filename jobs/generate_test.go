@@ -1,0 +1,166 @@
+package jobs_test
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"testing"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/sluice-engine/sluice/jobs/greenbuildings"
+	"github.com/sluice-engine/sluice/jobs/kmeans"
+	"github.com/sluice-engine/sluice/jobs/wordcount"
+)
+
+type generator = func(w io.Writer, rows int64, seed uint64) error
+
+var generators = []struct {
+	job      string
+	generate generator
+	digest   string // SHA-256 of 1,000 rows from seed 1
+}{
+	{"greenbuildings", greenbuildings.Generate, "3f314aeb0c08ab77dbd5dd40ebec17dc7fed2d64cbaea7239f82eb1401d7e62e"},
+	{"kmeans", kmeans.Generate, "f8657e8abf44b2a948c76b988b347d9ee75cbe1efc45aeae1687093fd0f19291"},
+	{"wordcount", wordcount.Generate, "d2d83c784c4cfeb3f22af2e4e909a0130305b0fd87b6c8b1bd74000521fd48a2"},
+}
+
+func generateText(t *testing.T, generate generator, rows int64, seed uint64) string {
+	t.Helper()
+	var text strings.Builder
+	if err := generate(&text, rows, seed); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func TestGenerateIsFixedBySeed(t *testing.T) {
+	for _, g := range generators {
+		t.Run(g.job, func(t *testing.T) {
+			text := generateText(t, g.generate, 1000, 1)
+			if got := fmt.Sprintf("%x", sha256.Sum256([]byte(text))); got != g.digest {
+				t.Errorf("seed 1 gives SHA-256 %s, want %s", got, g.digest)
+			}
+			if text == generateText(t, g.generate, 1000, 2) {
+				t.Error("seeds 1 and 2 give the same text")
+			}
+		})
+	}
+}
+
+func TestGenerateReportsErrors(t *testing.T) {
+	for _, g := range generators {
+		t.Run(g.job, func(t *testing.T) {
+			if err := g.generate(io.Discard, -1, 1); err == nil {
+				t.Error("a negative row count was accepted")
+			}
+			reader, writer := io.Pipe()
+			reader.Close()
+			for _, rows := range []int64{1, math.MaxInt64} {
+				if err := g.generate(writer, rows, 1); !errors.Is(err, io.ErrClosedPipe) {
+					t.Errorf("%d rows into a closed pipe: got %v", rows, err)
+				}
+			}
+		})
+	}
+}
+
+func TestGenerateWritesReadingsNearlyInOrder(t *testing.T) {
+	const sensors, reports = 2000, 30
+	header, body, _ := strings.Cut(generateText(t, greenbuildings.Generate, sensors*reports, 1), "\n")
+	if header != "sensor,timestamp,value" {
+		t.Errorf("header %q", header)
+	}
+	var newest, disorder int64
+	times := map[string][]int64{}
+	for line := range strings.Lines(body) {
+		cells := strings.Split(strings.TrimSuffix(line, "\n"), ",")
+		if len(cells) != 3 {
+			t.Fatalf("row %q", line)
+		}
+		millis, timeErr := strconv.ParseInt(cells[1], 10, 64)
+		value, valueErr := strconv.ParseFloat(cells[2], 64)
+		if err := errors.Join(timeErr, valueErr); err != nil || value <= 0 {
+			t.Fatalf("row %q: %v", line, err)
+		}
+		newest = max(newest, millis)
+		disorder = max(disorder, newest-millis)
+		times[cells[0]] = append(times[cells[0]], millis)
+	}
+	if disorder < 1000 || disorder >= 4000 {
+		t.Errorf("rows are up to %d ms out of order, want 1 to 4 s", disorder)
+	}
+	if len(times) != sensors {
+		t.Errorf("%d sensors, want %d", len(times), sensors)
+	}
+	for sensor, at := range times {
+		if len(at) != reports {
+			t.Fatalf("%s reported %d times, want %d", sensor, len(at), reports)
+		}
+		for i := 1; i < reports; i++ {
+			if gap := at[i] - at[i-1]; gap <= 6000 || gap >= 14_000 {
+				t.Fatalf("%s reported after %d ms, want 6 to 14 s", sensor, gap)
+			}
+		}
+	}
+}
+
+func TestGenerateWritesClusteredPoints(t *testing.T) {
+	const rows = 20_000
+	lines := 0
+	occupied := map[[2]float64]bool{}
+	for line := range strings.Lines(generateText(t, kmeans.Generate, rows, 1)) {
+		var x, y float64
+		if _, err := fmt.Sscanf(line, "%f,%f\n", &x, &y); err != nil || line != fmt.Sprintf("%.6f,%.6f\n", x, y) {
+			t.Fatalf("row %q: %v", line, err)
+		}
+		if max(math.Abs(x), math.Abs(y)) > 109 {
+			t.Fatalf("row %q is out of range", line)
+		}
+		lines++
+		occupied[[2]float64{math.Floor(x / 4), math.Floor(y / 4)}] = true
+	}
+	if lines != rows {
+		t.Errorf("%d rows, want %d", lines, rows)
+	}
+	// Points spread evenly would occupy nearly all 2,500 cells.
+	if cells := len(occupied); cells < 500 || cells > 1250 {
+		t.Errorf("points occupy %d cells, want 500 to 1,250", cells)
+	}
+}
+
+func TestGenerateWritesProse(t *testing.T) {
+	const rows = 20_000
+	text := generateText(t, wordcount.Generate, rows, 1)
+	if !norm.NFC.IsNormalString(text) {
+		t.Error("the text is not in NFC")
+	}
+	lines, words, foreign := 0, 0, 0
+	for line := range strings.Lines(text) {
+		fields := strings.FieldsFunc(line, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M) })
+		if len(fields) < 10 || len(fields) > 12 {
+			t.Fatalf("%d words in %q", len(fields), line)
+		}
+		lines++
+		words += len(fields)
+		for _, word := range fields {
+			if strings.ContainsFunc(word, func(r rune) bool { return r > unicode.MaxASCII }) {
+				foreign++
+			}
+		}
+	}
+	if lines != rows {
+		t.Errorf("%d lines, want %d", lines, rows)
+	}
+	if size := float64(len(text)) / float64(words); math.Abs(size-7.4) > 0.1 {
+		t.Errorf("%.2f bytes a word, want 7.4", size)
+	}
+	if share := float64(foreign) / float64(words); share < 0.01 || share > 0.04 {
+		t.Errorf("%.3f of the words are not ASCII, want 0.01 to 0.04", share)
+	}
+}
