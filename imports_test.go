@@ -78,7 +78,8 @@ func TestImportsPointOneWay(t *testing.T) {
 
 func TestJobsAndExamplesKeepToThePublicAPI(t *testing.T) {
 	forEachImport(t, func(file, imported string) {
-		if top, _ := layerOf(file); slices.Contains(asUsersWrite, top) && slices.Contains(strings.Split(imported, "/"), "internal") {
+		from, _ := layerOf(file)
+		if to, _ := layerOf(imported); slices.Contains(asUsersWrite, from) && to == "internal" {
 			t.Errorf("%s imports %s", file, imported)
 		}
 	})

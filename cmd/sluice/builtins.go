@@ -3,26 +3,33 @@ package main
 import (
 	"flag"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/components"
 	"github.com/sluice-engine/sluice/jobs/greenbuildings"
 	"github.com/sluice-engine/sluice/jobs/kmeans"
+	"github.com/sluice-engine/sluice/jobs/pagerank"
+	"github.com/sluice-engine/sluice/jobs/terasort"
+	"github.com/sluice-engine/sluice/jobs/tpchq3"
 	"github.com/sluice-engine/sluice/jobs/wordcount"
 )
 
 type builtin struct {
 	name, about string
 	define      func(*flag.FlagSet) func(*dataflow.Env) error
-	generate    func(w io.Writer, rows int64, seed uint64) error
+	generate    generator
 }
 
 var builtins = []builtin{
-	{"wordcount", "count the words of a text", wordcount.Define, wordcount.Generate},
-	{"greenbuildings", "summarise sensor readings by windows of time", greenbuildings.Define, greenbuildings.Generate},
-	{"kmeans", "cluster points", kmeans.Define, kmeans.Generate},
+	{"wordcount", "count the words of a text", wordcount.Define, oneFile(wordcount.Generate)},
+	{"greenbuildings", "summarise sensor readings by windows of time", greenbuildings.Define, oneFile(greenbuildings.Generate)},
+	{"kmeans", "cluster points", kmeans.Define, oneFile(kmeans.Generate)},
+	{"sort", "sort records of 100 bytes, as TeraSort does", nil, oneFile(terasort.Generate)},
+	{"tpch-q3", "find the unshipped orders of most value, as TPC-H query 3 does", nil, severalFiles(tpchq3.Generate)},
+	{"pagerank", "rank the vertices of a graph", nil, oneFile(pagerank.Generate)},
+	{"components", "find the connected components of a graph", nil, oneFile(components.Generate)},
 }
 
 func findBuiltin(name string) (builtin, bool) {

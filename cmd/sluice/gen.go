@@ -27,37 +27,86 @@ func genCommand() *cobra.Command {
 			if rows < 0 {
 				return errors.New("--rows must not be negative")
 			}
-			return failed(writeWhole(output, overwrite, func(w io.Writer) error { return job.generate(w, rows, seed) }))
+			return job.generate(output, overwrite, rows, seed)
 		},
 	}
-	command.Flags().StringVar(&output, "output", "-", "the `file` to write, or - for standard output")
+	command.Flags().StringVar(&output, "output", "-", "the `file` to write, or - for standard output; a folder if the input is several files")
 	command.Flags().Int64Var(&rows, "rows", 100_000, "how many rows or lines")
 	command.Flags().Uint64Var(&seed, "seed", 1, "the same seed gives the same bytes")
-	command.Flags().BoolVar(&overwrite, "overwrite", false, "replace the file if it exists")
+	command.Flags().BoolVar(&overwrite, "overwrite", false, "replace files that exist")
 	return command
 }
 
-// writeWhole makes a file appear only once it is complete.
-func writeWhole(path string, overwrite bool, write func(io.Writer) error) error {
-	if path == "-" {
-		return write(os.Stdout)
+// generator writes a job's input to the place that --output names.
+type generator func(output string, overwrite bool, rows int64, seed uint64) error
+
+// createFunc starts the file of that name.
+type createFunc = func(name string) (io.Writer, error)
+
+func oneFile(generate func(w io.Writer, rows int64, seed uint64) error) generator {
+	return func(output string, overwrite bool, rows int64, seed uint64) error {
+		if output == "-" {
+			return failed(generate(os.Stdout, rows, seed))
+		}
+		folder, name := filepath.Split(output)
+		return failed(writeWhole(folder, overwrite, func(create createFunc) error {
+			w, err := create(name)
+			if err != nil {
+				return err
+			}
+			return generate(w, rows, seed)
+		}))
 	}
+}
+
+func severalFiles(generate func(create createFunc, rows int64, seed uint64) error) generator {
+	return func(output string, overwrite bool, rows int64, seed uint64) error {
+		if output == "-" || output == "" {
+			return errors.New("this input is several files, so --output must name a folder")
+		}
+		return failed(writeWhole(output, overwrite, func(create createFunc) error { return generate(create, rows, seed) }))
+	}
+}
+
+// writeWhole makes the files that write creates appear in folder only once all are complete.
+func writeWhole(folder string, overwrite bool, write func(createFunc) error) error {
+	var paths []string
+	var partial []*os.File
+	err := write(func(name string) (io.Writer, error) {
+		path := filepath.Join(folder, name)
+		if name == "" {
+			return nil, fmt.Errorf("%q is not the name of a file", folder)
+		}
+		file, err := createPartial(path, overwrite)
+		if err != nil {
+			return nil, err
+		}
+		paths, partial = append(paths, path), append(partial, file)
+		return file, nil
+	})
+	for _, file := range partial {
+		err = errors.Join(err, file.Close())
+	}
+	for i, file := range partial {
+		if err == nil {
+			err = os.Rename(file.Name(), paths[i])
+		}
+		if err != nil {
+			os.Remove(file.Name())
+		}
+	}
+	return err
+}
+
+// createPartial creates the hidden file that is to become path.
+func createPartial(path string, overwrite bool) (*os.File, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", path)
+		return nil, fmt.Errorf("%s is not a regular file", path)
 	} else if err == nil && info.Size() > 0 && !overwrite {
-		return fmt.Errorf("%s exists; --overwrite replaces it", path)
+		return nil, fmt.Errorf("%s exists; --overwrite replaces it", path)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
+		return nil, err
 	}
-	hidden := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".partial")
-	file, err := os.Create(hidden)
-	if err != nil {
-		return err
-	}
-	defer os.Remove(hidden)
-	if err := errors.Join(write(file), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(hidden, path)
+	return os.Create(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".partial"))
 }
