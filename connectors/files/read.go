@@ -80,7 +80,11 @@ func newSource[T any](env *dataflow.Env, path string, f format.Input[T], options
 	case s.splitSize != nil && *s.splitSize < 1:
 		err = fmt.Errorf("files.SplitSize(%d): the least size is 1", *s.splitSize)
 	default:
-		if s.charset, err = findCharset(cmp.Or(flags.encoding, s.encoding)); err != nil && flags.encoding != "" {
+		s.charset, err = findCharset(cmp.Or(flags.encoding, s.encoding))
+		if _, binary := f.(format.Binary); binary && s.charset != nil {
+			err = fmt.Errorf("the input is not text, so it cannot have the encoding %s", s.charset.name)
+		}
+		if err != nil && flags.encoding != "" {
 			err = dataflow.Usagef("%w", err)
 		}
 	}

@@ -25,6 +25,9 @@ type Input[T any] interface {
 	Open(file File, part Part) (Reader[T], error)
 }
 
+// Binary marks an Input whose files are not text, and so must not be decoded.
+type Binary interface{ Binary() }
+
 // File is one input file, already decompressed and, if it is text, in UTF-8
 // unless the file itself is at fault.
 type File interface {

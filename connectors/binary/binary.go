@@ -1,0 +1,129 @@
+// Package binary reads and writes files of records that all have one size, with
+// nothing before, between or after them. A record's bytes in the file are its
+// bytes in memory, so nothing is converted.
+package binary
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"reflect"
+	"unsafe"
+
+	"github.com/sluice-engine/sluice/connectors/format"
+	"github.com/sluice-engine/sluice/connectors/internal/scan"
+)
+
+// Format reads and writes records of type T. It is both a [format.Input] and a
+// [format.Output].
+type Format[T any] struct{}
+
+// Of returns the format of T, which is a byte, or an array or struct made only of
+// bytes, such as [100]byte or struct{ Key [10]byte; Rest [90]byte }.
+func Of[T any]() Format[T] { return Format[T]{} }
+
+// Binary implements [format.Binary].
+func (Format[T]) Binary() {}
+
+// Check reports a field that is not made of bytes, and a size that cannot be used.
+func (Format[T]) Check() error {
+	t := reflect.TypeFor[T]()
+	if err := checkBytes(t, ""); err != nil {
+		return fmt.Errorf("binary: %v cannot be a record: %w", t, err)
+	}
+	if t.Size() == 0 || t.Size() > format.MaxRecordSize {
+		return fmt.Errorf("binary: %v cannot be a record: it has %d bytes, and must have from 1 to %d", t, t.Size(), format.MaxRecordSize)
+	}
+	return nil
+}
+
+// checkBytes refuses t unless its memory is the same on every architecture. Path
+// names its place in the record.
+func checkBytes(t reflect.Type, path string) error {
+	element := t
+	for element.Kind() == reflect.Array {
+		element = element.Elem()
+	}
+	switch {
+	case element.Kind() == reflect.Uint8:
+		return nil
+	case element.Kind() != reflect.Struct && path == "":
+		return fmt.Errorf("expected an array of bytes or a struct of such arrays, not a kind of %v", element.Kind())
+	case element.Kind() != reflect.Struct:
+		return fmt.Errorf("field %s has type %v, and must be a byte or an array of bytes", path[1:], t)
+	}
+	for field := range element.Fields() {
+		// Go pads a struct that ends in such a field.
+		if field.Type.Size() == 0 {
+			return fmt.Errorf("field %s has no bytes", (path + "." + field.Name)[1:])
+		}
+		if err := checkBytes(field.Type, path+"."+field.Name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func sizeOf[T any]() int64 { return int64(unsafe.Sizeof(*(*T)(nil))) }
+
+func bytesOf[T any](records []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(records))), int64(len(records))*sizeOf[T]())
+}
+
+func checkLength(file format.File, length, recordSize int64) error {
+	if length%recordSize == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s has %d bytes, which is not a multiple of the record size, %d", file.Name(), length, recordSize)
+}
+
+// Split implements [format.Input]. It refuses a file that ends within a record.
+func (f Format[T]) Split(_ context.Context, file format.File, size int64) ([]format.Part, error) {
+	if err := f.Check(); err != nil {
+		return nil, err
+	}
+	if err := checkLength(file, file.Size(), sizeOf[T]()); err != nil {
+		return nil, err
+	}
+	starts := []int64{0}
+	step := max(size/sizeOf[T](), 1) * sizeOf[T]()
+	for start := step; size > 0 && start < file.Size(); start += step {
+		starts = append(starts, start)
+	}
+	return scan.Parts(starts, file.Size(), nil), nil
+}
+
+// Open implements [format.Input].
+func (f Format[T]) Open(file format.File, part format.Part) (format.Reader[T], error) {
+	if err := f.Check(); err != nil {
+		return nil, err
+	}
+	source, err := file.Open(part.Start)
+	if err != nil {
+		return nil, err
+	}
+	return &reader[T]{file: file, source: source, rest: part}, nil
+}
+
+// Extension implements [format.Output].
+func (Format[T]) Extension() string { return ".bin" }
+
+// Create implements [format.Output].
+func (f Format[T]) Create(w io.Writer) (format.Writer[T], error) {
+	if err := f.Check(); err != nil {
+		return nil, err
+	}
+	return writer[T]{w}, nil
+}
+
+type writer[T any] struct{ out io.Writer }
+
+func (w writer[T]) Write(batch []T) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	_, err := w.out.Write(bytesOf(batch))
+	return err
+}
+
+func (writer[T]) Close() error { return nil }
