@@ -8,8 +8,7 @@ import (
 )
 
 const (
-	recordSize = 100
-	hexDigits  = "0123456789ABCDEF"
+	hexDigits = "0123456789ABCDEF"
 
 	// Where the generated parts of a record start.
 	rowNumberAt = 12
