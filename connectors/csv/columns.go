@@ -10,13 +10,18 @@ import (
 func (d *decoder) readColumns(g *grid, records unsafe.Pointer, size uintptr) {
 	for column := range d.steps {
 		s := &d.steps[column]
+		// An empty cell may show that the row is no record: as the first, it may begin
+		// a row of bare separators, and between blanks it is no cell at all.
+		mayBeEmpty := column > 0 && d.syntax != blankRuns
+		if s.target == ignored && g.quoteless && mayBeEmpty {
+			continue
+		}
 		for row := 0; row < g.rows; row++ {
 			if row = d.readRun(g, s, row, column, unsafe.Add(records, s.offset), size); row == g.rows {
 				break
 			}
-			// An empty first cell may begin a row of bare separators, which is no record.
 			start, end := g.cell(row, column)
-			if d.empty = 0; d.otherCell(g.text, start, s.target, unsafe.Add(records, uintptr(row)*size)) != end || column == 0 && d.empty > 0 {
+			if d.empty = 0; d.otherCell(g.text, start, s.target, unsafe.Add(records, uintptr(row)*size)) != end || !mayBeEmpty && d.empty > 0 {
 				g.rows = row
 			}
 		}
@@ -40,6 +45,18 @@ func (d *decoder) readRun(g *grid, s *step, row, column int, fields unsafe.Point
 		}
 	case asTime:
 		return d.readTimes(g, row, column, fields, size)
+	case asMarshaled:
+		for unmarshaler := d.unmarshalers[s.target]; row < g.rows; row++ {
+			start, end := g.cell(row, column)
+			if !d.isBare(g.text, start, end) {
+				break
+			}
+			d.scratch = append(d.scratch[:0], g.text[start:end]...)
+			if withReceiver(unmarshaler, field(row)).UnmarshalText(d.scratch) != nil {
+				g.rows = row
+				break
+			}
+		}
 	default:
 		if s.shortcut != asString && s.target != ignored {
 			break

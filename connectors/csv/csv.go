@@ -24,7 +24,9 @@ import (
 type Format[T any] struct {
 	settings settings
 	schema   *schema
-	err      error
+	// positions are the targets of the cells in a file with no header.
+	positions []int
+	err       error
 }
 
 // Of returns the format whose columns are the exported fields of T.
@@ -45,6 +47,9 @@ type Format[T any] struct {
 func Of[T any](options ...Option) Format[T] {
 	f := Format[T]{settings: newSettings(options)}
 	f.schema, f.err = compile(reflect.TypeFor[T]())
+	if f.err == nil {
+		f.positions, f.err = positionsOf(f.schema, f.settings)
+	}
 	if f.settings.ignore != nil || f.settings.width != 0 {
 		f.err = errors.New("csv: Ignore and Width are options of Numbers, not of Of")
 	}
@@ -89,7 +94,7 @@ func (f Format[T]) checkReadable() error {
 }
 
 func (f Format[T]) sniffer() sniffer {
-	return sniffer{f.settings.reading, recordLayout{f.schema, f.settings}.find}
+	return sniffer{f.settings.reading, f.settings.lines, recordLayout{f.schema, f.settings, f.positions}.find}
 }
 
 // Extension implements [format.Output].

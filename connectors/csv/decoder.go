@@ -37,6 +37,7 @@ const (
 	asInt64
 	asFloat64
 	asTime
+	asMarshaled // in a grid only
 )
 
 // millisDigits is the length of epoch milliseconds from 2001 to 2286.
@@ -70,6 +71,8 @@ func shortcutFor(c *column, m decimalMark) shortcut {
 		return asFloat64
 	case c.kind == kindTime:
 		return asTime
+	case c.kind == kindMarshaled:
+		return asMarshaled
 	}
 	return noShortcut
 }

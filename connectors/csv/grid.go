@@ -32,6 +32,8 @@ type grid struct {
 	// rows shrinks to before the first row that a column cannot take.
 	rows, found int
 	numbers     []float64
+	// quoteless says that the rows hold no quote, so that no cell hides a separator.
+	quoteless bool
 
 	span, rest, resting int
 }
@@ -47,29 +49,49 @@ func (g *grid) cut(text string, limit, width, most int, separator byte, skips no
 	g.bounds = slices.Grow(g.bounds[:0], 1+len(g.text)+kernels.StopsBlock)[:1+len(g.text)+kernels.StopsBlock]
 	g.bounds = g.bounds[:1+kernels.Stops(g.text, separator, g.bounds[1:])]
 	g.bounds[0], g.stride = -1, width
-	if width < len(g.bounds) && text[g.bounds[width]] == '\r' {
-		g.stride++
+	// The first row shows how rows end: perhaps a separator, perhaps CR, and LF.
+	ending := make([]byte, 0, 3)
+	for _, c := range []byte{separator, '\r'} {
+		if g.stride < len(g.bounds) && text[g.bounds[g.stride]] == c {
+			ending, g.stride = append(ending, c), g.stride+1
+		}
 	}
+	ending = append(ending, '\n')
 	g.found = min(most, (len(g.bounds)-1)/g.stride)
 	g.found = sort.Search(g.found, func(row int) bool { return int(g.bounds[row*g.stride])+1 >= limit })
 	g.rows = g.found
-	for column := range width - 1 {
-		g.expect(column, separator)
+	for i, c := range ending {
+		g.expect(width-1+i, c)
 	}
-	g.expect(g.stride-1, '\n')
-	if g.stride > width {
-		g.expect(width-1, '\r')
-	}
+	g.expectSeparators(width, separator, ending[0] == separator)
 	bounds, stride, header := g.bounds, g.stride, cmp.Or(skips.header, "\n")[0]
 	for row := range g.rows {
 		at := row * stride
-		first, brokenCRLF := text[bounds[at]+1], stride > width && bounds[at+width]+1 != bounds[at+width+1]
-		if brokenCRLF || (mayStartTotals(first) || first == commentedOut[0] || first == header) && skips.mayStart(text[bounds[at]+1:]) {
+		first, brokenEnding := text[bounds[at]+1], stride > width && int(bounds[at+stride]-bounds[at+width]) != stride-width
+		if brokenEnding || (mayStartTotals(first) || first == commentedOut[0] || first == header) && skips.mayStart(text[bounds[at]+1:]) {
 			g.rows = row
 			break
 		}
 	}
+	g.quoteless = strings.IndexByte(g.rowsText(), '"') < 0
 	return true
+}
+
+func (g *grid) rowsText() string { return g.text[:g.bounds[g.rows*g.stride]+1] }
+
+// expectSeparators cuts the rows before the first that has another stop where it
+// should have a separator. The rows' endings are right, so mostly a count will do.
+func (g *grid) expectSeparators(width int, separator byte, trailing bool) {
+	perRow := width - 1
+	if trailing {
+		perRow++
+	}
+	if strings.Count(g.rowsText(), string(rune(separator))) == g.rows*perRow {
+		return
+	}
+	for column := range width - 1 {
+		g.expect(column, separator)
+	}
 }
 
 // expect cuts the rows before the first in which a column does not end with c.
@@ -89,12 +111,15 @@ func (g *grid) cell(row, column int) (start, end int) {
 }
 
 // notData knows the rows that the table must look at: totals, rows that are
-// commented out and, unless it is
-// "", the header again.
-type notData struct{ header string }
+// commented out, and perhaps comments and the header again.
+type notData struct {
+	header   string
+	comments bool
+}
 
 func (n notData) mayStart(text string) bool {
-	return startsWithTotals(text) || strings.HasPrefix(text, commentedOut) || n.header != "" && strings.HasPrefix(text, n.header)
+	return startsWithTotals(text) || strings.HasPrefix(text, commentedOut) || n.comments && text[0] == '#' ||
+		n.header != "" && strings.HasPrefix(text, n.header)
 }
 
 // noMark is a byte that is in no cell.

@@ -29,7 +29,8 @@ var errNeedMore = errors.New("csv: the head is too short")
 
 // A sniffer settles the dialect of files.
 type sniffer struct {
-	said style
+	said  style
+	lines lineRules
 	// find returns the dialect of a file and where its data starts.
 	find func(*head) (d dialect, start int, err error)
 }
@@ -50,7 +51,7 @@ func (s sniffer) settle(file format.File, window *scan.Window) (dialect, error) 
 				break
 			}
 		}
-		h := &head{file: file.Name(), text: window.Text[:min(len(window.Text), size)]}
+		h := &head{file: file.Name(), text: window.Text[:min(len(window.Text), size)], lines: s.lines}
 		h.whole = window.EOF && len(h.text) == len(window.Text)
 		h.final = h.whole || len(h.text) > format.MaxRecordSize
 		d, start, err := s.examine(h)
@@ -93,6 +94,7 @@ func (s sniffer) examine(h *head) (d dialect, start int, err error) {
 type head struct {
 	file  string
 	text  string
+	lines lineRules
 	whole bool // it is all of the file
 	final bool // it will not grow
 	// cutShort says that the last walk over the rows gave up after maxPassed.
@@ -169,7 +171,9 @@ func (h *head) rows(s syntax, pos int) iter.Seq[headRow] {
 			line := s.trimLeft(h.text[pos:row.end])
 			content, row.comment = strings.CutPrefix(line, "#")
 			if row.comment = row.comment && !errorValue.MatchString(line); !row.comment {
-				row.end, _ = new(quoting).rowEnd(s, h.text, pos)
+				if !h.lines.single {
+					row.end, _ = new(quoting).rowEnd(s, h.text, pos)
+				}
 				content = h.text[pos:row.end]
 			}
 			if row.end == len(h.text) && !h.whole {
@@ -218,6 +222,9 @@ func (h *head) weigh(d *dialect, start int, settings settings, kindOf func(targe
 	var times []string
 	enough := false
 	for row := range h.rows(d.Separator, start) {
+		if row.comment && h.lines.comments {
+			continue
+		}
 		enough = true
 		if row.width() > len(d.Targets) || len(row.cells) < len(d.Targets) {
 			continue

@@ -1,6 +1,7 @@
 package csv
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -14,22 +15,47 @@ type rowJudge struct {
 	schema   *schema
 	allText  bool
 	headless bool // the user has said so
-	minWidth int
-	keys     map[string]nameOf
+	settings settings
+	// positions are the targets of the cells in a row with no header above it.
+	positions []int
+	minWidth  int
+	keys      map[string]nameOf
 	// Between them these read every spelling of a number or a date.
 	converters [2]*converter
 	scratch    reflect.Value
 }
 
-func newRowJudge(s *schema, settings settings) *rowJudge {
+// positionsOf returns the targets of the cells in a file with no header.
+func positionsOf(s *schema, settings settings) ([]int, error) {
+	if settings.columns == nil {
+		return inOrder(len(s.columns)), nil
+	}
+	var header headRow
+	for _, name := range settings.columns {
+		header.cells = append(header.cells, field{text: name})
+	}
+	m := newRowJudge(s, settings, nil).match(header)
+	err := m.problem(s)
+	if err == nil && (m.found == 0 || len(m.targets) < len(settings.columns)) {
+		err = errors.New("it must name a field, and not end in an empty name")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("csv: Columns is no header for %v: %w", s.record, err)
+	}
+	return m.targets, nil
+}
+
+func newRowJudge(s *schema, settings settings, positions []int) *rowJudge {
 	j := &rowJudge{
 		schema: s, allText: s.allText(), headless: settings.reading.header == absent,
-		keys: map[string]nameOf{}, scratch: reflect.New(s.record),
+		keys: map[string]nameOf{}, scratch: reflect.New(s.record), settings: settings, positions: positions,
 	}
-	for i, c := range s.columns {
-		if !c.optional {
+	for i, target := range positions {
+		if target == ignored || !s.columns[target].optional {
 			j.minWidth = i + 1
 		}
+	}
+	for i, c := range s.columns {
 		for n, name := range slices.Backward(c.names) {
 			j.keys[nameKey(name)] = nameOf{column: i, alternative: n > 0}
 		}
@@ -42,17 +68,25 @@ func newRowJudge(s *schema, settings settings) *rowJudge {
 // values counts the cells of row that hold the number, time or truth value that
 // their position calls for.
 func (j *rowJudge) values(row headRow) (n int) {
-	for i, f := range row.cells[:min(len(row.cells), len(j.schema.columns))] {
-		fits := func(c *converter) bool { return c.store(i, f, j.scratch.UnsafePointer()) == nil }
-		if f.text != "" && !j.schema.columns[i].kind.isText() && slices.ContainsFunc(j.converters[:], fits) {
+	for i, f := range row.cells {
+		fits := func(c *converter) bool { return c.store(j.positions[i], f, j.scratch.UnsafePointer()) == nil }
+		if k := j.kindAt(i); f.text != "" && k != kindNone && !k.isText() && slices.ContainsFunc(j.converters[:], fits) {
 			n++
 		}
 	}
 	return n
 }
 
+// kindAt is kindNone for a cell that fills no field.
+func (j *rowJudge) kindAt(position int) kind {
+	if position >= len(j.positions) || j.positions[position] == ignored {
+		return kindNone
+	}
+	return j.schema.columns[j.positions[position]].kind
+}
+
 func (j *rowJudge) hasWidth(row headRow) bool {
-	return len(row.cells) >= max(j.minWidth, 1) && row.width() <= len(j.schema.columns)
+	return len(row.cells) >= max(j.minWidth, 1) && (j.settings.leading || row.width() <= len(j.positions))
 }
 
 // isData reports whether row is surely a record, with its cells in field order.
@@ -64,8 +98,8 @@ func (j *rowJudge) isData(row headRow) bool {
 	var texts, others int
 	for i, f := range row.cells[:row.width()] {
 		switch {
-		case f.text == "":
-		case j.schema.columns[i].kind.isText():
+		case f.text == "" || j.kindAt(i) == kindNone:
+		case j.kindAt(i).isText():
 			texts++
 		default:
 			others++
@@ -81,7 +115,7 @@ func (j *rowJudge) isData(row headRow) bool {
 // good or not, whose first cell starts with #.
 func (j *rowJudge) isRecordWithHash(row headRow) bool {
 	_, content, _ := strings.Cut(row.text, "#")
-	return j.schema.columns[0].kind.isText() && !strings.HasPrefix(content, " ") && j.hasWidth(row) &&
+	return !j.settings.lines.comments && (j.kindAt(0).isText() || j.kindAt(0) == kindNone) && !strings.HasPrefix(content, " ") && j.hasWidth(row) &&
 		(j.allText && j.headless || j.values(row) > 0)
 }
 
@@ -91,6 +125,9 @@ func (j *rowJudge) misfits(h *head, r *reading) (n int) {
 	strayQuote := func(f field) bool { return !f.quoted && strings.Contains(f.text, `"`) }
 	seen := 0
 	for row := range h.rows(r.separator, r.first.start) {
+		if row.comment && h.lines.comments {
+			continue
+		}
 		if !j.isData(row) {
 			n += 2
 		} else if slices.ContainsFunc(row.cells, strayQuote) {

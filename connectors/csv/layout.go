@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A recordLayout finds where the columns of a schema are in a file.
@@ -12,8 +13,9 @@ import (
 // header or good data. Rows above a header are titles. With no header nothing
 // but comments is dropped, since a title looks just like a malformed record.
 type recordLayout struct {
-	schema   *schema
-	settings settings
+	schema    *schema
+	settings  settings
+	positions []int
 }
 
 // A reading is what the top of a file is under one separator.
@@ -28,10 +30,14 @@ type reading struct {
 func (r reading) hasHeader() bool { return r.header != nil && r.header.whole() }
 
 func (l recordLayout) find(h *head) (dialect, int, error) {
-	judge := newRowJudge(l.schema, l.settings)
+	judge := newRowJudge(l.schema, l.settings, l.positions)
+	blankWidth := l.blankSeparatedWidth(h, judge)
+	if blankWidth > 0 {
+		h.separators, h.usual = []syntax{blankRuns}, blankRuns
+	}
 	var readings []reading
 	for _, s := range h.separators {
-		readings = append(readings, l.read(h, s, judge))
+		readings = append(readings, l.read(h, s, judge, blankWidth))
 	}
 	r, err := l.choose(h, readings, judge)
 	if err != nil {
@@ -49,18 +55,51 @@ func (l recordLayout) find(h *head) (dialect, int, error) {
 			start = r.dataStart(h)
 		}
 	case r.first == nil:
-		d.Targets, start = inOrder(len(l.schema.columns)), r.dataStart(h)
+		d.Targets, start = l.positions, r.dataStart(h)
+	case l.hasForeignHeader(r):
+		d.setHeader(*r.first)
+		d.Targets, start = l.positions, r.first.end
 	default:
 		if err := l.checkHeaderless(*r.first); err != nil {
 			return d, r.first.end, h.errorAt(r.first.start, err)
 		}
-		d.Targets, d.Unrecognised, start = inOrder(len(l.schema.columns)), int64(r.first.end), r.first.start
+		d.Targets, d.Unrecognised, start = l.positions, int64(r.first.end), r.first.start
 		if r.data != nil {
 			d.Targets, d.Unrecognised = d.Targets[:min(len(d.Targets), len(r.data.cells))], int64(r.data.start)
+			d.Targets = slices.Concat(d.Targets, slices.Repeat([]int{ignored}, max(r.data.width()-len(d.Targets), 0)))
 		}
 	}
 	err = h.weigh(&d, start, l.settings, func(target int) kind { return l.schema.columns[target].kind })
 	return d, start, err
+}
+
+// blankSeparatedWidth returns the width of the first row of numbers if blanks
+// separate them, and else 0. Where a field is not a number, a blank proves nothing.
+func (l recordLayout) blankSeparatedWidth(h *head, judge *rowJudge) int {
+	if h.fixed || judge.minWidth < 2 || slices.ContainsFunc(l.schema.columns, func(c column) bool { return !c.kind.isNumber() }) {
+		return 0
+	}
+	passed := 0
+	for row := range h.rows(blankRuns, h.top) {
+		switch {
+		case row.comment:
+		case passed == patience || strings.ContainsAny(row.text, "\t,;|"):
+			return 0
+		case judge.isData(row):
+			return row.width()
+		default:
+			passed++
+		}
+	}
+	return 0
+}
+
+// hasForeignHeader reports whether the first row is a header that [Leading]
+// accepts, though it names no field.
+func (l recordLayout) hasForeignHeader(r reading) bool {
+	said, width := l.settings.reading.header, len(l.positions)
+	aboveData := said == unsaid && r.data != nil && r.rows == 2 && r.data.width() == width
+	return l.settings.leading && r.first.width() == width && (said == present || aboveData && !isDamaged(*r.first, r.separator, width))
 }
 
 func (r reading) dataStart(h *head) int {
@@ -70,12 +109,14 @@ func (r reading) dataStart(h *head) int {
 	return h.afterComments(r.separator)
 }
 
-func (l recordLayout) read(h *head, s syntax, judge *rowJudge) reading {
+func (l recordLayout) read(h *head, s syntax, judge *rowJudge, blankWidth int) reading {
 	r, said := reading{separator: s}, l.settings.reading.header
 	for row := range h.rows(s, h.top) {
 		shown := s == h.usual || len(row.cells) > 1
 		var match headerMatch
-		if said != absent && shown {
+		// Between blanks, a sentence such as "from source to target" would pass for a header.
+		sentence := blankWidth > 0 && row.comment && row.width() != blankWidth
+		if said != absent && shown && !sentence {
 			match = judge.match(row)
 		}
 		if match.whole() {

@@ -51,10 +51,15 @@ func (n numbers) checkOrder(file string, names []string) error {
 	return nil
 }
 
-func (n numbers) Check() error { return n.settings.err }
+func (n numbers) Check() error {
+	if s := n.settings; s.columns != nil || s.leading || s.lines.comments {
+		return errors.New("csv: Columns, Leading and Comments are options of Of, not of Numbers")
+	}
+	return n.settings.err
+}
 
 func (n numbers) sniffer() sniffer {
-	return sniffer{n.settings.reading, numberLayout{n.settings}.find}
+	return sniffer{n.settings.reading, n.settings.lines, numberLayout{n.settings}.find}
 }
 
 func (n numbers) Split(ctx context.Context, file format.File, size int64) ([]format.Part, error) {

@@ -24,7 +24,16 @@ type settings struct {
 	verbatim         bool
 	ignore           []string // as nameKey gives them
 	width            int
+	columns          []string // of a file with no header
+	leading          bool
+	lines            lineRules
 	err              error
+}
+
+// lineRules are what the user has said of a file's lines.
+type lineRules struct {
+	single   bool // every line end ends a row
+	comments bool // any row that starts with # is a comment
 }
 
 // A style is what the user has said of a file. Zero values are unsaid.
@@ -133,6 +142,26 @@ func Header(has bool) Option {
 // would run, such as =A1, is written behind an apostrophe, which is removed on
 // reading; and a last row labelled Total is an error.
 func Verbatim() Option { return func(s *settings) { s.verbatim = true } }
+
+// Columns names the cells of a row in files that have no header, so that [Of] can
+// pick its fields from among them. The other cells are not converted.
+func Columns(names ...string) Option {
+	return func(s *settings) { s.columns = append([]string{}, names...) }
+}
+
+// Leading lets [Of] take its fields from the first cells of wider rows in files
+// that have no header. It also accepts a header with names that it does not know,
+// if there is just one for each field.
+func Leading() Option { return func(s *settings) { s.leading = true } }
+
+// Comments makes [Of] pass over every line that starts with #, and not only
+// those above the first row. A spreadsheet's error, such as #N/A, is no comment.
+func Comments() Option { return func(s *settings) { s.lines.comments = true } }
+
+// SingleLine says that no cell of the input holds a line end, so that a quote
+// left open makes just its line malformed. A file is then split without being
+// read first.
+func SingleLine() Option { return func(s *settings) { s.lines.single = true } }
 
 // Ignore makes [Numbers] leave out the columns that a header gives these names.
 func Ignore(names ...string) Option {

@@ -59,17 +59,17 @@ func (r *recordReader[T]) begin() error {
 		return target != ignored && !s.columns[target].kind.isText()
 	})
 	r.watchHeader, r.watchTotals = allText && len(r.Names) > 1, !allText && !r.format.settings.verbatim
+	if !slices.ContainsFunc(s.columns, func(c column) bool { return c.kind == kindString }) {
+		r.window.Recycle()
+	}
 	return nil
 }
 
 // readPlain reads rows until one needs the table.
 func (r *recordReader[T]) readPlain(dst []T) (n int) {
-	if r.Separator == blankRuns {
-		return 0
-	}
 	text, limit := r.plainText()
 	pos := 0
-	var skips notData
+	skips := notData{comments: r.sniffer.lines.comments}
 	if r.watchHeader {
 		skips.header = r.Header
 	}
@@ -89,6 +89,9 @@ func (r *recordReader[T]) readPlain(dst []T) (n int) {
 				n, pos = n+rows, pos+length
 				continue
 			}
+		}
+		if r.Separator == blankRuns {
+			break // a grid takes single spaces, and the table all else
 		}
 		dst[n] = zero
 		end := r.decoder.plainRow(text, pos, unsafe.Pointer(&dst[n]))

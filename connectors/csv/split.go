@@ -30,11 +30,36 @@ func split(ctx context.Context, file format.File, size int64, s sniffer) ([]form
 	}
 	starts := []int64{window.Offset()}
 	if size > 0 && size < file.Size()-starts[0] && !d.Foreign {
-		if starts, err = rowStarts(ctx, file, d.Separator, starts[0], size); err != nil {
+		if s.lines.single {
+			starts, err = lineStarts(ctx, file, starts[0], size)
+		} else {
+			starts, err = rowStarts(ctx, file, d.Separator, starts[0], size)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
 	return scan.Parts(starts, file.Size(), d.encode()), nil
+}
+
+// lineStarts returns first and the starts of later lines, about size bytes apart.
+func lineStarts(ctx context.Context, file format.File, first, size int64) ([]int64, error) {
+	const peekSize = 4 << 10
+	starts := []int64{first}
+	for at := first + size - 1; at < file.Size() && ctx.Err() == nil; {
+		text, err := scan.Peek(file, at, peekSize)
+		if err != nil {
+			return nil, err
+		}
+		end := lineEnd(text, 0)
+		if at += int64(end); at+1 >= file.Size() {
+			break
+		}
+		if end < len(text) {
+			starts, at = append(starts, at+1), at+size
+		}
+	}
+	return starts, ctx.Err()
 }
 
 // rowStarts returns first and the starts of later rows, about size bytes apart.

@@ -134,7 +134,7 @@ func (t *table) next(use rowUse) error {
 	if !w.EOF && !tooLong {
 		text = scan.WholeRunes(text)
 	}
-	end, opened := t.quoting.rowEnd(t.Separator, text, t.scanned)
+	end, opened := t.rowEnd(text)
 	t.scanned, t.opened = end, max(t.opened, opened)
 	switch {
 	case end < len(text):
@@ -156,6 +156,14 @@ func (t *table) next(use rowUse) error {
 	}
 	t.consume(end)
 	return err
+}
+
+// rowEnd goes on with the search for the end of the row that text starts with.
+func (t *table) rowEnd(text string) (end, opened int) {
+	if t.sniffer.lines.single {
+		return lineEnd(text, t.scanned), -1
+	}
+	return t.quoting.rowEnd(t.Separator, text, t.scanned)
 }
 
 // checkTotals refuses the row Text[:end] if it is labelled as totals and is the
@@ -201,6 +209,12 @@ func (t *table) take(row string, use rowUse) error {
 		}
 	}
 	if t.watchHeader && t.repeatsHeader(row) {
+		return errNoRow
+	}
+	if t.sniffer.lines.comments && row[0] == '#' && !errorValue.MatchString(row) {
+		if lines := scan.LineAfter(row); lines > 1 {
+			return t.malformed(use, 0, 1, fmt.Errorf("a quote makes the comment run over %d lines: %w", lines, errRunsOn))
+		}
 		return errNoRow
 	}
 	if t.watchTotals && strings.HasPrefix(row, commentedOut) && !t.repeatsHeader(row) {
@@ -261,7 +275,7 @@ func (t *table) malformed(use rowUse, at, column int, err error) error {
 	case t.Foreign:
 	case i < len(t.Names):
 		name = t.Names[i]
-	case i < len(t.Targets):
+	case i < len(t.Targets) && t.Targets[i] != ignored:
 		name = use.columnName(t.Targets[i])
 	}
 	if t.window.Offset() < t.Unrecognised && t.sniffer.said.header == unsaid {

@@ -18,8 +18,8 @@ const (
 	overrun = 1 << 10
 )
 
-// A Window moves forward over a file. Bytes that it has shown are never
-// overwritten, so substrings of Text stay valid for good.
+// A Window moves forward over a file. Until Recycle is called, bytes that it has
+// shown are never overwritten, so substrings of Text stay valid for good.
 type Window struct {
 	// Text is what has been read and not yet consumed. Consume by reslicing it.
 	Text string
@@ -35,6 +35,9 @@ type Window struct {
 	start  int64 // where source was opened
 	read   int64 // the offset behind Text
 	wanted int64 // about where the caller will stop; negative if unknown
+
+	recycle bool
+	spare   []byte // a block that nothing refers to but Text
 
 	checked      int64 // bytes before this have been validated
 	suspectUntil int64 // bytes before this may be invalid
@@ -106,8 +109,20 @@ func (w *Window) renewBlock() {
 	if size > format.MaxRecordSize/2 {
 		size = max(format.MaxRecordSize, len(w.Text)) + blockSize
 	}
-	w.block = append(uncleared(size), w.Text...)
+	room := w.spare
+	if cap(room) < size || cap(room) > 2*blockSize {
+		room = uncleared(size)
+	}
+	if w.block = append(room[:0], w.Text...); w.recycle {
+		w.spare = w.block
+	}
+	w.Text = View(w.block)
 }
+
+// Recycle promises that nothing cut from later blocks is kept beyond the next
+// Fill, so that one block, which stays in the processor's cache, can serve for
+// all. It does nothing for a file of unknown size, whose errors hold on to text.
+func (w *Window) Recycle() { w.recycle = w.file.Size() >= 0 }
 
 // uncleared returns room for size bytes that has not been zeroed first, which
 // only a strings.Builder can give.
