@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,8 +14,12 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/sluice-engine/sluice/jobs/components"
 	"github.com/sluice-engine/sluice/jobs/greenbuildings"
 	"github.com/sluice-engine/sluice/jobs/kmeans"
+	"github.com/sluice-engine/sluice/jobs/pagerank"
+	"github.com/sluice-engine/sluice/jobs/terasort"
+	"github.com/sluice-engine/sluice/jobs/tpchq3"
 	"github.com/sluice-engine/sluice/jobs/wordcount"
 )
 
@@ -28,6 +33,15 @@ var generators = []struct {
 	{"greenbuildings", greenbuildings.Generate, "3f314aeb0c08ab77dbd5dd40ebec17dc7fed2d64cbaea7239f82eb1401d7e62e"},
 	{"kmeans", kmeans.Generate, "f8657e8abf44b2a948c76b988b347d9ee75cbe1efc45aeae1687093fd0f19291"},
 	{"wordcount", wordcount.Generate, "d2d83c784c4cfeb3f22af2e4e909a0130305b0fd87b6c8b1bd74000521fd48a2"},
+	{"sort", terasort.Generate, "e680496e9a6954e0a56383d5b232204b036684154940d404501c918021f8c943"},
+	{"pagerank", pagerank.Generate, "4d8af1b05fdd3c411aff2ac449f4101eb5e16dba2a9110afa2d5a7cba8ce5666"},
+	{"components", components.Generate, "4d8af1b05fdd3c411aff2ac449f4101eb5e16dba2a9110afa2d5a7cba8ce5666"},
+	{"tpch-q3", allTables, "2b2938e99d70641c9e67558e691af6bc773cd030161ac0bd630144a53625553f"},
+}
+
+// allTables writes the blocks of all three files to w, as they come.
+func allTables(w io.Writer, rows int64, seed uint64) error {
+	return tpchq3.Generate(func(string) (io.Writer, error) { return w, nil }, rows, seed)
 }
 
 func generateText(t *testing.T, generate generator, rows int64, seed uint64) string {
@@ -131,6 +145,25 @@ func TestGenerateWritesClusteredPoints(t *testing.T) {
 	// Points spread evenly would occupy nearly all 2,500 cells.
 	if cells := len(occupied); cells < 500 || cells > 1250 {
 		t.Errorf("points occupy %d cells, want 500 to 1,250", cells)
+	}
+}
+
+func TestGenerateWritesNumberedSortRecords(t *testing.T) {
+	const rows = 5000
+	records := sortRecords(t, rows, 1)
+	var firstBytes [256]int
+	for i, r := range records {
+		var filler string
+		for at := 48; at < 96; at += 4 {
+			filler += strings.Repeat(r[at:at+1], 4)
+		}
+		if r[10:] != fmt.Sprintf("\x00\x11%032X\x88\x99\xaa\xbb%s\xcc\xdd\xee\xff", i, filler) || strings.Trim(filler, "0123456789ABCDEF") != "" {
+			t.Fatalf("record %d is %q", i, r)
+		}
+		firstBytes[r[0]]++
+	}
+	if rarest := slices.Min(firstBytes[:]); len(records) != rows || rarest < 4 {
+		t.Errorf("%d records, of which %d have the rarest first byte", len(records), rarest)
 	}
 }
 

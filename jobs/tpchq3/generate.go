@@ -10,12 +10,6 @@ import (
 	"time"
 )
 
-const (
-	customerFile = "customer.tbl"
-	ordersFile   = "orders.tbl"
-	lineItemFile = "lineitem.tbl"
-)
-
 // Days are counted from 1992-01-01.
 const (
 	currentDay   = 1263 // 1995-06-17
@@ -41,7 +35,7 @@ func Generate(create func(name string) (io.Writer, error), rows int64, seed uint
 		return fmt.Errorf("cannot generate %d rows", rows)
 	}
 	var tables []*bufio.Writer
-	for _, name := range []string{customerFile, ordersFile, lineItemFile} {
+	for _, name := range []string{customerTable.file, orderTable.file, lineItemTable.file} {
 		w, err := create(name)
 		if err != nil {
 			return err
