@@ -113,7 +113,8 @@ func (w *Window) renewBlock() {
 	if cap(room) < size || cap(room) > 2*blockSize {
 		room = uncleared(size)
 	}
-	if w.block = append(room[:0], w.Text...); w.recycle {
+	room = append(room[:0], w.Text...)
+	if w.block = room; w.recycle {
 		w.spare = w.block
 	}
 	w.Text = View(w.block)
