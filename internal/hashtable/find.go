@@ -22,28 +22,73 @@ type batch struct {
 // Each step is a loop over the whole batch, with what it will read prefetched,
 // so that the cache misses of all the keys overlap.
 func (x *Index) Find(keys []string, spaces []int64, ids []int32) []int32 {
-	x.reserve(len(keys))
+	x.Reserve(len(keys))
 	if spaces != nil {
 		x.useSpaces()
 	}
-	ids = ids[:len(keys)]
-	x.Prefetch(keys, spaces, ids)
-	x.fresh = x.fresh[:0]
-	for _, i := range x.checkAll(keys, spaces, ids) {
-		space := spaceAt(spaces, int(i))
-		slot, id := x.search(keys[i], x.packed[i], x.hashes[i], space)
-		if id == Absent {
-			id = x.add(slot, keys[i], x.packed[i], x.hashes[i], space)
-			x.fresh = append(x.fresh, id)
+	ids, x.fresh = ids[:len(keys)], x.fresh[:0]
+	if x.narrow && spaces == nil {
+		if missed, ok := x.guessNarrow(keys, ids); ok {
+			for _, i := range missed {
+				ids[i] = x.findOne(keys[i], narrowEntry(keys[i]), x.hashes[i], 0)
+			}
+			return x.fresh
 		}
-		ids[i] = id
+	}
+	x.widen()
+	x.Prefetch(keys, spaces, ids)
+	for _, i := range x.checkAll(keys, spaces, ids) {
+		ids[i] = x.findOne(keys[i], x.packed[i], x.hashes[i], spaceAt(spaces, int(i)))
 	}
 	return x.fresh
+}
+
+func (x *Index) findOne(key string, e entry, hash uint32, space int64) int32 {
+	slot, id := x.search(key, e, hash, space)
+	if id == Absent {
+		id = x.add(slot, key, e, hash, space)
+		x.fresh = append(x.fresh, id)
+	}
+	return id
+}
+
+// LookupAll sets ids[i] to the id of keys[i] in space 0, or to Absent.
+func (x *Index) LookupAll(keys []string, ids []int32) {
+	ids = ids[:len(keys)]
+	if !x.narrow {
+		x.Prefetch(keys, nil, ids)
+		for _, i := range x.checkAll(keys, nil, ids) {
+			_, ids[i] = x.search(keys[i], x.packed[i], x.hashes[i], 0)
+		}
+	} else if missed, ok := x.guessNarrow(keys, ids); ok {
+		for _, i := range missed {
+			_, ids[i] = x.search(keys[i], narrowEntry(keys[i]), x.hashes[i], 0)
+		}
+	} else {
+		for i, key := range keys {
+			ids[i] = x.Lookup(key, 0)
+		}
+	}
+}
+
+// Reader returns the Index with working space of its own, so that several
+// goroutines can look keys up. It is good until the Index next changes.
+func (x *Index) Reader() *Index {
+	reader := *x
+	reader.batch = batch{}
+	return &reader
 }
 
 // Prefetch makes it quicker to look the keys up next. It sets each of ids to the
 // key's likely id, or to any below End, or to 0.
 func (x *Index) Prefetch(keys []string, spaces []int64, ids []int32) {
+	if x.narrow {
+		if _, ok := x.guessNarrow(keys, ids); !ok {
+			clear(ids[:len(keys)])
+		}
+		kernels.Prefetch(x.entries, ids)
+		return
+	}
 	n := len(keys)
 	x.packed, x.hashes, x.missed = slices.Grow(x.packed[:0], n)[:n], slices.Grow(x.hashes[:0], n)[:n], slices.Grow(x.missed[:0], n)[:n]
 	x.hashAll(keys, spaces, ids)
@@ -76,7 +121,7 @@ func (x *Index) hashAll(keys []string, spaces []int64, homes []int32) {
 		default:
 			e = x.pack(key)
 		}
-		hash := x.hash(e, spaceAt(spaces, i))
+		hash := x.wideHash(e, spaceAt(spaces, i))
 		packed[i], hashes[i], homes[i] = e, hash, int32(hash>>shift)
 	}
 }

@@ -27,6 +27,7 @@ type Index struct {
 	// spaces is by id. It stays empty until a space other than 0 is used.
 	spaces  []int64
 	spaced  bool
+	narrow  bool
 	free    []int32
 	arena   []byte
 	garbage int
@@ -37,7 +38,7 @@ type Index struct {
 
 // New returns an empty Index.
 func New() *Index {
-	x := &Index{seeds: [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}}
+	x := &Index{narrow: true, seeds: [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}}
 	x.rehash(minSlots)
 	return x
 }
@@ -57,6 +58,13 @@ func (x *Index) Size() int {
 }
 
 func (x *Index) hash(e entry, space int64) uint32 {
+	if x.narrow {
+		return x.narrowHash(uint32(e.lo))
+	}
+	return x.wideHash(e, space)
+}
+
+func (x *Index) wideHash(e entry, space int64) uint32 {
 	return uint32((fold(e.lo^x.seeds[0], e.hi^x.seeds[1]) ^ uint64(space)) * 0x9e3779b97f4a7c15 >> 32)
 }
 
@@ -76,11 +84,14 @@ func (x *Index) Lookup(key string, space int64) int32 {
 
 // Insert returns the id of a key, adding it if it is missing.
 func (x *Index) Insert(key string, space int64) (id int32, added bool) {
-	x.reserve(1)
+	x.Reserve(1)
 	if space != 0 {
 		x.useSpaces()
 	}
 	e := x.pack(key)
+	if x.narrow && !isNarrow(e, space) {
+		x.widen()
+	}
 	hash := x.hash(e, space)
 	slot, id := x.search(key, e, hash, space)
 	if id != Absent {

@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"encoding/binary"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -101,6 +102,40 @@ func checkAgainst(t *testing.T, x *Index, model map[name]int32) {
 	}
 	if id := x.Lookup("missing", 0); id != Absent {
 		t.Fatalf("found a missing key at %d", id)
+	}
+}
+
+func TestSmallIntegersAreFoundBeforeAndAfterAnotherKeyComes(t *testing.T) {
+	word := func(n uint64) string { return string(binary.LittleEndian.AppendUint64(nil, n)) }
+	for _, other := range []name{{word(1<<32 + 5), 0}, {"five", 0}, {word(5), 1}} {
+		random, x, model := rand.New(rand.NewPCG(1, 0)), New(), map[name]int32{}
+		for step := range 200 {
+			batch, ids := make([]string, 200), make([]int32, 200)
+			for i := range batch {
+				batch[i] = word(random.Uint64N(9000) * 477_001 % (1 << 32))
+			}
+			if step%3 == 0 {
+				batch[0], batch[1] = word(5), other.key
+			}
+			x.Reader().LookupAll(batch, ids)
+			for i, key := range batch {
+				if want, ok := model[name{key, 0}]; ok != (ids[i] != Absent) || ok && ids[i] != want {
+					t.Fatalf("%q is at %d, and had %d, %v", key, ids[i], want, ok)
+				}
+			}
+			batch[1] = batch[2]
+			x.Find(batch, nil, ids)
+			for i, key := range batch {
+				model[name{key, 0}] = ids[i]
+			}
+			x.Delete(ids[9])
+			if delete(model, name{batch[9], 0}); step == 100 {
+				model[other], _ = x.Insert(other.key, other.space)
+			}
+			if checkAgainst(t, x, model); x.narrow != (step < 100) {
+				t.Fatalf("narrow is %v at step %d", x.narrow, step)
+			}
+		}
 	}
 }
 

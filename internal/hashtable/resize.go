@@ -7,8 +7,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/memory"
 )
 
-// reserve makes room for n more keys with at most half the slots in use.
-func (x *Index) reserve(n int) {
+// Reserve makes room for n more keys with at most half the slots in use.
+func (x *Index) Reserve(n int) {
 	if wanted := 2 * (x.Len() + n); wanted > len(x.slots) {
 		x.rehash(1 << bits.Len(uint(wanted-1)))
 	}
@@ -17,20 +17,25 @@ func (x *Index) reserve(n int) {
 	}
 }
 
-// rehash goes by id, so that early keys, which tend to be frequent, get their first slots.
+// rehash goes through the slots in order, which is that of the new slots too.
+// Early keys, which tend to be frequent, thus stay ahead of those that they displaced.
 func (x *Index) rehash(slots int) {
+	old := x.slots
 	x.slots, x.shift = memory.Table[uint64](slots, slots), uint8(32-bits.TrailingZeros(uint(slots)))
-	for id := range x.End() {
-		if !x.Has(id) {
-			continue
+	for _, slot := range old {
+		if slot != 0 {
+			x.occupy(slot)
 		}
-		hash := x.hashOf(id)
-		slot := int(hash >> x.shift)
-		for x.slots[slot] != 0 {
-			slot = (slot + 1) & (slots - 1)
-		}
-		x.slots[slot] = uint64(hash)<<32 | uint64(id+1)
 	}
+}
+
+// occupy puts a hash and id in the first free slot for it.
+func (x *Index) occupy(content uint64) {
+	slot := int(uint32(content>>32) >> x.shift)
+	for x.slots[slot] != 0 {
+		slot = (slot + 1) & (len(x.slots) - 1)
+	}
+	x.slots[slot] = content
 }
 
 func (x *Index) hashOf(id int32) uint32 {

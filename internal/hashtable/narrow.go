@@ -1,0 +1,71 @@
+package hashtable
+
+import (
+	"encoding/binary"
+	"slices"
+	"unsafe"
+
+	"github.com/sluice-engine/sluice/internal/kernels"
+)
+
+// An Index is narrow while all its keys are eight-byte integers below 2³², in
+// space 0, as most ids are. Its hash is then one to one, so a slot alone tells
+// whether it is a key's, and a look-up misses the cache once rather than twice.
+
+func isNarrow(e entry, space int64) bool { return e.lo>>32 == 0 && e.hi == 8<<56 && space == 0 }
+
+func (x *Index) narrowHash(key uint32) uint32 {
+	hash := (key ^ uint32(x.seeds[0])) * 0x9e3779b1
+	hash = (hash ^ hash>>15) * 0x85ebca6b
+	return (hash ^ hash>>13) * 0xc2b2ae35
+}
+
+func (x *Index) widen() {
+	if !x.narrow {
+		return
+	}
+	x.narrow = false
+	clear(x.slots)
+	for id := range x.End() {
+		if x.Has(id) {
+			x.occupy(uint64(x.hashOf(id))<<32 | uint64(id+1))
+		}
+	}
+}
+
+// guessNarrow sets the ids of the keys that are in their first or second slot,
+// and 0 for the others, whose places it returns. It gives up if a key is not narrow.
+func (x *Index) guessNarrow(keys []string, ids []int32) (missed []int32, ok bool) {
+	n := len(keys)
+	x.hashes, x.missed = slices.Grow(x.hashes[:0], n)[:n], slices.Grow(x.missed[:0], n)[:n]
+	hashes, missed, ids, shift := x.hashes, x.missed, ids[:n], x.shift&31
+	var all uint64
+	for i, key := range keys {
+		if len(key) != 8 {
+			return nil, false
+		}
+		word := wordOf(key)
+		hash := x.narrowHash(uint32(word))
+		all, hashes[i], ids[i] = all|word, hash, int32(hash>>shift)
+	}
+	if all>>32 != 0 {
+		return nil, false
+	}
+	kernels.Prefetch(x.slots, ids)
+	slots, count := x.slots, 0
+	for i, hash := range hashes {
+		// Without its hash, a key's own slot is its id plus one, and any other is 0 or above 2³².
+		first, second := slots[ids[i]]^uint64(hash)<<32, slots[int(ids[i]+1)&(len(slots)-1)]^uint64(hash)<<32
+		id := min(first-1, second-1)
+		absent := -((id>>31 + 1<<33 - 1) >> 33)
+		ids[i], missed[count] = int32(id&^absent), int32(i)
+		count += int(absent & 1)
+	}
+	return missed[:count], true
+}
+
+func wordOf(key string) uint64 {
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Pointer(unsafe.StringData(key)))[:])
+}
+
+func narrowEntry(key string) entry { return entry{wordOf(key), 8 << 56} }
