@@ -95,6 +95,15 @@ func (c *Codec[T]) DecodeBatch(dst []T, src []byte) (batch []T, rest []byte, err
 	return batch, rest, nil
 }
 
+// DecodeAll overwrites dst with as many values, which Append wrote one after
+// another to make src. Their strings are cut from one allocation.
+func (c *Codec[T]) DecodeAll(dst []T, src []byte) error {
+	if !(*Untyped)(c).Dense() {
+		clear(dst)
+	}
+	return (*Untyped)(c).decodeAll(src, base(dst), len(dst))
+}
+
 // Clone makes dst a deep copy of src that shares no memory with it, strings
 // included. The two must be equally long, and may be the same slice. Short
 // strings are packed into blocks of at most 16 KiB.

@@ -146,3 +146,22 @@ func (u *Untyped) Size(values unsafe.Pointer, n int) int {
 }
 
 func bytesAt(p unsafe.Pointer, n int) []byte { return unsafe.Slice((*byte)(p), n) }
+
+// Dense reports whether a value's encoding is its memory.
+func (u *Untyped) Dense() bool { return u.code.root.dense() }
+
+// decodeAll fills in n values from what Append wrote for each, which is all of src.
+func (u *Untyped) decodeAll(src []byte, values unsafe.Pointer, n int) error {
+	root, d := u.code.root, newDecoder(src)
+	if u.contents.Strings {
+		d.text = make([]byte, max(0, len(src)-n*root.minBytes))
+	}
+	err := d.values(root, values, n, 0)
+	if err == nil && d.pos < len(src) {
+		err = errDamaged
+	}
+	if err != nil {
+		return fmt.Errorf("decode %v: %w", root.typ, err)
+	}
+	return nil
+}

@@ -18,3 +18,6 @@ func PrefetchAt(table unsafe.Pointer, size uintptr, length int, indexes []int32)
 		prefetch(table, size, indexes)
 	}
 }
+
+// PrefetchEach starts loading about 128 bytes at each address, and does not wait.
+func PrefetchEach(addresses []unsafe.Pointer) { prefetchEach(addresses) }

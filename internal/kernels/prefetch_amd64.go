@@ -4,3 +4,6 @@ import "unsafe"
 
 //go:noescape
 func prefetch(table unsafe.Pointer, size uintptr, indexes []int32)
+
+//go:noescape
+func prefetchEach(addresses []unsafe.Pointer)

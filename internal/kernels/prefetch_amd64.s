@@ -19,3 +19,22 @@ next:
 
 done:
 	RET
+
+// func prefetchEach(addresses []unsafe.Pointer)
+TEXT ·prefetchEach(SB), NOSPLIT, $0-24
+	MOVQ addresses_base+0(FP), SI
+	MOVQ addresses_len+8(FP), CX
+	LEAQ (SI)(CX*8), SI
+	NEGQ CX
+	JZ   done
+
+next:
+	MOVQ       (SI)(CX*8), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 64(AX)
+	PREFETCHT0 112(AX)
+	INCQ       CX
+	JNZ        next
+
+done:
+	RET

@@ -15,3 +15,11 @@ func prefetch(table unsafe.Pointer, size uintptr, indexes []int32) {
 	}
 	runtime.KeepAlive(sum)
 }
+
+func prefetchEach(addresses []unsafe.Pointer) {
+	var sum byte
+	for _, address := range addresses {
+		sum += *(*byte)(address)
+	}
+	runtime.KeepAlive(sum)
+}

@@ -15,6 +15,7 @@ import (
 type Budget struct {
 	process int64
 	used    atomic.Int64
+	reclaim atomic.Pointer[func(bytes int64) error]
 }
 
 // NewBudget returns the budget of a process that may use so many bytes in all.
@@ -25,6 +26,10 @@ func (b *Budget) Limit() int64 { return b.process / 2 }
 
 // Used is what is reserved now.
 func (b *Budget) Used() int64 { return b.used.Load() }
+
+// OnShortage sets what frees about so many bytes when a reservation does not
+// fit. It is called from any goroutine, and must not call Resize to grow.
+func (b *Budget) OnShortage(reclaim func(bytes int64) error) { b.reclaim.Store(&reclaim) }
 
 // Reserve starts an empty reservation. What says what it holds, for errors.
 func (b *Budget) Reserve(what string) *Reservation { return &Reservation{budget: b, what: what} }
@@ -39,21 +44,39 @@ type Reservation struct {
 // Size is what the reservation holds.
 func (r *Reservation) Size() int64 { return r.size }
 
-// Resize makes the reservation size bytes, or leaves it as it is and returns
-// an *ExhaustedError. Shrinking always succeeds.
+// Resize makes the reservation size bytes, moving what is only cached to disk
+// if need be, or else leaves it as it is and returns an *ExhaustedError.
+// Shrinking always succeeds.
 func (r *Reservation) Resize(size int64) error {
+	b := r.budget
+	for !r.TryResize(size) {
+		used, reclaim := b.Used(), b.reclaim.Load()
+		if reclaim != nil && size <= b.Limit() {
+			if err := (*reclaim)(used + size - r.size - b.Limit()); err != nil {
+				return err
+			}
+		}
+		if b.Used() >= used && !r.TryResize(size) {
+			return &ExhaustedError{what: r.what, wanted: size, others: used - r.size, budget: b}
+		}
+	}
+	return nil
+}
+
+// TryResize is Resize with only the memory that is free.
+func (r *Reservation) TryResize(size int64) bool {
 	b, growth := r.budget, size-r.size
 	for growth != 0 {
 		used := b.used.Load()
 		if growth > 0 && used+growth > b.Limit() {
-			return &ExhaustedError{what: r.what, wanted: size, others: used - r.size, budget: b}
+			return false
 		}
 		if b.used.CompareAndSwap(used, used+growth) {
 			break
 		}
 	}
 	r.size = size
-	return nil
+	return true
 }
 
 // Release gives everything back.

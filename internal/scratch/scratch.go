@@ -17,17 +17,20 @@ const (
 	newPrefix = "sluice-new-"
 )
 
-// Folder is a folder under os.TempDir.
+// Folder is a temporary folder.
 type Folder struct {
 	path string
 	lock *os.File
 }
 
-// New makes a Folder. It gets its lasting name only once it is locked, so that
-// no other process takes it for a leftover.
-func New() (*Folder, error) {
-	Sweep()
-	made, err := os.MkdirTemp("", newPrefix)
+// New makes a Folder in parent. It gets its lasting name only once it is locked,
+// so that no other process takes it for a leftover.
+func New(parent string) (*Folder, error) {
+	Sweep(parent)
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return nil, err
+	}
+	made, err := os.MkdirTemp(parent, newPrefix)
 	if err != nil {
 		return nil, err
 	}
@@ -48,11 +51,11 @@ func (f *Folder) Path() string { return f.path }
 func (f *Folder) Remove() error { return errors.Join(os.RemoveAll(f.path), f.lock.Close()) }
 
 // Sweep removes the folders of processes that have died, as far as it is allowed to.
-func Sweep() {
-	entries, _ := os.ReadDir(os.TempDir())
+func Sweep(parent string) {
+	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), prefix) {
-			left := Folder{path: filepath.Join(os.TempDir(), entry.Name())}
+			left := Folder{path: filepath.Join(parent, entry.Name())}
 			if left.lock, _ = lock(left.path); left.lock != nil {
 				_ = left.Remove()
 			}

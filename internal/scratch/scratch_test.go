@@ -8,18 +8,17 @@ import (
 
 func TestNewRemovesOnlyWhatDeadProcessesLeft(t *testing.T) {
 	root := t.TempDir()
-	t.Setenv("TMPDIR", root)
 	left, foreign := filepath.Join(root, prefix+"1", "data"), filepath.Join(root, "other")
 	for _, folder := range []string{left, foreign} {
 		if err := os.MkdirAll(folder, 0o700); err != nil {
 			t.Fatal(err)
 		}
 	}
-	first, err := New()
+	first, err := New(root)
 	if err != nil {
 		t.Fatal(err)
 	}
-	second, err := New()
+	second, err := New(root)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,9 +1,11 @@
 package state
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"time"
 
@@ -42,13 +44,13 @@ type spillDB struct {
 	}
 }
 
-func openSpillDB(budget *memory.Budget) (*spillDB, error) {
+func openSpillDB(budget *memory.Budget, parent string) (*spillDB, error) {
 	memtable := min(max(budget.Limit()/4/memtablesHeld, minMemtable), maxMemtable)
 	reservation := budget.Reserve("Badger")
 	if err := reservation.Resize(min(memtable*memtablesHeld, budget.Limit()/4)); err != nil {
 		return nil, err
 	}
-	folder, err := scratch.New()
+	folder, err := scratch.New(parent)
 	if err != nil {
 		reservation.Release()
 		return nil, err
@@ -89,7 +91,7 @@ func (b *Backend) newSpillTable(name string, newForm func() hashtable.Form) (_ *
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.spill == nil {
-		if b.spill, err = openSpillDB(b.Memory); err != nil {
+		if b.spill, err = openSpillDB(b.Memory, cmp.Or(b.SpillFolder, os.TempDir())); err != nil {
 			return nil, err
 		}
 	}

@@ -16,8 +16,10 @@ type Backend struct {
 	Memory *memory.Budget
 	// Folder is where checkpoints go, or "" if the job keeps none.
 	Folder string
-	// Badger lets durable stores move entries to disk.
-	Badger bool
+	// Badger lets durable stores move entries to disk, in SpillFolder. Those of
+	// batch operators always may.
+	Badger      bool
+	SpillFolder string
 	// Stores is how many durable stores the process may have at once.
 	Stores int
 
@@ -76,7 +78,7 @@ type Store struct {
 func (b *Backend) NewStore(ctx context.Context, owner Owner) *Store {
 	s := &Store{
 		ctx: ctx, backend: b, owner: owner, reservation: b.Memory.Reserve("its tables"),
-		saved: owner.Durable && owner.Streaming && b.Folder != "", spills: owner.Durable && b.Badger,
+		saved: owner.Durable && owner.Streaming && b.Folder != "", spills: owner.Durable && (b.Badger || !owner.Streaming),
 	}
 	if s.saved {
 		s.spareBlocks = make(chan []byte, b.queueLength())
@@ -102,6 +104,9 @@ func (s *Store) Offered(bytes int) {
 
 // Size is the memory that the tables held when the store last settled.
 func (s *Store) Size() int64 { return s.reservation.Size() }
+
+// Weigh is the memory that the tables hold now, for an operator that accounts for it itself.
+func (s *Store) Weigh() (int64, error) { return s.size() }
 
 // Settle accounts for the tables' memory, spilling if need be. It is called
 // between batches, and ends the life of every id.
