@@ -145,7 +145,11 @@ func TestAStreamingJobThatNeeds8SlotsAndHas4Fails(t *testing.T) {
 func TestRunningOutOfMemoryNamesTheOperatorAndTheRemedy(t *testing.T) {
 	r := newRig(t)
 	r.wantError(r.failure(func(env *dataflow.Env) error {
-		values.Collect(op.Rebalance(op.Map(values.Generate(env, 5_000_000, itself), itself, dataflow.Name("hoarder"))))
+		set := op.NewBroadcastSet(values.Generate(env, 5_000_000, itself))
+		values.Collect(op.MapWith(values.Generate(env, 1, itself), func(s *dataflow.Subtask) (func(int64) (int64, error), error) {
+			_, err := set.Records(s)
+			return func(i int64) (int64, error) { return i, nil }, err
+		}, op.Uses(set), dataflow.Name("hoarder")))
 		return nil
 	}, dataflow.WithMemory(16<<20)), "out of memory", "--memory 16MiB", "raise --memory", "in hoarder (load_test.go:")
 

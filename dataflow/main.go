@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/savepoints"
+	"github.com/sluice-engine/sluice/internal/scratch"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/task"
 )
@@ -99,6 +100,7 @@ func runMain(define func(*Env) error, s *settings.Settings, out *console.Console
 	} else {
 		memory.Govern(heap)
 	}
+	scratch.Sweep(s.SpillDir)
 	if s.CPUProfile != "" {
 		stop, err := startProfile(s.CPUProfile)
 		if err != nil {

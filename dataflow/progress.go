@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/sluice-engine/sluice/internal/console"
+	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/settings"
 )
 
@@ -88,6 +89,16 @@ func summarize(r *Result, s *settings.Settings) string {
 	}
 	if r.Rounds > 0 {
 		lines = append(lines, fmt.Sprintf("rounds: %d", r.Round))
+	}
+	if r.Spilled > 0 {
+		lines = append(lines, "spilled to disk: "+memory.Size(r.Spilled))
+	}
+	if o := r.skewed; o != nil {
+		most := slices.Max(o.BySubtask)
+		lines = append(lines, fmt.Sprintf("skew: subtask %d of the %d of %s got %d%% of its records", slices.Index(o.BySubtask, most), len(o.BySubtask), o.Name, 100*most/o.RecordsIn))
+	}
+	if r.Retries > 0 {
+		lines = append(lines, fmt.Sprintf("tasks retried: %d", r.Retries))
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Counters)) {
 		lines = append(lines, fmt.Sprintf("%s: %s", name, humanize.Comma(r.Counters[name])))

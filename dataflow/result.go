@@ -1,8 +1,10 @@
 package dataflow
 
 import (
+	"slices"
 	"time"
 
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/eventtime"
 	"github.com/sluice-engine/sluice/internal/graph"
 )
@@ -16,10 +18,17 @@ type Result struct {
 	// Counters has the total of each named counter.
 	Counters  map[string]int64
 	Operators []OperatorResult
+	// Spilled is the bytes, compressed, that batch operators and results put on disk.
+	Spilled     int64
+	accumulated []control.Accumulated
+	// skewed is the first keyed operator of which one subtask got far more than its share.
+	skewed *OperatorResult
 
 	// ResumedFrom is the checkpoint or savepoint that the job went on from, if any.
 	ResumedFrom           string
 	Checkpoints, Restarts int
+	// Retries is how many times a batch task that had failed was run again.
+	Retries int
 	// Stopped is set if Stop ended the job before its input did.
 	Stopped bool
 	// AlreadyFinished is set if an earlier run had finished the job, so this one did nothing.
@@ -41,6 +50,8 @@ type Result struct {
 type OperatorResult struct {
 	Name                  string
 	RecordsIn, RecordsOut int64
+	// BySubtask is each subtask's part of RecordsIn, which shows a key that has more than its share.
+	BySubtask []int64
 	// Busy and BackPressured are how long the operator's chain has worked, and
 	// waited for its consumers.
 	Busy, BackPressured time.Duration
@@ -51,6 +62,7 @@ func (j *Job) describe() *Result {
 	r := &Result{
 		Duration: time.Since(j.began), Counters: map[string]int64{}, ResumedFrom: status.From, Checkpoints: status.Checkpoints, Restarts: status.Restarts,
 		Stopped: status.Stopped, AlreadyFinished: status.AlreadyFinished, Waiting: status.Waiting, HeldBy: status.Holder,
+		Spilled: status.Spilled, accumulated: status.Accumulated, Retries: status.Retries,
 	}
 	if r.Progress, r.Round, r.Rounds = -1, status.Round, status.Rounds; status.Total > 0 {
 		r.Progress = float64(status.Done) / float64(status.Total)
@@ -60,7 +72,12 @@ func (j *Job) describe() *Result {
 	}
 	for id, counts := range status.Operators {
 		node := &j.plan.Nodes[id]
-		r.Operators = append(r.Operators, OperatorResult{node.Name, counts.RecordsIn, counts.RecordsOut, counts.Busy, counts.BackPressured})
+		bySubtask := make([]int64, node.Parallelism)
+		copy(bySubtask, counts.BySubtask)
+		r.Operators = append(r.Operators, OperatorResult{node.Name, counts.RecordsIn, counts.RecordsOut, bySubtask, counts.Busy, counts.BackPressured})
+		if r.skewed == nil && j.isSkewed(id, bySubtask, counts.RecordsIn) {
+			r.skewed = new(r.Operators[id])
+		}
 		if node.Is(graph.Source) {
 			r.Read += counts.RecordsOut
 		} else if node.Is(graph.Sink) {
@@ -71,4 +88,14 @@ func (j *Job) describe() *Result {
 		}
 	}
 	return r
+}
+
+// minSkew is the fewest records whose uneven spread is worth a word.
+const minSkew = 100_000
+
+// isSkewed reports whether a subtask after a shuffle by key got twice as many records as the others do on average.
+func (j *Job) isSkewed(node int, bySubtask []int64, total int64) bool {
+	most, others := slices.Max(bySubtask), int64(len(bySubtask)-1)
+	return others > 0 && most >= minSkew && most*others > 2*(total-most) &&
+		slices.ContainsFunc(j.plan.Inputs(node), func(edge int) bool { return j.plan.Edges[edge].Partitioning == graph.Hash })
 }

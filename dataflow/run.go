@@ -80,7 +80,7 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	if channels := plan.Channels(); channels*channelSize > s.Memory {
 		return nil, Usagef("this parallelism takes %d channels between subtasks, which --memory %s has no room for: lower it, or raise --memory", channels, memory.Size(s.Memory))
 	}
-	submission := jobmanager.JobConfig{Plan: plan, Logger: s.Logger, CheckpointTimeout: s.CheckpointTimeout, Coordinator: coordinator.New(coordinator.Config{
+	submission := jobmanager.JobConfig{Plan: plan, Logger: s.Logger, CheckpointTimeout: s.CheckpointTimeout, Retries: s.Restarts, Coordinator: coordinator.New(coordinator.Config{
 		Program: program, Logger: s.Logger, Folder: s.CheckpointDir, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState,
 	})}
 	if s.CheckpointDir != "" && plan.Streaming {
@@ -88,12 +88,13 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	} else if s.CheckpointDir != "" {
 		s.Logger.Warn("a batch job records only that it finished; for checkpoints on the way, run with --mode streaming")
 	}
-	worker := taskmanager.JobConfig{
-		Program: program, Memory: memory.NewBudget(s.Memory), BatchSize: s.BatchSize, Wire: s.Wire, MaxRate: s.MaxRate,
-		CheckpointFolder: s.CheckpointDir, Badger: s.State == settings.Badger, ProgressEvery: s.ProgressEvery, Logger: s.Logger,
-	}
 	if s.Slots == 0 {
 		s.Slots = slices.MaxFunc(plan.Stages, func(a, b graph.Stage) int { return a.Parallelism - b.Parallelism }).Parallelism
+	}
+	worker := taskmanager.JobConfig{
+		Program: program, Memory: memory.NewBudget(s.Memory), SpillFolder: s.SpillDir, Slots: s.Slots,
+		BatchSize: s.BatchSize, Wire: s.Wire, MaxRate: s.MaxRate,
+		CheckpointFolder: s.CheckpointDir, Badger: s.State == settings.Badger, ProgressEvery: s.ProgressEvery, Logger: s.Logger,
 	}
 	host, _ := os.Hostname() // only a hint for placement
 

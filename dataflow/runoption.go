@@ -32,7 +32,7 @@ type Backend string
 const (
 	// Heap keeps all state in memory.
 	Heap Backend = settings.Heap
-	// Badger keeps in memory what fits, and the rest in the temporary folder.
+	// Badger keeps in memory what fits, and the rest in the spill folder.
 	Badger Backend = settings.Badger
 )
 
@@ -53,6 +53,11 @@ func WithMode(mode Mode) RunOption {
 // and results. Run leaves Go's own memory limit to the caller.
 func WithMemory(bytes int64) RunOption {
 	return RunOption{func(s *settings.Settings) { s.Memory = bytes }}
+}
+
+// WithSpillDir sets the folder for what does not fit in memory. The default is os.TempDir.
+func WithSpillDir(folder string) RunOption {
+	return RunOption{func(s *settings.Settings) { s.SpillDir = folder }}
 }
 
 // WithBatchSize sets the most records in a batch. The default is 1024.
@@ -84,8 +89,8 @@ func WithCheckpointsKept(checkpoints int) RunOption {
 	return RunOption{func(s *settings.Settings) { s.CheckpointsKept = checkpoints }}
 }
 
-// WithRestarts sets how often in a row a streaming job with checkpoints restarts
-// after a failure. The default is 3.
+// WithRestarts sets how often in a row a failed batch task, or a streaming job
+// with checkpoints, starts again. The default is 3.
 func WithRestarts(restarts int) RunOption {
 	return RunOption{func(s *settings.Settings) { s.Restarts = restarts }}
 }

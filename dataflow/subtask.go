@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"sync/atomic"
 
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -49,6 +50,10 @@ type Counter atomic.Int64
 
 // Add adds to the total.
 func (c *Counter) Add(n int64) { (*atomic.Int64)(c).Add(n) }
+
+// Permanent marks an error as one that trying again would only repeat, so that
+// a batch task that fails with it is not retried. Permanent(nil) is nil.
+func Permanent(err error) error { return control.Permanent(err) }
 
 // RunID tells one run of a job from every other. Sinks build names from it.
 type RunID struct {

@@ -21,7 +21,7 @@ type JobConfig struct {
 	Logger      *slog.Logger
 	// CheckpointInterval is 0 if checkpoints are taken only on request.
 	CheckpointInterval, CheckpointTimeout time.Duration
-	Restarts                              int
+	Restarts, Retries                     int
 	SlotTimeout                           time.Duration
 }
 
@@ -60,7 +60,7 @@ func (m *JobManager) Submit(ctx context.Context, config JobConfig) *Job {
 		m.jobs[j.id] = j
 		m.step(scheduler.Submitted{Job: j.id, Plan: config.Plan, Settings: scheduler.Settings{
 			Checkpoints: checkpoints.Settings{Interval: config.CheckpointInterval, Timeout: config.CheckpointTimeout},
-			Restarts:    config.Restarts, SlotTimeout: config.SlotTimeout,
+			Restarts:    config.Restarts, Retries: config.Retries, SlotTimeout: config.SlotTimeout,
 		}})
 		if ctx.Err() != nil {
 			m.step(scheduler.Cancelled{Job: j.id, Cause: context.Cause(ctx)})

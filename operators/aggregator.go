@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -75,6 +76,60 @@ func Reducing[T any](combine func(a, b T) T) Aggregator[T, Reduction[T], T] {
 		Merge: func(r *Reduction[T], other Reduction[T]) {
 			if other.set {
 				add(r, other.value)
+			}
+		},
+	}
+}
+
+// Number is what Summing adds.
+type Number interface {
+	~int | ~int32 | ~int64 | ~uint | ~uint32 | ~uint64 | ~float32 | ~float64
+}
+
+// Summing adds a number of each record. The last digits of a sum of floats
+// depend on the order of the records; Summarize's hardly do.
+func Summing[T any, N Number](number func(T) N) Aggregator[T, N, N] {
+	return Aggregator[T, N, N]{
+		Add: func(sum *N, record T) { *sum += number(record) }, Merge: func(sum *N, other N) { *sum += other }, Result: itself[N],
+		addAll: func(sums []N, ids []int32, records []T) {
+			for i, id := range ids {
+				sums[id] += number(records[i])
+			}
+		},
+	}
+}
+
+// Least finds the lowest of a value of each record, as min does.
+func Least[T any, V cmp.Ordered](value func(T) V) Aggregator[T, Reduction[V], V] {
+	return extreme(value, false)
+}
+
+// Greatest finds the highest of a value of each record, as max does.
+func Greatest[T any, V cmp.Ordered](value func(T) V) Aggregator[T, Reduction[V], V] {
+	return extreme(value, true)
+}
+
+func extreme[T any, V cmp.Ordered](value func(T) V, greatest bool) Aggregator[T, Reduction[V], V] {
+	add := func(r *Reduction[V], v V) {
+		switch {
+		case !r.set:
+			r.value, r.set = v, true
+		case greatest:
+			r.value = max(r.value, v)
+		default:
+			r.value = min(r.value, v)
+		}
+	}
+	return Aggregator[T, Reduction[V], V]{
+		Add: func(r *Reduction[V], record T) { add(r, value(record)) }, Result: func(r Reduction[V]) V { return r.value },
+		Merge: func(r *Reduction[V], other Reduction[V]) {
+			if other.set {
+				add(r, other.value)
+			}
+		},
+		addAll: func(all []Reduction[V], ids []int32, records []T) {
+			for i, id := range ids {
+				add(&all[id], value(records[i]))
 			}
 		},
 	}

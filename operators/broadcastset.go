@@ -32,7 +32,7 @@ func (b *BroadcastSet[T]) Records(s *dataflow.Subtask) ([]T, error) {
 	}
 	var records []T
 	held := c.Reserve("a broadcast set")
-	err := c.Sides[side].(task.Side[T])(func(batch task.Batch[T]) error {
+	err := c.Sides[side].(task.Side[T]).Read(task.Own, func(batch task.Batch[T]) error {
 		records = append(records, batch.Records...)
 		return held.Resize(held.Size() + int64(b.flow.Codec().Size(batch.Records)))
 	})

@@ -37,7 +37,7 @@ func combine[K, T, A, R any](in keyed[K, T], config build.Config, aggregator Agg
 	if grid == nil {
 		in.flow = in.flow.Untimed()
 	}
-	_, partials := build.Step(in.flow, build.Config{Name: config.Name + " (partial)"}, config.Traits&graph.ReadOnly, func(c *task.Context, out *task.Output[partial[K, T, A]]) (task.Operator[T], error) {
+	_, partials := build.Step(in.flow, build.Config{Name: config.Name + " (partial)"}, config.Traits&graph.ReadOnly|graph.KeepsKeys, func(c *task.Context, out *task.Output[partial[K, T, A]]) (task.Operator[T], error) {
 		m := &combiner[K, T, A]{
 			folder: newFolder(c, folding[K, T, A]{in, aggregator.addBatch}, spec), c: c, out: out, emitter: task.NewEmitter(out), add: aggregator.Add,
 			panes: paneFinder{grid: grid}, maxSize: min(maxCombinerSize, c.Task.Memory.Limit()/4/int64(c.Node.Parallelism)),
@@ -47,7 +47,7 @@ func combine[K, T, A, R any](in keyed[K, T], config build.Config, aggregator Agg
 		return task.Operator[T]{Push: m.push, Handle: m.handle}, nil
 	})
 	return folding[K, partial[K, T, A], A]{
-		keyed[K, partial[K, T, A]]{partials, func(p partial[K, T, A]) K { return p.Key }, in.encoding},
+		keyed[K, partial[K, T, A]]{partials, func(p partial[K, T, A]) K { return p.Key }, in.encoding, in.id},
 		func(accumulators []A, ids []int32, partials []partial[K, T, A]) {
 			for i, id := range ids {
 				if p := &partials[i]; p.Record != nil {

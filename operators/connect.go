@@ -58,5 +58,6 @@ func tag[E dataflow.Extent, K, A, B any](first Keyed[E, K, A], second Keyed[E, K
 	}
 	firsts := Map(dataflow.Flow[E, A](first.flow), func(a A) either[A, B] { return either[A, B]{First: a} }, dataflow.Name("First input"))
 	seconds := Map(dataflow.Flow[E, B](second.flow), func(b B) either[A, B] { return either[A, B]{Second: b, IsSecond: true} }, dataflow.Name("Second input"))
-	return keyed[K, either[A, B]]{build.Flow[either[A, B]](firsts), key, first.encoding}, keyed[K, either[A, B]]{build.Flow[either[A, B]](seconds), key, first.encoding}
+	return keyed[K, either[A, B]]{build.Flow[either[A, B]](firsts), key, first.encoding, first.id},
+		keyed[K, either[A, B]]{build.Flow[either[A, B]](seconds), key, first.encoding, second.id}
 }

@@ -123,9 +123,9 @@ func ExampleWindow() {
 	// bob from 09:00: 1
 }
 
-func ExampleTopN() {
+func ExampleWindowTopN() {
 	printSorted(func(env *dataflow.Env) dataflow.DataSet[string] {
-		top := op.TopN(payments(env), op.Tumbling(time.Hour), 2, func(a, b payment) int { return cmp.Compare(a.Amount, b.Amount) })
+		top := op.WindowTopN(payments(env), op.Tumbling(time.Hour), 2, func(a, b payment) int { return cmp.Compare(a.Amount, b.Amount) })
 		return op.Map(top, func(w op.Windowed[struct{}, []payment]) string {
 			return fmt.Sprint(w.Value[0].Amount, w.Value[1].Amount)
 		})

@@ -6,7 +6,11 @@ import (
 	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/exchange"
+	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/hashjoin"
+	"github.com/sluice-engine/sluice/internal/hashtable"
 	"github.com/sluice-engine/sluice/internal/keys"
+	"github.com/sluice-engine/sluice/internal/records"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -17,6 +21,8 @@ type keyed[K, T any] struct {
 	flow     build.Flow[T]
 	key      func(T) K
 	encoding *keys.Encoding[K]
+	// id is the same for flows that the planner may take to have the same key.
+	id graph.Key
 }
 
 // Pair is a key and what was made of its records.
@@ -37,7 +43,16 @@ func KeyBy[E dataflow.Extent, K, T any](in dataflow.Flow[E, T], key func(T) K) K
 	if flow.Broadcasts() {
 		flow.Env().Failf("a broadcast flow cannot be grouped by key: leave out op.Broadcast")
 	}
-	return Keyed[E, K, T]{keyed[K, T]{flow, key, encoding}}
+	return Keyed[E, K, T]{keyed[K, T]{flow, key, encoding, flow.Env().NewKey()}}
+}
+
+// ByKey groups pairs by their Key. Unlike KeyBy it tells the planner what the key
+// is, so pairs that are already with their key's subtask are not shuffled again:
+// the results of Count, Reduce, Aggregate and JoinByKey, through any Filter or MapValues.
+func ByKey[E dataflow.Extent, K, V any](in dataflow.Flow[E, Pair[K, V]]) Keyed[E, K, Pair[K, V]] {
+	k := KeyBy(in, func(p Pair[K, V]) K { return p.Key })
+	k.id = graph.PairKey
+	return k
 }
 
 // keysOf returns the key of each record, in dst if that is large enough.
@@ -50,8 +65,10 @@ func (k keyed[K, T]) keysOf(records []T, dst []K) []K {
 }
 
 // into sends each record to the subtask of a node that owns its key's group.
-func (k keyed[K, T]) into(node *build.Node, input int) {
-	k.flow.HashInto(node, input, func(consumers int) exchange.Route[T] {
+func (k keyed[K, T]) into(node *build.Node, input int) { k.flow.RouteInto(node, input, k.routing()) }
+
+func (k keyed[K, T]) routing() build.Routing[T] {
+	return build.Routing[T]{Key: k.id, New: func(consumers int) exchange.Route[T] {
 		var typed []K
 		var groups []uint16
 		var scratch []byte
@@ -62,5 +79,17 @@ func (k keyed[K, T]) into(node *build.Node, input int) {
 				owners[i] = int32(keys.Owner(group, consumers))
 			}
 		}
-	})
+	}}
+}
+
+// side describes the records to a hash join.
+func (k keyed[K, T]) side() hashjoin.Side {
+	return hashjoin.Side{Kind: records.New(k.flow.Codec()), NewKeys: func() func(records.Batch) []string {
+		var typed []K
+		packer := hashtable.NewKeys(k.encoding)
+		return func(batch records.Batch) []string {
+			typed = k.keysOf(records.Of[T](batch), typed)
+			return packer.Pack(typed)
+		}
+	}}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/hashtable"
 	"github.com/sluice-engine/sluice/internal/state"
 	"github.com/sluice-engine/sluice/internal/task"
@@ -47,7 +48,7 @@ type process[K, T, O any] struct {
 
 // newProcess adds the node. Ordered makes it take records in time order when streaming.
 func newProcess[K, T, O any](kind string, config build.Config, ordered bool, inputs ...keyed[K, T]) *process[K, T, O] {
-	p := &process[K, T, O]{node: build.NewNode(inputs[0].flow.Env(), config, 0), inputs: inputs}
+	p := &process[K, T, O]{node: build.NewNode(inputs[0].flow.Env(), config, graph.Spills), inputs: inputs}
 	p.node.Kind, p.key = kind, state.KeyOf(inputs[0].encoding)
 	p.timed = slices.ContainsFunc(inputs, func(in keyed[K, T]) bool { return in.flow.Timed() })
 	p.ordered = ordered && p.timed

@@ -44,7 +44,7 @@ func TestRefusals(t *testing.T) {
 		"Window drops no records of the type":  windowed(op.Tumbling(ms), op.DroppedTo(op.NewSideOutput[string]())),
 		"InTimeOrder does not apply to Window": windowed(op.Tumbling(ms), op.InTimeOrder()),
 		"Unordered does not apply to Map":      func(in, _ events) { op.Map(in, doubled, op.Unordered()) },
-		"at least one record":                  func(_, timed events) { op.TopN(timed, op.Tumbling(ms), 0, byValue) },
+		"at least one record":                  func(_, timed events) { op.WindowTopN(timed, op.Tumbling(ms), 0, byValue) },
 		"all of Add, Merge and Result":         func(in, _ events) { op.Aggregate(byKey(in), op.Aggregator[event, int64, int64]{}) },
 		"EventTime must not be negative":       func(in, _ events) { op.EventTime(in, event.time, -ms) },
 		"straight after the source":            func(in, _ events) { op.EventTime(op.Rebalance(in), event.time, 0, op.Align(ms)) },

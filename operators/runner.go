@@ -17,7 +17,7 @@ type runner[K, T, O any] struct {
 	clock     *clock
 	// waiting holds records for time order in streaming mode, and sorter in batch mode.
 	waiting *state.Table[[]T]
-	sorter  *sorter[K, T]
+	sorter  *timeSorter[K, T]
 
 	// latest is the furthest that records and watermarks have brought event time.
 	latest        int64
@@ -38,7 +38,7 @@ func (r *runner[K, T, O]) start() {
 		return r.catchUp(r.state.watermark)
 	})
 	if !r.state.c.Node.Streaming {
-		r.sorter = newSorter(r.state.c, r.keyed)
+		r.sorter = newTimeSorter(r.state.c, r.keyed)
 	}
 }
 

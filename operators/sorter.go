@@ -1,85 +1,84 @@
 package operators
 
 import (
-	"cmp"
-	"slices"
+	"reflect"
+	"unsafe"
 
-	"github.com/sluice-engine/sluice/internal/eventtime"
-	"github.com/sluice-engine/sluice/internal/hashtable"
+	"github.com/sluice-engine/sluice/internal/codec"
 	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/records"
+	"github.com/sluice-engine/sluice/internal/spill"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
-// sorter keeps a batch subtask's whole input, to give it back key by key in
-// time order. Records with no time come first, and equal times keep their order.
-type sorter[K, T any] struct {
-	keyed[K, T]
-	packer  *hashtable.Keys[K]
-	index   *hashtable.Index
-	batches [][]T
-	places  []place
-	bytes   int
-	held    *memory.Reservation
+// sorter gives a spill.Sorter a type. It holds records encoded, and gives them back a batch at a time.
+type sorter[T any] struct {
+	*spill.Sorter
+	c     *task.Context
+	codec *codec.Codec[T]
+	dense bool
 
-	keys []K
-	ids  []int32
+	merger *spill.Merger
+	// records is the latest batch that read gave. Their keys are in keys, each up to its end.
+	records      []T
+	keys, values []byte
+	ends         []int
 }
 
-type place struct {
-	time                 int64
-	key, batch, position int32
+func newSorter[T any](c *task.Context, values *codec.Codec[T], allowance *memory.Allowance) *sorter[T] {
+	s := &sorter[T]{Sorter: c.Task.Disk.NewSorter(c.Task.Context(), allowance), c: c, codec: values, dense: (*codec.Untyped)(values).Dense()}
+	c.Defer(s.Close)
+	return s
 }
 
-func newSorter[K, T any](c *task.Context, in keyed[K, T]) *sorter[K, T] {
-	return &sorter[K, T]{
-		keyed: in, packer: hashtable.NewKeys(in.encoding), index: hashtable.New(),
-		held: c.Reserve("records to be sorted by key and time"),
-	}
-}
-
-func (s *sorter[K, T]) add(batch task.Batch[T]) error {
-	s.keys, s.ids = s.keysOf(batch.Records, s.keys), task.Resize(s.ids, len(batch.Records))
-	s.index.Find(s.packer.Pack(s.keys), nil, s.ids)
-	for i, id := range s.ids {
-		p := place{eventtime.None, id, int32(len(s.batches)), int32(i)}
-		if batch.Times != nil {
-			p.time = batch.Times[i]
-		}
-		s.places = append(s.places, p)
-	}
-	s.batches, s.bytes = append(s.batches, slices.Clone(batch.Records)), s.bytes+s.flow.Codec().Size(batch.Records)
-	return s.held.Resize(int64(s.bytes + s.index.Size() + 2*24*len(s.places)))
-}
-
-// each passes every record to visit, and calls endKey after each key's last.
-func (s *sorter[K, T]) each(visit func(key K, packed string, at int64, record T, first bool) error, endKey func() error) error {
-	ends := make([]int, s.index.End()+1)
-	for _, p := range s.places {
-		ends[p.key+1]++
-	}
-	for id := range s.index.End() {
-		ends[id+1] += ends[id]
-	}
-	grouped := make([]place, len(s.places))
-	for _, p := range s.places {
-		grouped[ends[p.key]] = p
-		ends[p.key]++
-	}
-	s.places = nil
-	start := 0
-	for id := range s.index.End() {
-		group := grouped[start:ends[id]]
-		slices.SortStableFunc(group, func(a, b place) int { return cmp.Compare(a.time, b.time) })
-		for i, p := range group {
-			record := s.batches[p.batch][p.position]
-			if err := visit(s.key(record), s.index.Key(id), p.time, record, i == 0); err != nil {
-				return err
-			}
-		}
-		if err := endKey(); err != nil {
+func (s *sorter[T]) add(key []byte, record *T) (err error) {
+	value := unsafe.Slice((*byte)(unsafe.Pointer(record)), unsafe.Sizeof(*record))
+	if !s.dense {
+		if s.values, err = s.codec.Append(s.values[:0], record); err != nil {
 			return err
 		}
-		start = ends[id]
+		value = s.values
+	}
+	if size := max(len(key), len(value)); size > records.MaxSize {
+		return records.TooLarge(reflect.TypeFor[T](), size)
+	}
+	return s.Add(key, value)
+}
+
+func (s *sorter[T]) addAll(batch []T, order Order[T]) error {
+	for i := range batch {
+		s.keys = order.appendKey(s.keys[:0], &batch[i])
+		if err := s.add(s.keys, &batch[i]); err != nil {
+			return err
+		}
 	}
 	return nil
 }
+
+// read makes records the next batch, which is empty at the end. Keys are kept only if asked for.
+func (s *sorter[T]) read(withKeys bool) (err error) {
+	if s.merger == nil {
+		if s.merger, err = s.Sorted(); err != nil {
+			return err
+		}
+	}
+	n := 0
+	s.keys, s.values, s.ends = s.keys[:0], s.values[:0], append(s.ends[:0], 0)
+	for limit := s.c.Task.BatchSize; n < limit && len(s.keys)+len(s.values) < task.MaxBatchBytes; n++ {
+		key, value, ok := s.merger.Next()
+		if !ok {
+			break
+		}
+		if s.values = append(s.values, value...); withKeys {
+			s.keys = append(s.keys, key...)
+			s.ends = append(s.ends, len(s.keys))
+		}
+	}
+	if err := s.merger.Err(); err != nil {
+		return err
+	}
+	s.records = task.Resize(s.records, n)
+	return s.codec.DecodeAll(s.records, s.values)
+}
+
+func (s *sorter[T]) keyAt(i int) []byte { return s.keys[s.ends[i]:s.ends[i+1]] }

@@ -1,6 +1,8 @@
 package operators
 
 import (
+	"slices"
+
 	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/graph"
@@ -60,3 +62,20 @@ func same[F any](f F) func(*dataflow.Subtask) (F, error) {
 func subtaskOf(c *task.Context) *dataflow.Subtask { return (*dataflow.Subtask)(c.Handle()) }
 
 func contextOf(s *dataflow.Subtask) *task.Context { return (*task.Handle)(s).Context() }
+
+// withTraits adds to the options of an operator what the planner must know of it.
+func withTraits(traits graph.Traits, options ...dataflow.Option) []dataflow.Option {
+	return append(slices.Clip(options), dataflow.NewOption("", func(c *build.Config) { c.Traits |= traits }))
+}
+
+// atEnd is the Handle of an operator that does its work, or the last of it, when its input has ended.
+func atEnd(c *task.Context, finish func() error) func(task.Event) error {
+	return func(event task.Event) error {
+		if event.Kind == task.End {
+			if err := finish(); err != nil {
+				return err
+			}
+		}
+		return c.Forward(event)
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/build"
 )
 
 // printer joins the files that subtasks write into one on standard output.
@@ -31,6 +32,9 @@ func printFlow[E dataflow.Extent, T any](flow dataflow.Flow[E, T], out *output[T
 		p.header = string(out.empty)
 	}
 	if flow.Streaming() {
+		if build.Flow[T](flow).Sorted() {
+			options = append(options, dataflow.Parallelism(1)) // or subtasks would print at once
+		}
 		dataflow.Write[E, T](flow, p, options...)
 		return
 	}

@@ -119,9 +119,9 @@ func (r *reader[T]) skip(err error) error {
 		shown, line := *malformed, malformed.Line()
 		shown.Line = func() int64 { return line }
 		if malformed.Unskippable {
-			return &shown
+			return dataflow.Permanent(&shown)
 		}
-		return fmt.Errorf("%w (--skip-malformed skips such records)", &shown)
+		return dataflow.Permanent(fmt.Errorf("%w (--skip-malformed skips such records)", &shown))
 	case r.skipped == nil:
 		r.skipped = r.subtask.Counter(skippedCounter)
 	}

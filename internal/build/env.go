@@ -29,6 +29,7 @@ type Env struct {
 	code     []exchange.Edge
 	loops    []graph.Loop
 	shared   map[reflect.Type]any
+	keys     graph.Key
 	err      error
 }
 
@@ -37,6 +38,12 @@ func NewEnv(defaults Defaults) *Env { return &Env{defaults: defaults, shared: ma
 
 // Defaults returns the job's defaults.
 func (e *Env) Defaults() Defaults { return e.defaults }
+
+// NewKey returns a Key that the job has not had.
+func (e *Env) NewKey() graph.Key {
+	e.keys++
+	return graph.PairKey + e.keys
+}
 
 // Fail records why the job cannot be built, with the user's line. The first reason stands.
 func (e *Env) Fail(err error) {

@@ -43,6 +43,12 @@ func (f Flow[T]) Timed() bool { return f.parts.timed() }
 // Broadcasts reports whether any of the records go to every subtask of the next operator.
 func (f Flow[T]) Broadcasts() bool { return f.parts.broadcast() }
 
+// Sorted reports whether the records are in order across their subtasks.
+func (f Flow[T]) Sorted() bool {
+	first := f.parts[0]
+	return len(f.parts) == 1 && first.node.Sorted && first.output == 0 && first.partitioning == graph.Forward
+}
+
 // Output returns one subtask's end of a flow that came from OutputOf.
 func (f Flow[T]) Output(c *task.Context) *task.Output[T] {
 	return task.NewOutput(c, f.parts[0].output, f.codec)
@@ -76,26 +82,70 @@ func (f Flow[T]) Untimed() Flow[T] { return Flow[T]{f.env, f.codec, f.parts.unti
 // takes that of its first input, if that comes subtask to subtask.
 func (f Flow[T]) Into(n *Node, input int) {
 	f.parts.passParallelism(n)
-	f.parts.connect(n, input, graph.Main, exchange.NewEdge(f.codec, nil))
+	f.parts.connect(n, input, graph.Main, graph.NoKey, exchange.NewEdge(f.codec, nil))
 }
 
-// HashInto makes the flow an input of a node, with each record sent where newRoute's result says.
-func (f Flow[T]) HashInto(n *Node, input int, newRoute func(consumers int) exchange.Route[T]) {
-	f.parts.partitioned(graph.Hash).connect(n, input, graph.Main, exchange.NewEdge(f.codec, newRoute))
+// Routing picks the subtask that each record goes to.
+type Routing[T any] struct {
+	// Key is graph.NoKey for a route of the user's own.
+	Key graph.Key
+	// New makes one producer's Route to so many consumers.
+	New func(consumers int) exchange.Route[T]
+}
+
+// RouteInto makes the flow an input of a node, with each record sent where a Routing says.
+func (f Flow[T]) RouteInto(n *Node, input int, by Routing[T]) { f.route(n, input, graph.Main, by) }
+
+func (f Flow[T]) route(n *Node, input int, role graph.Role, by Routing[T]) {
+	partitioning := graph.Hash
+	if by.Key == graph.NoKey {
+		partitioning = graph.Custom
+	}
+	f.parts.partitioned(partitioning).connect(n, input, role, by.Key, exchange.NewEdge(f.codec, by.New))
 }
 
 // SideInto makes all of the flow a side input of each of a node's subtasks, and
 // returns its number in task.Context.Sides.
-func (f Flow[T]) SideInto(n *Node) int {
-	n.sides++
-	f.parts.partitioned(graph.Broadcast).untimed().connect(n, -n.sides, graph.Side, exchange.NewEdge(f.codec, nil))
-	return -n.sides
+func (f Flow[T]) SideInto(n *Node) int { return f.broadcastInto(n, graph.Side) }
+
+// WholeInto is SideInto for an input that the node's results are made of.
+func (f Flow[T]) WholeInto(n *Node) int { return f.broadcastInto(n, graph.Stored) }
+
+func (f Flow[T]) broadcastInto(n *Node, role graph.Role) int {
+	input := n.nextSide()
+	f.parts.partitioned(graph.Broadcast).untimed().connect(n, input, role, graph.NoKey, exchange.NewEdge(f.codec, nil))
+	return input
+}
+
+// StoreInto is RouteInto for an input that is complete before the node starts.
+// It returns the input's number in task.Context.Sides.
+func (f Flow[T]) StoreInto(n *Node, by Routing[T]) int {
+	input := n.nextSide()
+	f.Untimed().route(n, input, graph.Stored, by)
+	return input
+}
+
+// RunsInto gives each of a node's subtasks all the sorted runs of a flow, and
+// returns the number in task.Context.Sides of their []spill.Block.
+func RunsInto(runs Flow[exchange.RunBlock], n *Node) int {
+	input := n.nextSide()
+	runs.parts.partitioned(graph.Range).connect(n, input, graph.Stored, graph.NoKey, exchange.RunEdge{})
+	return input
+}
+
+// After makes each subtask of a node wait until that of the flow's has ended.
+func (f Flow[T]) After(n *Node) {
+	f.parts.connect(n, n.nextSide(), graph.Side, graph.NoKey, exchange.NewEdge(f.codec, nil))
 }
 
 // Step adds a node with one input and one output.
 func Step[T, U any](in Flow[T], config Config, traits graph.Traits, open func(*task.Context, *task.Output[U]) (task.Operator[T], error)) (*Node, Flow[U]) {
 	n := NewNode(in.env, config, traits)
 	in.Into(n, 0)
+	// Batch results are read in order of their producers, and streams are not.
+	if n.Sorted = in.Sorted() && (n.Parallelism == 1 || n.Parallelism == in.parts[0].node.Parallelism); n.Sorted {
+		n.Traits |= graph.NeedsEnd
+	}
 	out := OutputOf[U](n, 0, in.Timed() || n.Is(graph.AssignsTime))
 	n.Open = func(c *task.Context) (task.Instance, error) {
 		operator, err := open(c, out.Output(c))

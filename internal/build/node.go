@@ -33,6 +33,9 @@ type Node struct {
 	// Migrate rewrites a stored position or prepared piece for today's type.
 	Migrate func(stored control.Table, data []byte) ([]byte, error)
 
+	// Sorted is set if the records of its first output are in order across its subtasks.
+	Sorted bool
+
 	fixedParallelism       bool
 	sides, inputs, outputs int
 }
@@ -54,6 +57,11 @@ func NewNode(env *Env, config Config, traits graph.Traits) *Node {
 func (n *Node) NextInput() int {
 	n.inputs++
 	return n.inputs
+}
+
+func (n *Node) nextSide() int {
+	n.sides++
+	return -n.sides
 }
 
 // NextOutput numbers a further output of the node.

@@ -45,7 +45,7 @@ func (all parts) passParallelism(n *Node) {
 	}
 }
 
-func (all parts) connect(n *Node, input int, role graph.Role, code exchange.Edge) {
+func (all parts) connect(n *Node, input int, role graph.Role, key graph.Key, code exchange.Edge) {
 	if role != graph.Side {
 		n.fixedParallelism = true
 	}
@@ -58,7 +58,7 @@ func (all parts) connect(n *Node, input int, role graph.Role, code exchange.Edge
 			p.partitioning = graph.Rebalance
 		}
 		n.Env.edges = append(n.Env.edges, graph.Edge{
-			From: p.node.Number, Output: p.output, To: n.Number, Input: input, Role: role, Partitioning: p.partitioning, Timed: all.timed(),
+			From: p.node.Number, Output: p.output, To: n.Number, Input: input, Role: role, Partitioning: p.partitioning, Timed: all.timed(), Key: key,
 		})
 		n.Env.code = append(n.Env.code, code)
 	}

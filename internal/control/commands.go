@@ -57,11 +57,14 @@ type ShareTime struct {
 	Reading int64
 }
 
-// CancelTasks stops all of a job's tasks.
-type CancelTasks struct{}
+// CancelTasks stops some of a job's tasks, or all if none is named.
+type CancelTasks struct{ Tasks []TaskID }
 
 // ReleaseResult drops a result that nothing will read again.
 type ReleaseResult struct{ Result ResultID }
+
+// ReleaseLoop drops what a loop that has ended kept between its rounds.
+type ReleaseLoop struct{ Loop int }
 
 // ReleaseJob drops everything of a job whose tasks have all ended.
 type ReleaseJob struct{}
@@ -74,3 +77,4 @@ func (ShareTime) action()     {}
 func (CancelTasks) action()   {}
 func (ReleaseResult) action() {}
 func (ReleaseJob) action()    {}
+func (ReleaseLoop) action()   {}

@@ -109,6 +109,16 @@ type Counters struct {
 	Busy, Idle, BackPressured time.Duration
 	// Time is set by a source task that has event time.
 	Time *SourceTime
+	// Spilled is bytes written to spill files. Each is counted by some task of the process.
+	Spilled int64
+	// Accumulated is set once the task has finished.
+	Accumulated []Accumulated
+}
+
+// Accumulated is one task's part of a user's accumulator, encoded.
+type Accumulated struct {
+	Name  string
+	Value []byte
 }
 
 // OperatorCounters are one operator's totals.

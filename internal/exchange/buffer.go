@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"sync"
+
+	"github.com/sluice-engine/sluice/internal/spill"
 )
 
 // buffer is a batch that an exchange owns.
@@ -11,6 +13,7 @@ type buffer struct {
 	// records is a *[]T.
 	records any
 	times   []int64
+	owner   *buffers
 }
 
 // buffers makes, encodes and recycles an edge's buffers.
@@ -32,12 +35,18 @@ func (b *buffers) get(capacity int) *buffer {
 	if spare, ok := b.spare.Get().(*buffer); ok {
 		return spare
 	}
-	return &buffer{records: b.records.newRecords(capacity)}
+	return &buffer{records: b.records.newRecords(capacity), owner: b}
 }
 
 func (b *buffers) empty(used *buffer) {
 	b.records.emptyRecords(used.records)
 	used.times = used.times[:0]
+}
+
+// recycle takes back a buffer that nothing will read again.
+func (b *buffers) recycle(used *buffer) {
+	b.empty(used)
+	b.spare.Put(used)
 }
 
 // encode appends a frame: the records, then each time as a step from the last.
@@ -73,20 +82,28 @@ func (b *buffers) decode(frame []byte, into *buffer) error {
 // receiver passes on each message's records, with their times or nil.
 func (b *buffers) receiver(settings Settings, push func(records any, times []int64, channel int) error) Receiver {
 	decoded := &buffer{records: b.records.newRecords(0)}
-	return func(message Message, channel int) error {
-		batch := message.typed
-		if batch == nil {
-			if err := b.decode(message.frame, decoded); err != nil {
-				return err
-			}
-			batch = decoded
-		} else if !settings.rereads() {
-			defer b.spare.Put(batch)
-			defer b.empty(batch)
-		}
+	pass := func(batch *buffer, channel int) error {
 		if len(batch.times) == 0 {
 			return push(batch.records, nil, channel)
 		}
 		return push(batch.records, batch.times, channel)
+	}
+	passFrame := func(frame []byte, channel int) error {
+		if err := b.decode(frame, decoded); err != nil {
+			return err
+		}
+		return pass(decoded, channel)
+	}
+	var read spill.Buffer
+	return func(message Message, channel int) error {
+		switch {
+		case message.spilled != nil:
+			return message.spilled.eachFrame(&read, func(frame []byte) error { return passFrame(frame, channel) })
+		case message.typed == nil:
+			return passFrame(message.frame, channel)
+		case !settings.rereads():
+			defer b.recycle(message.typed)
+		}
+		return pass(message.typed, channel)
 	}
 }

@@ -1,11 +1,14 @@
 package exchange
 
 import (
+	"reflect"
+
 	"github.com/sluice-engine/sluice/internal/codec"
+	"github.com/sluice-engine/sluice/internal/records"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
-// NewEdge returns the code of an edge. For a hash edge, newRoute makes one
+// NewEdge returns the code of an edge. For a hash or custom edge, newRoute makes one
 // producer's Route to so many consumers.
 func NewEdge[T any](records *codec.Codec[T], newRoute func(consumers int) Route[T]) Edge {
 	e := &edge[T]{codec: records, newRoute: newRoute}
@@ -40,7 +43,7 @@ func (e *edge[T]) decodeRecords(src []byte, records any) (n int, rest []byte, er
 func (e *edge[T]) Writer(producer *task.Context, settings Settings, outlets []Outlet) task.Instance {
 	w := newWriter(producer, settings, outlets, &e.buffers, settings.encodes(e.codec.Mutable(), e.codec.HasStrings()))
 	var route Route[T]
-	if w.hashes() {
+	if w.routes() {
 		route = e.newRoute(len(outlets))
 	}
 	return task.Instance{Handle: w.handle, Inputs: []any{func(batch task.Batch[T]) error {
@@ -48,7 +51,11 @@ func (e *edge[T]) Writer(producer *task.Context, settings Settings, outlets []Ou
 		if route != nil {
 			route(records, w.consumersOf(len(records)))
 		}
-		return w.push(len(records), e.codec.Size(records), batch.Times, func(lane any, picked []int32, from, to int) {
+		size := e.codec.Size(records)
+		if err := e.checkSizes(records, size); err != nil {
+			return err
+		}
+		return w.push(len(records), size, batch.Times, func(lane any, picked []int32, from, to int) {
 			typed := *lane.(*[]T)
 			for _, i := range picked {
 				typed = append(typed, records[i])
@@ -57,6 +64,15 @@ func (e *edge[T]) Writer(producer *task.Context, settings Settings, outlets []Ou
 			*lane.(*[]T) = typed
 		})
 	}}}
+}
+
+func (e *edge[T]) checkSizes(batch []T, total int) error {
+	for i := 0; total > records.MaxSize && i < len(batch); i++ {
+		if size := e.codec.Size(batch[i : i+1]); size > records.MaxSize {
+			return records.TooLarge(reflect.TypeFor[T](), size)
+		}
+	}
+	return nil
 }
 
 func (e *edge[T]) Receiver(consumer *task.Context, settings Settings, input int) Receiver {
@@ -70,6 +86,8 @@ func (e *edge[T]) receiver(settings Settings, push func(task.Batch[T]) error) Re
 	})
 }
 
-func (e *edge[T]) Side(settings Settings, inlets func() []Inlet) any {
-	return task.Side[T](func(consume func(task.Batch[T]) error) error { return drain(inlets(), e.receiver(settings, consume)) })
+func (e *edge[T]) Side(settings Settings, input *Input) any {
+	return task.Side[T]{Stored: input, Read: func(share task.Share, consume func(task.Batch[T]) error) error {
+		return input.read(share, e.receiver(settings, consume))
+	}}
 }

@@ -2,8 +2,8 @@
 //
 // Each producer subtask has a channel to each consumer subtask that it feeds.
 // A pipelined channel is a short queue, whose length is the producer's credit:
-// a full one makes it wait. A blocking channel is a list in a Store, complete
-// before its consumer starts. Either way a Writer fills it and a Gate reads it,
+// a full one makes it wait. A blocking channel is a list in a Store, in memory
+// or on disk, complete before its consumer starts. Either way a Writer fills it and a Gate reads it,
 // and a message holds its records either typed or encoded.
 package exchange
 
@@ -12,15 +12,21 @@ import (
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
-// Message is one batch or one event.
+// Message is one event, or one batch in one of three forms.
 type Message struct {
 	Event task.Event
-	// typed is the batch, if that is not in frame.
+
 	typed *buffer
 	frame []byte
-	size  int
+	// spilled is a block of frames, each led by its length.
+	spilled *piece
+
+	// records and bytes are the batch's, as it is when typed.
+	records, bytes int
 	// earliest is the lowest time in a batch of a blocking edge that has times.
 	earliest int64
+	// run is set if frame is a block of a sorted run, and is lent.
+	run *runLabel
 }
 
 // Outlet is a producer's end of a channel.
@@ -43,8 +49,8 @@ type Edge interface {
 	Writer(producer *task.Context, settings Settings, outlets []Outlet) task.Instance
 	// Receiver returns what passes a message's batch to an input of a chain's head.
 	Receiver(consumer *task.Context, settings Settings, input int) Receiver
-	// Side returns a task.Side that reads blocking inlets.
-	Side(settings Settings, inlets func() []Inlet) any
+	// Side returns what an operator reads a stored input through.
+	Side(settings Settings, input *Input) any
 }
 
 // Receiver takes a message that holds a batch, and the channel it came on.
@@ -70,16 +76,4 @@ func (s Settings) rereads() bool { return s.Blocking || s.Partitioning == graph.
 // were cut from.
 func (s Settings) encodes(mutable, hasStrings bool) bool {
 	return s.Wire || s.rereads() && mutable && !s.ReadOnly || s.Blocking && hasStrings
-}
-
-// drain passes all the batches of blocking inlets to receive.
-func drain(inlets []Inlet, receive Receiver) error {
-	for _, inlet := range inlets {
-		for message, _ := inlet.Poll(); message.Event.Kind != task.End; message, _ = inlet.Poll() {
-			if err := receive(message, 0); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
 }

@@ -25,8 +25,11 @@ type channel struct {
 	inlet     Inlet
 	receive   Receiver
 	watermark int64
-	held      bool
-	ended     bool
+	// whole is set for a stored channel that is read to its end before the next,
+	// which keeps records in order of their producers.
+	whole bool
+	held  bool
+	ended bool
 }
 
 // NewGate returns a gate with no channels, which sends its events to signal.
@@ -37,7 +40,8 @@ func NewGate(signal func(task.Event) error) *Gate {
 // Add gives the gate one more channel, before its first Step. A channel whose
 // records have no time does not hold the watermark back.
 func (g *Gate) Add(inlet Inlet, receive Receiver, timed bool) {
-	c := channel{inlet: inlet, receive: receive, watermark: eventtime.End}
+	stored, _ := inlet.(*storeInlet)
+	c := channel{inlet: inlet, receive: receive, watermark: eventtime.End, whole: stored != nil && stored.watermarks == nil}
 	if timed {
 		c.watermark, g.timed = eventtime.None, true
 	}
@@ -59,6 +63,9 @@ func (g *Gate) Step() (task.Progress, error) {
 		g.turn = (g.turn + 1) % len(g.channels)
 		if c := &g.channels[index]; !c.held && !c.ended {
 			if message, ok := c.inlet.Poll(); ok {
+				if c.whole {
+					g.turn = index
+				}
 				return task.Worked, g.take(index, message)
 			}
 		}

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/spill"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -75,19 +78,21 @@ func TestGate(t *testing.T) {
 }
 
 func TestAStoredChannelsWatermarksAreBelowAllThatFollows(t *testing.T) {
-	var batches []Message
+	store := NewStore(memory.NewBudget(1<<30), spill.NewDisk(t.TempDir()))
+	outlet := store.Create(control.ResultID{}, 0, 1, true)[0]
 	for _, earliest := range []int64{10, 30, 20, 20, 40} {
-		batches = append(batches, Message{earliest: earliest})
+		task.Must(outlet.Send(Message{earliest: earliest}))
 	}
 	var seen []string
-	for _, message := range withWatermarks(batches) {
+	inlet := store.Open(control.ResultID{}, 0, 0, true)
+	for message, _ := inlet.Poll(); message.Event.Kind != task.End; message, _ = inlet.Poll() {
 		if message.Event.Kind == task.Watermark {
 			seen = append(seen, fmt.Sprint("w", message.Event.Value))
 		} else {
 			seen = append(seen, fmt.Sprint(message.earliest))
 		}
 	}
-	if got, want := strings.Join(seen, " "), "10 w19 30 20 20 w39 40"; got != want {
+	if got, want := strings.Join(seen, " "), "w9 10 w19 30 20 20 w39 40"; got != want {
 		t.Fatalf("got %q, want %q", got, want)
 	}
 }

@@ -1,41 +1,45 @@
 package exchange
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/eventtime"
 	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/spill"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
-// Store keeps a job's blocking results in one process. A result can be read any
-// number of times until it is released, which is how a loop's input is cached.
+// Store keeps a job's blocking results in one process: in whatever memory is
+// free, and on disk once that is wanted. A result can be read any number of times
+// until it is released, which is how a loop's input is cached.
 type Store struct {
-	budget  *memory.Budget
+	budget *memory.Budget
+	disk   *spill.Disk
+
 	mu      sync.Mutex
 	results map[control.ResultID]map[int]*partition
 }
 
-// partition is what one producer subtask wrote.
-type partition struct {
-	reservation *memory.Reservation
-	channels    [][]Message
-}
-
 // NewStore returns an empty Store.
-func NewStore(budget *memory.Budget) *Store {
-	return &Store{budget: budget, results: map[control.ResultID]map[int]*partition{}}
+func NewStore(budget *memory.Budget, disk *spill.Disk) *Store {
+	return &Store{budget: budget, disk: disk, results: map[control.ResultID]map[int]*partition{}}
 }
 
-// Create starts a producer's part of a result, with so many channels.
-func (s *Store) Create(result control.ResultID, producer, channels int) []Outlet {
-	p := &partition{reservation: s.budget.Reserve("output that waits for the next stage"), channels: make([][]Message, channels)}
+// Create starts a producer's part of a result, with so many channels, in place
+// of what an earlier attempt of the producer wrote.
+func (s *Store) Create(result control.ResultID, producer, channels int, timed bool) []Outlet {
+	p := newPartition(s.budget, s.disk, channels, timed)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.results[result] == nil {
 		s.results[result] = map[int]*partition{}
+	}
+	if earlier := s.results[result][producer]; earlier != nil {
+		earlier.release()
 	}
 	s.results[result][producer] = p
 	outlets := make([]Outlet, channels)
@@ -45,44 +49,68 @@ func (s *Store) Create(result control.ResultID, producer, channels int) []Outlet
 	return outlets
 }
 
+func (s *Store) partition(result control.ResultID, producer int) *partition {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.results[result][producer]
+}
+
 // Open reads one channel of a producer that has ended. If asked, it adds
 // watermarks, which are exact because all that follows is known.
 func (s *Store) Open(result control.ResultID, producer, channel int, watermarks bool) Inlet {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	messages := s.results[result][producer].channels[channel]
+	inlet := &storeInlet{pieces: s.partition(result, producer).channels[channel].pieces, sent: eventtime.None}
 	if watermarks {
-		messages = withWatermarks(messages)
+		inlet.watermarks = make([]int64, len(inlet.pieces))
+		earliest := int64(eventtime.End)
+		for i, piece := range slices.Backward(inlet.pieces) {
+			earliest = min(earliest, piece.earliest)
+			inlet.watermarks[i] = earliest - 1
+		}
 	}
-	return &storeInlet{messages}
+	return inlet
 }
 
-func withWatermarks(batches []Message) (messages []Message) {
-	earliest := int64(eventtime.End)
-	for _, batch := range slices.Backward(batches) {
-		if batch.earliest < earliest && earliest != eventtime.End {
-			messages = append(messages, Message{Event: task.Event{Kind: task.Watermark, Value: earliest - 1}})
+// Reclaim moves results to disk, largest first, until so many bytes are free. It
+// returns how many it freed.
+func (s *Store) Reclaim(bytes int64) (freed int64, err error) {
+	held := map[*partition]int64{}
+	s.mu.Lock()
+	for _, result := range s.results {
+		for _, p := range result {
+			if size := p.reserved.Load(); size > 0 {
+				held[p] = size
+			}
 		}
-		messages, earliest = append(messages, batch), min(earliest, batch.earliest)
 	}
-	slices.Reverse(messages)
-	return messages
+	s.mu.Unlock()
+	for _, p := range slices.SortedFunc(maps.Keys(held), func(a, b *partition) int { return cmp.Compare(held[b], held[a]) }) {
+		if freed >= bytes {
+			break
+		}
+		if err := p.evict(); err != nil {
+			return freed, err
+		}
+		freed += held[p]
+	}
+	return freed, nil
 }
 
 // Release drops a result that no task is using.
 func (s *Store) Release(result control.ResultID) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, p := range s.results[result] {
-		p.reservation.Release()
-	}
-	delete(s.results, result)
+	s.ReleaseAll(func(other control.ResultID) bool { return other == result })
 }
 
-// Close drops every result. No task may be running.
-func (s *Store) Close() {
-	for result := range s.results {
-		s.Release(result)
+// ReleaseAll drops the results that match, which no task is using.
+func (s *Store) ReleaseAll(match func(control.ResultID) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, result := range s.results {
+		if match(id) {
+			for _, p := range result {
+				p.release()
+			}
+			delete(s.results, id)
+		}
 	}
 }
 
@@ -92,20 +120,38 @@ type storeOutlet struct {
 }
 
 func (o storeOutlet) Send(message Message) error {
-	if message.Event.Kind != 0 {
-		return nil
+	switch message.Event.Kind {
+	case 0:
+		return o.add(o.channel, message)
+	case task.End:
+		return o.end()
 	}
-	o.channels[o.channel] = append(o.channels[o.channel], message)
-	return o.reservation.Resize(o.reservation.Size() + int64(message.size))
+	return nil
 }
 
-type storeInlet struct{ rest []Message }
+type storeInlet struct {
+	pieces []*piece
+	next   int
+	// messages is the rest of the piece before next.
+	messages []Message
+	// watermarks is what holds before each piece, or nil.
+	watermarks []int64
+	sent       int64
+}
 
 func (i *storeInlet) Poll() (Message, bool) {
-	if len(i.rest) == 0 {
-		return Message{Event: task.Event{Kind: task.End}}, true
+	if len(i.messages) == 0 {
+		if i.next == len(i.pieces) {
+			return Message{Event: task.Event{Kind: task.End}}, true
+		}
+		if i.watermarks != nil && i.watermarks[i.next] > i.sent {
+			i.sent = i.watermarks[i.next]
+			return Message{Event: task.Event{Kind: task.Watermark, Value: i.sent}}, true
+		}
+		i.messages = i.pieces[i.next].load()
+		i.next++
 	}
-	message := i.rest[0]
-	i.rest = i.rest[1:]
+	message := i.messages[0]
+	i.messages = i.messages[1:]
 	return message, true
 }

@@ -8,6 +8,12 @@ import (
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
+// A writer's lanes together hold about allLanesSize, unless there are very many.
+const (
+	allLanesSize = 2 << 20
+	minLaneSize  = 4 << 10
+)
+
 // writer cuts a producer's records into messages for its consumers.
 type writer struct {
 	buffers   *buffers
@@ -15,6 +21,8 @@ type writer struct {
 	encodes   bool
 	outlets   []Outlet
 	batchSize int
+	// laneSize is the bytes at which a lane is sent.
+	laneSize int
 	// lanes has a partial batch for each outlet, or one for all when broadcasting.
 	lanes []lane
 	// consumers is the lane of each record of a batch, where there are several.
@@ -45,14 +53,17 @@ func newWriter(producer *task.Context, settings Settings, outlets []Outlet, buff
 	if settings.Partitioning == graph.Broadcast {
 		w.lanes = w.lanes[:1]
 	}
+	w.laneSize = min(task.MaxBatchBytes, max(minLaneSize, allLanesSize/len(w.lanes)))
 	for i := range w.lanes {
 		w.lanes[i].buffer = buffers.get(0)
 	}
 	return w
 }
 
-// hashes reports whether each push must follow a call of consumersOf.
-func (w *writer) hashes() bool { return w.settings.Partitioning == graph.Hash && len(w.lanes) > 1 }
+// routes reports whether each push must follow a call of consumersOf.
+func (w *writer) routes() bool {
+	return w.settings.Partitioning == graph.Custom || w.settings.Partitioning == graph.Hash && len(w.lanes) > 1
+}
 
 // consumersOf returns the slice in which to put the consumer of each of n records.
 func (w *writer) consumersOf(n int) []int32 {
@@ -94,7 +105,7 @@ func (w *writer) push(n, bytes int, times []int64, add copier) error {
 
 // pick lists each lane's records.
 func (w *writer) pick(n int) {
-	if !w.hashes() {
+	if !w.routes() {
 		for i := range w.consumersOf(n) {
 			w.consumers[i] = int32(w.turn)
 			if w.turn++; w.turn == len(w.lanes) {
@@ -115,10 +126,10 @@ func (w *writer) pick(n int) {
 func (w *writer) fill(index, n, size int, add func(l *lane, from, to int)) error {
 	l := &w.lanes[index]
 	for from := 0; from < n; {
-		taken := min(n-from, w.batchSize-l.count, (task.MaxBatchBytes-l.size)/size+1)
+		taken := min(n-from, w.batchSize-l.count, (w.laneSize-l.size)/size+1)
 		add(l, from, from+taken)
 		from, l.count, l.size = from+taken, l.count+taken, l.size+taken*size
-		if l.count >= w.batchSize || l.size >= task.MaxBatchBytes {
+		if l.count >= w.batchSize || l.size >= w.laneSize {
 			if err := w.send(index); err != nil {
 				return err
 			}
@@ -132,7 +143,7 @@ func (w *writer) send(index int) (err error) {
 	if l.count == 0 {
 		return nil
 	}
-	message := Message{size: l.size + 8*len(l.times)}
+	message := Message{records: l.count, bytes: l.size}
 	if w.settings.Blocking && len(l.times) > 0 {
 		message.earliest = slices.Min(l.times)
 	}
@@ -140,7 +151,7 @@ func (w *writer) send(index int) (err error) {
 		if w.frame, err = w.buffers.encode(w.frame[:0], l.buffer); err != nil {
 			return err
 		}
-		message.frame, message.size = slices.Clone(w.frame), len(w.frame)
+		message.frame = slices.Clone(w.frame)
 		w.buffers.empty(l.buffer)
 	} else {
 		message.typed, l.buffer = l.buffer, w.buffers.get(l.count)
@@ -156,7 +167,6 @@ func (w *writer) sendToAll(message Message) error {
 		if err := outlet.Send(message); err != nil {
 			return err
 		}
-		message.size = 0 // the outlets share the records
 	}
 	return nil
 }

@@ -39,6 +39,9 @@ type Node struct {
 	// ListEvery is set for a source that gains splits while it runs.
 	ListEvery time.Duration `json:"-"`
 
+	// KeyedBy is set for an operator whose results stay with the owners of that key.
+	KeyedBy Key `json:"-"`
+
 	// The planner sets the rest.
 
 	Chain int `json:"chain"`
@@ -84,6 +87,20 @@ const (
 	// ClosesEarly marks an operator that is given watermarks in batch mode too.
 	// They are exact there, and only keep its state small.
 	ClosesEarly
+	// Spills marks an operator that holds as much as it is allowed, and the rest on disk.
+	Spills
+	// KeepsKeys marks an operator whose results have the keys of their input records.
+	KeepsKeys
+)
+
+// Key tells the keys that records are partitioned by apart. Two Keys that differ
+// may yet be the same function.
+type Key int
+
+// NoKey is none, and PairKey the key of an operators.Pair. Each KeyBy has one above them.
+const (
+	NoKey Key = iota
+	PairKey
 )
 
 // Partitioning says which consumer subtasks a producer's record goes to.
@@ -95,6 +112,10 @@ const (
 	Hash      Partitioning = "hash"
 	Rebalance Partitioning = "rebalance"
 	Broadcast Partitioning = "broadcast"
+	// Custom goes by a function of the user's.
+	Custom Partitioning = "custom"
+	// Range stores sorted runs, of which each consumer reads one range of keys.
+	Range Partitioning = "range"
 )
 
 // Role is what an edge is to its consumer.
@@ -106,6 +127,8 @@ const (
 	Main Role = "main"
 	// Side input is complete before the operator starts, and read at its wish.
 	Side Role = "side"
+	// Stored input is read as Side input is, and is what the operator's results are made of.
+	Stored Role = "stored"
 	// Initial feeds a loop's head in the first round, and Feedback in the others.
 	Initial  Role = "initial"
 	Feedback Role = "feedback"
@@ -134,9 +157,30 @@ type Edge struct {
 	Partitioning Partitioning `json:"partitioning"`
 	// Timed is set if the records have event time and the consumer needs it.
 	Timed bool `json:"-"`
-	// Transport is set by the planner.
+	// Key is what a Hash edge partitions by.
+	Key Key `json:"-"`
+
+	// The planner sets the rest.
 	Transport Transport `json:"transport"`
+	// ShuffleDropped is set on a Forward edge whose records are partitioned by Key already.
+	ShuffleDropped bool `json:"shuffle_dropped,omitempty"`
+	// Result is the edge whose records it carries: itself, or an earlier one that makes the same shuffle.
+	Result int `json:"result"`
 }
+
+// Pulled reports whether the consumer reads the edge when it wishes.
+func (e *Edge) Pulled() bool { return e.Role == Side || e.Role == Stored }
+
+// ChannelOf is the channel of each producer that a consumer of a blocking edge reads.
+func (e *Edge) ChannelOf(consumer int) int {
+	if e.Partitioning == Forward || e.OneChannel() {
+		return 0
+	}
+	return consumer
+}
+
+// OneChannel reports whether all consumers of a blocking edge read the same records.
+func (e *Edge) OneChannel() bool { return e.Partitioning == Broadcast || e.Partitioning == Range }
 
 // Loop is a bulk iteration. Its body is Head and every node that depends on it
 // other than through the exit. What the body reads from outside is computed
@@ -198,6 +242,12 @@ func (g *Graph) Channels() (channels int64) {
 		channels += int64(g.Nodes[edge.From].Parallelism) * int64(end-first)
 	}
 	return channels
+}
+
+// ReadOnly reports whether an edge's consumer leaves its records as they are.
+func (g *Graph) ReadOnly(edge int) bool {
+	e := &g.Edges[edge]
+	return (e.Role == Main || e.Role == Stored) && g.Nodes[e.To].Is(ReadOnly) || e.Partitioning == Range
 }
 
 // Inputs lists the edges that end at a node.

@@ -41,8 +41,10 @@ func NewPlan(g Graph, settings Settings) (*Plan, error) {
 	if err := p.findStreamingNodes(); err != nil {
 		return nil, err
 	}
+	p.dropShuffles()
 	p.findSplitPaths()
 	stageOf := p.chooseTransports()
+	p.shareShuffles()
 	p.formChains(settings.Chaining)
 	p.formStages(stageOf)
 	return p, p.formTimeGroups()
@@ -134,7 +136,7 @@ func (p *Plan) leaveOutProducers() {
 // canChain reports whether an edge is its consumer's one main input, subtask to subtask.
 func (p *Plan) canChain(edge int) bool {
 	e := p.Edges[edge]
-	pushed := p.edgesWhere(func(other *Edge) bool { return other.To == e.To && other.Role != Side })
+	pushed := p.edgesWhere(func(other *Edge) bool { return other.To == e.To && !other.Pulled() })
 	return len(pushed) == 1 && p.canPipeline(edge) && e.Partitioning == Forward
 }
 

@@ -41,7 +41,7 @@ func (p *Plan) describeStage(stage Stage) string {
 func (p *Plan) writeNode(b *strings.Builder, id int, lead, indent string) {
 	fmt.Fprintf(b, "%s%s\n", lead, &p.Nodes[id])
 	for _, input := range p.Inputs(id) {
-		if edge := p.Edges[input]; edge.Transport != Chained {
+		if edge := p.Edges[input]; edge.Transport != Chained || edge.ShuffleDropped {
 			from := p.Nodes[edge.From]
 			fmt.Fprintf(b, "%s  <- %s, from %s in chain %d\n", indent, p.describeEdge(edge), from.Name, from.Chain)
 		}
@@ -58,6 +58,12 @@ func (p *Plan) writeNode(b *strings.Builder, id int, lead, indent string) {
 
 func (p *Plan) describeEdge(edge Edge) string {
 	text := fmt.Sprintf("%s, %s", edge.Partitioning, edge.Transport)
+	if edge.ShuffleDropped {
+		text += ", no shuffle: already partitioned by key"
+	}
+	if shared := p.Edges[edge.Result]; shared.To != edge.To || shared.Input != edge.Input {
+		text += ", the same shuffle as for " + p.Nodes[shared.To].Name
+	}
 	if edge.Role != Main {
 		text += ", " + string(edge.Role)
 	}
@@ -90,7 +96,7 @@ func (p *Plan) Dot() string {
 	}
 	for _, edge := range p.Edges {
 		style := ""
-		if edge.Transport != Chained {
+		if edge.Transport != Chained || edge.ShuffleDropped {
 			style = fmt.Sprintf(" [label=\"%s\", style=dashed]", p.describeEdge(edge))
 		}
 		fmt.Fprintf(&b, "  n%d -> n%d%s;\n", edge.From, edge.To, style)

@@ -27,6 +27,20 @@ func TestPlansReadAsTheyDid(t *testing.T) {
 			words := b.Step("FlatMap", graph.PerRecord, b.Source(4, 0))
 			b.Sink(b.Add("Count", 4, graph.NeedsEnd, graph.Hash, words))
 		},
+		"shuffles": func(b *graphtest.Builder) {
+			const byUser = graph.PairKey + 1
+			keyed := func(name string, key graph.Key, input int) int {
+				node := b.Add(name, 4, graph.NeedsEnd, graph.Hash, input)
+				b.Edges[len(b.Edges)-1].Key = key
+				return node
+			}
+			clicks := b.Source(4, 0)
+			counts := keyed("Count", byUser, clicks)
+			b.Nodes[counts].KeyedBy = graph.PairKey
+			b.Sink(keyed("GroupReduce", byUser, clicks))
+			b.Sink(keyed("Reduce", graph.PairKey, b.Step("Filter", graph.KeepsKeys, counts)))
+			b.Sink(keyed("Distinct", graph.PairKey, b.Step("Map", graph.PerRecord, counts)))
+		},
 		"loop": func(b *graphtest.Builder) {
 			points := b.Source(4, 0)
 			b.Sink(b.Loop(b.Source(1, 0), 10, func(centres int) (int, int) {

@@ -38,6 +38,7 @@ type Settings struct {
 	Mode        graph.Mode
 	// Memory is 0 until Complete has chosen a default.
 	Memory    int64
+	SpillDir  string
 	BatchSize int
 	MaxRate   float64
 
@@ -69,7 +70,7 @@ type Settings struct {
 // Default returns the settings of a job that is given none.
 func Default() Settings {
 	return Settings{
-		Name: filepath.Base(os.Args[0]), Parallelism: runtime.GOMAXPROCS(0), Mode: graph.Auto, BatchSize: 1024,
+		Name: filepath.Base(os.Args[0]), Parallelism: runtime.GOMAXPROCS(0), Mode: graph.Auto, BatchSize: 1024, SpillDir: os.TempDir(),
 		CheckpointTimeout: 10 * time.Minute, CheckpointsKept: 2, Restarts: 3, State: Heap, Chaining: true,
 		ProgressEvery: 100 * time.Millisecond, Stdin: os.Stdin, Stdout: os.Stdout, Logger: slog.Default(),
 	}
@@ -110,6 +111,8 @@ func (s *Settings) check() error {
 		return fmt.Errorf("--mode must be auto, batch or streaming, not %q", s.Mode)
 	case s.State != Heap && s.State != Badger:
 		return fmt.Errorf("--state must be heap or badger, not %q", s.State)
+	case s.SpillDir == "":
+		return errors.New("--spill-dir must not be empty")
 	case s.Name == "":
 		return errors.New("--name must not be empty")
 	case s.Memory != 0 && s.Memory < minMemory:

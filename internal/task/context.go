@@ -32,9 +32,6 @@ type Context struct {
 	named    map[string]*atomic.Int64
 }
 
-// Side passes all the batches of a side input to consume.
-type Side[T any] func(consume func(Batch[T]) error) error
-
 // link joins an operator's output to the next operator or to an exchange.
 type link struct {
 	output int

@@ -10,7 +10,7 @@ import (
 // Counters reads the task's totals. Any goroutine may call it.
 func (t *Task) Counters() control.Counters {
 	counters := control.Counters{Idle: time.Duration(t.idle.Load()), BackPressured: time.Duration(t.blocked.Load())}
-	counters.Time = t.sourceTime.Load()
+	counters.Time, counters.Spilled = t.sourceTime.Load(), t.spilled.Add(t.Disk.Written())
 	counters.Busy = max(0, time.Since(t.started)-counters.Idle-counters.BackPressured)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -41,6 +41,35 @@ func (c *Context) Counter(name string) *atomic.Int64 {
 		c.named[name] = new(atomic.Int64)
 	}
 	return c.named[name]
+}
+
+// Accumulator is a value that user code adds to, and that leaves with the task's last counters.
+type Accumulator struct {
+	Value  any
+	Encode func() ([]byte, error)
+}
+
+// Accumulator returns the task's accumulator of that name, which create makes if there is none.
+func (t *Task) Accumulator(name string, create func() Accumulator) Accumulator {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, made := t.accumulators[name]; !made {
+		t.accumulators[name] = create()
+	}
+	return t.accumulators[name]
+}
+
+func (t *Task) addAccumulators(counters *control.Counters) error {
+	return Guard(func() error {
+		for name, accumulator := range t.accumulators {
+			encoded, err := accumulator.Encode()
+			if err != nil {
+				return err
+			}
+			counters.Accumulated = append(counters.Accumulated, control.Accumulated{Name: name, Value: encoded})
+		}
+		return nil
+	})
 }
 
 func addTimeSince(total *atomic.Int64, start time.Time) { total.Add(int64(time.Since(start))) }

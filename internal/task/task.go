@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/mailbox"
 	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/spill"
 	"github.com/sluice-engine/sluice/internal/state"
 )
 
@@ -31,6 +32,10 @@ type Job struct {
 	Memory    *memory.Budget
 	Logger    *slog.Logger
 	State     *state.Backend
+	Disk      *spill.Disk
+	Kept      Kept
+	// Slots is the most regions that run here at once.
+	Slots int
 	// Pacers holds each source's limit on records a second, by node, if there is one.
 	Pacers map[int]*rate.Limiter
 }
@@ -42,6 +47,8 @@ type Task struct {
 	Spec control.Task
 	// Time is the splits' time, if an event-time operator in the chain sees them.
 	Time *eventtime.Tracker
+	// Split is the id of the split that a batch source is reading.
+	Split string
 
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -61,7 +68,9 @@ type Task struct {
 
 	started       time.Time
 	idle, blocked atomic.Int64
-	mu            sync.Mutex // guards operators and their named counters
+	spilled       atomic.Int64
+	mu            sync.Mutex // guards operators, their named counters, and accumulators
+	accumulators  map[string]Accumulator
 	operators     []*Context
 	sourceTime    atomic.Pointer[control.SourceTime]
 }
@@ -77,6 +86,7 @@ func New(ctx context.Context, job *Job, spec control.Task, report func(control.N
 	return &Task{
 		Job: job, Spec: spec, ctx: ctx, cancel: cancel, report: report,
 		mail: mailbox.New[func() error](), splits: make(chan *control.Split, 1), started: time.Now(),
+		accumulators: map[string]Accumulator{},
 	}
 }
 
@@ -93,7 +103,14 @@ func (t *Task) Run(assemble func() (Head, error)) {
 			err = Recovered(value)
 		}
 		err = t.close(t.current.blame(err))
-		t.report(control.Ended{Err: err, Snapshot: snapshot, Counters: t.Counters()})
+		if _, full := errors.AsType[*memory.ExhaustedError](err); full {
+			err = control.Permanent(err)
+		}
+		counters := t.Counters()
+		if err == nil {
+			err = t.addAccumulators(&counters)
+		}
+		t.report(control.Ended{Err: err, Snapshot: snapshot, Counters: counters})
 	}()
 	if t.head, err = assemble(); err == nil {
 		err = errGoexit
@@ -210,6 +227,9 @@ func (t *Task) NextSplit() (*control.Split, error) {
 	t.report(control.SplitWanted{})
 	select {
 	case split := <-t.splits:
+		if split != nil {
+			t.Split = split.ID
+		}
 		return split, nil
 	case <-t.ctx.Done():
 		return nil, t.ctx.Err()

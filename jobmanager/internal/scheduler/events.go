@@ -32,6 +32,8 @@ type Settings struct {
 	Checkpoints checkpoints.Settings
 	// Restarts is how many times in a row the job starts again after a failure.
 	Restarts int
+	// Retries is how many times a batch region that fails is run again.
+	Retries int
 	// SlotTimeout is how long a region waits for slots that do not exist.
 	SlotTimeout time.Duration
 }

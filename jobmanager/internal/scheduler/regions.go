@@ -45,6 +45,7 @@ type region struct {
 
 	slots   []int
 	running int
+	attempts
 }
 
 type loop struct {
@@ -110,7 +111,7 @@ func (g *regions) link(id int) {
 	from, to := &g.plan.Nodes[edge.From], &g.plan.Nodes[edge.To]
 	producer, consumer := g.stages[g.plan.StageOf(edge.From)], g.stages[g.plan.StageOf(edge.To)]
 	round := g.roundOf(to.Loop)
-	result := control.ResultID{Edge: id, Round: g.roundOf(from.Loop)}
+	result := control.ResultID{Edge: edge.Result, Round: g.roundOf(from.Loop)}
 	switch {
 	case edge.Role == graph.Exit:
 		g.loops[from.Loop].exit = id
@@ -121,7 +122,7 @@ func (g *regions) link(id int) {
 	case edge.Role == graph.Feedback:
 		result.Round--
 	case producer.left == 0:
-	case edge.Partitioning == graph.Forward && !to.Streaming:
+	case edge.Partitioning == graph.Forward && !to.Streaming && edge.Role != graph.Stored:
 		for slice, region := range producer.regions[:from.Parallelism] {
 			region.waiters = append(region.waiters, consumer.regions[slice])
 			consumer.regions[slice].blockers++
@@ -146,8 +147,12 @@ func (s *stageRound) block() {
 
 func (g *regions) unblock(region *region) {
 	if region.blockers--; region.blockers == 0 {
-		g.ready, g.offers = append(g.ready, region), append(g.offers, region.Region)
+		g.offer(region)
 	}
+}
+
+func (g *regions) offer(region *region) {
+	g.ready, g.offers = append(g.ready, region), append(g.offers, region.Region)
 }
 
 func (g *regions) unblockAll(stages ...*stageRound) {

@@ -21,7 +21,7 @@ type run struct {
 	tasks        map[control.TaskID]*task
 	taskManagers []int
 	// totals has the counters of the tasks that have ended, by node.
-	totals []Operator
+	totals totals
 	// streaming is set once the streaming region is deployed.
 	streaming    bool
 	waiting      string
@@ -42,12 +42,14 @@ type task struct {
 	counters    control.Counters
 	// inCheckpoints is set for streaming tasks and those with a committing sink.
 	inCheckpoints bool
+	// outcome is set for a batch task that has ended while others of its region run.
+	outcome *control.Ended
 }
 
 func (j *job) startRun(start *control.Start) {
 	j.run = &run{
 		regions: newRegions(j.plan), start: start, began: j.now, tasks: map[control.TaskID]*task{},
-		totals: make([]Operator, len(j.plan.Nodes)), times: map[int]*timeGroup{}, checkpoints: checkpoints.New(j.settings.Checkpoints),
+		totals: totals{Operators: make([]Operator, len(j.plan.Nodes))}, times: map[int]*timeGroup{}, checkpoints: checkpoints.New(j.settings.Checkpoints),
 	}
 	j.addSources()
 }
@@ -118,11 +120,11 @@ func (j *job) addTask(id control.TaskID, region *region, taskManager int) contro
 	head := &j.plan.Nodes[chain.Nodes[0]]
 	t := &task{region: region, taskManager: taskManager}
 	t.inCheckpoints = head.Streaming || slices.ContainsFunc(chain.Nodes, func(node int) bool { return j.plan.Nodes[node].Is(graph.Commits) })
-	if t.inCheckpoints {
+	if t.inCheckpoints && region.retries == 0 {
 		r.checkpoints.Add(id, fmt.Sprintf("subtask %d of the chain %s", id.Subtask, j.plan.ChainName(id.Chain)), j.now)
 	}
 	r.tasks[id] = t
-	region.running++
+	region.running, region.tasks = region.running+1, append(region.tasks, id)
 	spec := control.Task{ID: id, Run: r.start.Run, Results: region.stage.inputs(r.start.Delivered), Restores: r.start.Restores}
 	if head.Streaming && head.Is(graph.Source) {
 		spec.Splits = j.firstSplits(id)
@@ -131,7 +133,7 @@ func (j *job) addTask(id control.TaskID, region *region, taskManager int) contro
 }
 
 func (j *job) reported(report control.Report) {
-	if j.run == nil || j.run.tasks[report.Task] == nil {
+	if j.run == nil || j.run.tasks[report.Task] == nil || j.run.tasks[report.Task].outcome != nil {
 		return
 	}
 	if ended, ok := report.News.(control.Ended); ok {
@@ -157,14 +159,29 @@ func (j *job) heard(id control.TaskID, news control.News) {
 }
 
 func (j *job) taskEnded(id control.TaskID, ended control.Ended) {
-	r, t := j.run, j.run.tasks[id]
-	delete(r.tasks, id)
-	addCounters(r.totals, ended.Counters)
-	if t.region.running--; t.region.running == 0 {
-		for _, taskManager := range t.region.slots {
+	t := j.run.tasks[id]
+	region := t.region
+	if region.running--; region.running == 0 {
+		for _, taskManager := range region.slots {
 			j.hosts[taskManager].Free++
 		}
 	}
+	finished := region.running == 0
+	if j.plan.Stages[region.Stage].Streaming {
+		j.accept(id, ended)
+	} else {
+		finished = j.batchTaskEnded(t, ended)
+	}
+	if finished && j.phase == running {
+		j.regionFinished(region)
+	}
+}
+
+// accept makes what a task did count.
+func (j *job) accept(id control.TaskID, ended control.Ended) {
+	r, t := j.run, j.run.tasks[id]
+	delete(r.tasks, id)
+	r.totals.add(id.Subtask, ended.Counters)
 	if j.phase != running {
 		return
 	}
@@ -179,9 +196,15 @@ func (j *job) taskEnded(id control.TaskID, ended control.Ended) {
 	for _, operator := range ended.Counters.Operators {
 		r.noteInput(operator.Node, operator.RecordsIn)
 	}
-	if t.region.running == 0 {
-		for _, result := range r.finish(t.region) {
-			j.sendToAll(control.ReleaseResult{Result: result})
+}
+
+func (j *job) regionFinished(region *region) {
+	for _, result := range j.run.finish(region) {
+		j.sendToAll(control.ReleaseResult{Result: result})
+	}
+	for id, l := range j.run.loops {
+		if region.stage.left == 0 && j.plan.StageOf(j.plan.Edges[l.exit].To) == region.Stage {
+			j.sendToAll(control.ReleaseLoop{Loop: id})
 		}
 	}
 }

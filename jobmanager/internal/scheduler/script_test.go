@@ -116,7 +116,7 @@ func spellAction(action control.Action) string {
 	return strings.TrimPrefix(fmt.Sprintf("%T%v", action, action), "control.")
 }
 
-const windUp = "interrupt; CancelTasks{}; ReleaseJob{}; Close"
+const windUp = "interrupt; CancelTasks{[]}; ReleaseJob{}; Close"
 
 func TestABatchJobRunsInWavesOnOneSlot(t *testing.T) {
 	s := submit(t, 1, graph.Batch, Settings{}, func(b *graphtest.Builder) { b.Sink(b.Keyed("process", 1, b.Source(2, 0))) })
@@ -132,6 +132,30 @@ func TestABatchJobRunsInWavesOnOneSlot(t *testing.T) {
 	s.returns(nil, "Commit")
 	s.returns(nil, windUp)
 	s.returns(nil, "ended: <nil>")
+}
+
+func TestAFailedRegionIsRunAgainAloneWithItsSplits(t *testing.T) {
+	s := submit(t, 2, graph.Batch, Settings{Retries: 1}, func(b *graphtest.Builder) {
+		b.Sink(b.Step("Map", graph.StartsChain, b.Source(2, 0)))
+	})
+	splits := []control.Split{{ID: "a"}, {ID: "b"}, {ID: "c"}}
+	prepared := func(piece string) control.Ended {
+		return control.Ended{Snapshot: control.Snapshot{Prepared: []control.Prepared{{Data: []byte(piece)}}}}
+	}
+	s.returnsWith(Returned{Start: &control.Start{Splits: map[int][]control.Split{0: splits}}}, "deploy 0.0 1.0; deploy 0.1 1.1")
+	s.hears(0, 0, control.SplitWanted{}, "split a")
+	s.hears(0, 1, control.SplitWanted{}, "split b")
+	s.hears(0, 0, control.Ended{Err: errors.New("lost")}, "CancelTasks{[{0 0 0 0} {0 1 0 0}]}")
+	s.hears(1, 0, prepared("void"), "warn a task failed, and is tried again; deploy 0.0 1.0")
+	s.hears(0, 0, control.SplitWanted{}, "split a")
+	s.hears(0, 0, control.SplitWanted{}, "split c")
+	s.hears(0, 0, control.Ended{}, "")
+	s.hears(1, 0, prepared("first"), "")
+	s.hears(0, 1, control.Ended{}, "")
+	s.hears(1, 1, prepared("second"), "Store")
+	if pieces := s.calls[0].Checkpoint.Prepared; len(pieces) != 2 || string(pieces[0].Data) != "first" {
+		t.Fatalf("it commits %v", pieces)
+	}
 }
 
 func TestAJobThatNeedsMoreSlotsSaysSoBeforeItsBatchPartRuns(t *testing.T) {
@@ -151,7 +175,7 @@ func TestAJobThatNeedsMoreSlotsSaysSoBeforeItsBatchPartRuns(t *testing.T) {
 
 func TestRestartsBackOffAndEndWithTheFirstCause(t *testing.T) {
 	s := runCopy(t)
-	s.hears(0, 0, control.Ended{Err: errors.New("first")}, "warn restarting in 100ms (1 of 2); CancelTasks{}; ReleaseJob{}")
+	s.hears(0, 0, control.Ended{Err: errors.New("first")}, "warn restarting in 100ms (1 of 2); CancelTasks{[]}; ReleaseJob{}")
 	s.after(100*time.Millisecond, "Start")
 	s.returns(errors.New("second"), "warn restarting in 200ms (2 of 2)")
 	s.after(200*time.Millisecond, "Start")
@@ -168,7 +192,7 @@ func TestAFailureAfterALongHealthyRunIsANewOne(t *testing.T) {
 		s.returns(nil, "Commit")
 		s.returns(nil, "")
 		s.at = s.at.Add(healthyAfter)
-		s.hears(0, 0, control.Ended{Err: errors.New("lost")}, "warn restarting in 100ms (1 of 2); CancelTasks{}; ReleaseJob{}")
+		s.hears(0, 0, control.Ended{Err: errors.New("lost")}, "warn restarting in 100ms (1 of 2); CancelTasks{[]}; ReleaseJob{}")
 		s.after(100*time.Millisecond, "Start")
 		s.returns(nil, "deploy 0.0")
 	}
@@ -181,7 +205,7 @@ func TestAStopStoresCommitsAndExportsBeforeItCancels(t *testing.T) {
 	s.hears(0, 0, control.BarrierPassed{Barrier: 1}, "Store")
 	s.returns(nil, "Commit")
 	s.returns(nil, "Export")
-	s.returns(nil, "answer 1: <nil>; interrupt; CancelTasks{}")
+	s.returns(nil, "answer 1: <nil>; interrupt; CancelTasks{[]}")
 	s.hears(0, 0, control.Ended{Err: errors.New("cancelled")}, "ReleaseJob{}; answer 2: the job ended before the savepoint was taken; Close")
 	s.returns(nil, "ended: <nil>")
 	s.on(Requested{Request: checkpoints.Request{ID: 3}}, "answer 3: the job has ended")
@@ -194,7 +218,7 @@ func TestCheckpointsMayFailOnlySoOften(t *testing.T) {
 		s.hears(0, 0, control.BarrierPassed{Barrier: barrier}, "Store")
 		want := fmt.Sprintf("warn checkpoint %d failed; the next will commit its output", barrier)
 		if barrier > toleratedFailures {
-			want = "warn restarting in 100ms (1 of 2); CancelTasks{}"
+			want = "warn restarting in 100ms (1 of 2); CancelTasks{[]}"
 		}
 		s.returns(errors.New("disk full"), want)
 	}
@@ -221,7 +245,7 @@ func TestASupersededRunEndsAtOnce(t *testing.T) {
 	s := runCopy(t)
 	s.after(time.Second, "InjectBarrier{1 false false}")
 	s.hears(0, 0, control.BarrierPassed{Barrier: 1}, "Store")
-	s.returns(control.ErrSuperseded, "interrupt; CancelTasks{}")
+	s.returns(control.ErrSuperseded, "interrupt; CancelTasks{[]}")
 }
 
 func TestDiscoveredSplitsAreDealtInTurnAndHoldTheFloorUntilTheyArrive(t *testing.T) {

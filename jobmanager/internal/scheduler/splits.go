@@ -55,6 +55,8 @@ func (j *job) assignSplit(id control.TaskID) {
 		split := s.waiting[at]
 		copy(s.waiting[1:], s.waiting[:at])
 		s.waiting, answer.Split = s.waiting[1:], &split
+		region := j.run.tasks[id].region
+		region.splits = append(region.splits, takenSplit{s, split})
 	}
 	j.send(taskManager, answer)
 }

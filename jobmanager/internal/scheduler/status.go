@@ -22,7 +22,7 @@ type Status struct {
 	// Holder is the split with the lowest watermark, if any has event time.
 	Holder    string
 	Watermark int64
-	Operators []Operator
+	totals
 	// Stopped is set if the job ended on request, before its input did.
 	Stopped bool
 }
@@ -33,24 +33,38 @@ type History struct {
 	From                                     string
 	AlreadyFinished                          bool
 	Restarts, Checkpoints, FailedCheckpoints int
-	LastSize                                 int64
-	LastDuration                             time.Duration
+	// Retries counts the batch regions that were run again.
+	Retries      int
+	LastSize     int64
+	LastDuration time.Duration
 }
 
 // Operator is one operator's counters, summed over its subtasks and rounds.
 type Operator struct {
 	RecordsIn, RecordsOut, Progress int64
+	// BySubtask is the part of RecordsIn of each subtask, as far as the last that has reported.
+	BySubtask []int64
 	// Busy and BackPressured are those of the operator's whole chain.
 	Busy, BackPressured time.Duration
 	Named               map[string]int64
 }
 
-func addCounters(totals []Operator, counters control.Counters) {
+// totals is the counters of tasks, summed.
+type totals struct {
+	Operators   []Operator
+	Spilled     int64
+	Accumulated []control.Accumulated
+}
+
+func (t *totals) add(subtask int, counters control.Counters) {
+	t.Spilled, t.Accumulated = t.Spilled+counters.Spilled, append(t.Accumulated, counters.Accumulated...)
 	for _, c := range counters.Operators {
-		total := &totals[c.Node]
+		total := &t.Operators[c.Node]
 		total.RecordsIn, total.RecordsOut, total.Progress = total.RecordsIn+c.RecordsIn, total.RecordsOut+c.RecordsOut, total.Progress+c.Progress
 		total.Busy, total.BackPressured = total.Busy+counters.Busy, total.BackPressured+counters.BackPressured
-		if total.Named = maps.Clone(total.Named); total.Named == nil && len(c.Named) > 0 {
+		total.BySubtask = append(total.BySubtask, make([]int64, max(0, subtask+1-len(total.BySubtask)))...)
+		total.BySubtask[subtask] += c.RecordsIn
+		if total.Named == nil && len(c.Named) > 0 {
 			total.Named = map[string]int64{}
 		}
 		for name, count := range c.Named {
@@ -59,8 +73,17 @@ func addCounters(totals []Operator, counters control.Counters) {
 	}
 }
 
+func (t totals) clone() totals {
+	t.Operators, t.Accumulated = slices.Clone(t.Operators), slices.Clip(t.Accumulated)
+	for i := range t.Operators {
+		o := &t.Operators[i]
+		o.Named, o.BySubtask = maps.Clone(o.Named), slices.Clone(o.BySubtask)
+	}
+	return t
+}
+
 func (j *job) status() Status {
-	s := Status{History: j.history, Stopped: j.stopped, Watermark: eventtime.End, Operators: make([]Operator, len(j.plan.Nodes))}
+	s := Status{History: j.history, Stopped: j.stopped, Watermark: eventtime.End, totals: totals{Operators: make([]Operator, len(j.plan.Nodes))}}
 	switch j.phase {
 	case starting:
 		s.Waiting = "listing the input"
@@ -72,9 +95,9 @@ func (j *job) status() Status {
 	if j.run == nil {
 		return s
 	}
-	s.Operators = slices.Clone(j.run.totals)
-	for _, t := range j.run.tasks {
-		addCounters(s.Operators, t.counters)
+	s.totals = j.run.totals.clone()
+	for id, t := range j.run.tasks {
+		s.add(id.Subtask, t.counters)
 		if now := t.counters.Time; now != nil && now.Active && (now.Watermark < s.Watermark || now.Watermark == s.Watermark && now.Holder < s.Holder) {
 			s.Watermark, s.Holder = now.Watermark, now.Holder
 		}

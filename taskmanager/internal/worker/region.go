@@ -45,7 +45,7 @@ func (r *region) assemble(t *task.Task) (task.Head, error) {
 		for _, id := range plan.Outputs(node) {
 			if edge := plan.Edges[id]; edge.Transport == graph.Chained {
 				c.Chain(edge.Output, contexts[edge.To], edge.Input)
-			} else {
+			} else if edge.Result == id {
 				settings := r.settings(id)
 				c.Send(edge.Output, r.config.Program.Edges[id].Writer(c, settings, r.outlets(t, id)), settings.ReadOnly)
 			}
@@ -68,7 +68,7 @@ func (r *region) settings(id int) exchange.Settings {
 	edge := plan.Edges[id]
 	return exchange.Settings{
 		Partitioning: edge.Partitioning, Blocking: edge.Transport == graph.Blocking, Timed: edge.Timed, Wire: r.config.Wire,
-		ReadOnly: edge.Role == graph.Main && plan.Nodes[edge.To].Is(graph.ReadOnly),
+		ReadOnly: plan.ReadOnly(id),
 	}
 }
 
@@ -76,7 +76,10 @@ func (r *region) outlets(t *task.Task, id int) []exchange.Outlet {
 	edge, me := t.Plan.Edges[id], t.Spec.ID
 	first, end := edge.Peers(me.Subtask, t.Plan.Nodes[edge.To].Parallelism)
 	if edge.Transport == graph.Blocking {
-		return r.results.Create(control.ResultID{Edge: id, Round: me.Round}, me.Subtask, end-first)
+		if edge.OneChannel() {
+			first, end = 0, 1
+		}
+		return r.results.Create(control.ResultID{Edge: id, Round: me.Round}, me.Subtask, end-first, edge.Timed)
 	}
 	var outlets []exchange.Outlet
 	for consumer := first; consumer < end; consumer++ {
@@ -93,27 +96,24 @@ func (r *region) inlets(t *task.Task, id int) []exchange.Inlet {
 		if edge.Transport == graph.Pipelined {
 			inlets = append(inlets, r.pipes[channel{id, producer, me}])
 		} else if stored {
-			firstConsumer, _ := edge.Peers(producer, 0)
-			inlets = append(inlets, r.results.Open(result, producer, me-firstConsumer, edge.Timed && t.Plan.Nodes[edge.To].Is(graph.ClosesEarly)))
+			inlets = append(inlets, r.results.Open(result, producer, edge.ChannelOf(me), edge.Timed && t.Plan.Nodes[edge.To].Is(graph.ClosesEarly)))
 		}
 	}
 	return inlets
 }
 
 func (r *region) addSides(c *task.Context) {
-	plan := r.job.Plan
-	inputs := plan.Inputs(c.ID)
-	for _, id := range inputs {
-		if side := plan.Edges[id]; side.Role == graph.Side {
-			c.Sides[side.Input] = r.config.Program.Edges[id].Side(r.settings(id), func() (inlets []exchange.Inlet) {
-				for _, member := range inputs {
-					if plan.Edges[member].Input == side.Input {
-						inlets = append(inlets, r.inlets(c.Task, member)...)
-					}
-				}
-				return inlets
-			})
+	plan, inputs := r.job.Plan, map[int]*exchange.Input{}
+	for _, id := range plan.Inputs(c.ID) {
+		edge := &plan.Edges[id]
+		if !edge.Pulled() {
+			continue
 		}
+		if inputs[edge.Input] == nil {
+			inputs[edge.Input] = r.results.NewInput(c)
+			c.Sides[edge.Input] = r.config.Program.Edges[id].Side(r.settings(id), inputs[edge.Input])
+		}
+		inputs[edge.Input].Add(edge, c.Task.Spec.Results[id])
 	}
 }
 
@@ -121,7 +121,7 @@ func (r *region) gate(head *task.Context) *exchange.Gate {
 	t := head.Task
 	gate := exchange.NewGate(t.Signal)
 	for _, id := range t.Plan.Inputs(head.ID) {
-		if edge := t.Plan.Edges[id]; edge.Role != graph.Side {
+		if edge := t.Plan.Edges[id]; !edge.Pulled() {
 			receive := r.config.Program.Edges[id].Receiver(head, r.settings(id), edge.Input)
 			for _, inlet := range r.inlets(t, id) {
 				gate.Add(inlet, receive, edge.Timed)

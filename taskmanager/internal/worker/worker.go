@@ -4,7 +4,9 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,15 +18,18 @@ import (
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/source"
+	"github.com/sluice-engine/sluice/internal/spill"
 	"github.com/sluice-engine/sluice/internal/state"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
 // Config is a job's code and its settings for one process.
 type Config struct {
-	Program   *build.Program
-	Memory    *memory.Budget
-	BatchSize int
+	Program     *build.Program
+	Memory      *memory.Budget
+	SpillFolder string
+	Slots       int
+	BatchSize   int
 	// Wire encodes every exchange, as a network would need.
 	Wire bool
 	// MaxRate is each source's limit on records a second, or 0.
@@ -55,7 +60,8 @@ func New(ctx context.Context, config Config, report func(control.Report)) *Worke
 	plan := config.Program.Plan
 	job := &task.Job{
 		Plan: plan, BatchSize: config.BatchSize, Memory: config.Memory, Logger: config.Logger, Pacers: map[int]*rate.Limiter{},
-		State: &state.Backend{Memory: config.Memory, Folder: config.CheckpointFolder, Badger: config.Badger},
+		State: &state.Backend{Memory: config.Memory, Folder: config.CheckpointFolder, Badger: config.Badger, SpillFolder: config.SpillFolder},
+		Disk:  spill.NewDisk(config.SpillFolder), Slots: config.Slots,
 	}
 	for id, node := range plan.Nodes {
 		if node.Is(graph.Source) && config.MaxRate > 0 {
@@ -66,13 +72,23 @@ func New(ctx context.Context, config Config, report func(control.Report)) *Worke
 		}
 	}
 	w := &Worker{
-		ctx: ctx, config: config, job: job, results: exchange.NewStore(config.Memory), report: report,
+		ctx: ctx, config: config, job: job, results: exchange.NewStore(config.Memory, job.Disk), report: report,
 		tasks: map[control.TaskID]*task.Task{}, closed: make(chan struct{}),
 	}
+	config.Memory.OnShortage(w.reclaim)
 	if config.ProgressEvery > 0 {
 		w.running.Go(w.reportProgress)
 	}
 	return w
+}
+
+// reclaim spills results before tables, which cost more to read back.
+func (w *Worker) reclaim(bytes int64) error {
+	freed, err := w.results.Reclaim(bytes)
+	if err != nil || freed >= bytes {
+		return err
+	}
+	return w.job.Kept.Reclaim(bytes - freed)
 }
 
 // Obey carries out an action without waiting for any task.
@@ -97,9 +113,17 @@ func (w *Worker) Obey(action control.Action) {
 			}
 		}
 	case control.CancelTasks:
-		for _, t := range w.tasks {
-			t.Cancel()
+		for id, t := range w.tasks {
+			if action.Tasks == nil || slices.Contains(action.Tasks, id) {
+				t.Cancel()
+			}
 		}
+	case control.ReleaseLoop:
+		plan := w.job.Plan
+		w.job.Kept.Release(func(node int) bool { return plan.Nodes[node].Loop == action.Loop })
+		w.results.ReleaseAll(func(result control.ResultID) bool {
+			return plan.Nodes[plan.Edges[result.Edge].From].Loop == action.Loop
+		})
 	case control.ReleaseResult:
 		w.results.Release(action.Result)
 	}
@@ -148,8 +172,9 @@ func (w *Worker) Close() {
 	w.Obey(control.CancelTasks{})
 	close(w.closed)
 	w.running.Wait()
-	w.results.Close()
-	if err := w.job.State.Close(); err != nil {
-		w.config.Logger.Warn("spilled state was not removed", "cause", err)
+	w.job.Kept.Release(func(int) bool { return true })
+	w.results.ReleaseAll(func(control.ResultID) bool { return true })
+	if err := errors.Join(w.job.State.Close(), w.job.Disk.Close()); err != nil {
+		w.config.Logger.Warn("what was spilled was not all removed", "cause", err)
 	}
 }

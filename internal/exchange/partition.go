@@ -1,0 +1,196 @@
+package exchange
+
+import (
+	"encoding/binary"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/spill"
+)
+
+const (
+	// pieceSize is about how many bytes of a channel make one block on disk.
+	pieceSize = 128 << 10
+	// maxUnreserved is how much a partition that has gone to disk gathers between two writes.
+	maxUnreserved = 2 << 20
+	// messageOverhead is about what a message takes beside its records.
+	messageOverhead = 256
+)
+
+// partition is what one producer subtask wrote. It has one file however many
+// consumers there are, and each write to that is sorted by consumer.
+type partition struct {
+	// channels and total do not change once the producer has ended.
+	channels []storedChannel
+	total    spill.Volume
+	// timed keeps each batch a piece of its own, so that watermarks can pass between them.
+	timed bool
+	// reserved is the reservation's size, for those who do not hold mu.
+	reserved atomic.Int64
+
+	mu          sync.Mutex
+	reservation *memory.Reservation
+	// inMemory is the bytes of the pieces that are not on disk.
+	inMemory, unreserved int64
+	spilling, ended      bool
+	file                 *spill.File
+	block                []byte
+}
+
+type storedChannel struct {
+	pieces []*piece
+	spill.Volume
+	// written is how many of the pieces are on disk.
+	written int
+}
+
+// piece is consecutive batches of a channel, which go to disk together.
+type piece struct {
+	owner *partition
+	spill.Volume
+	earliest int64
+	run      *runLabel
+	// messages is nil once the piece is on disk. The owner's mutex guards it.
+	messages []Message
+	at       spill.Extent
+}
+
+func newPartition(budget *memory.Budget, disk *spill.Disk, channels int, timed bool) *partition {
+	return &partition{
+		channels: make([]storedChannel, channels), timed: timed, file: disk.NewFile(),
+		reservation: budget.Reserve("output that waits for the next stage"), unreserved: min(maxUnreserved, budget.Limit()/64),
+	}
+}
+
+func (p *partition) add(channel int, message Message) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	c, volume := &p.channels[channel], spill.Volume{Records: int64(message.records), Bytes: int64(message.bytes)}
+	if n := len(c.pieces); n == c.written || p.timed || message.run != nil || c.pieces[n-1].Bytes >= pieceSize {
+		c.pieces = append(c.pieces, &piece{owner: p, earliest: message.earliest, run: message.run})
+	}
+	last := c.pieces[len(c.pieces)-1]
+	last.Volume, c.Volume, p.total = last.Plus(volume), c.Plus(volume), p.total.Plus(volume)
+	p.inMemory += messageOverhead + int64(len(message.frame))
+	if message.typed != nil {
+		p.inMemory += volume.Bytes + 8*int64(len(message.typed.times))
+	}
+	p.spilling = p.spilling || !p.reservation.TryResize(p.inMemory)
+	p.reserved.Store(p.reservation.Size())
+	if message.run != nil && !p.spilling {
+		message.frame = slices.Clone(message.frame)
+	}
+	last.messages = append(last.messages, message)
+	if p.spilling && (message.run != nil || p.inMemory >= p.unreserved) {
+		return p.write()
+	}
+	return nil
+}
+
+func (p *partition) end() (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.spilling && !p.ended {
+		err = p.write()
+		p.rest()
+	}
+	p.ended = true
+	return err
+}
+
+func (p *partition) evict() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.reservation.Size() == 0 {
+		return nil
+	}
+	defer p.rest()
+	p.spilling = true
+	return p.write()
+}
+
+func (p *partition) rest() {
+	p.file.Rest()
+	p.block = nil
+}
+
+// write moves every piece that is in memory to the file.
+func (p *partition) write() error {
+	for i := range p.channels {
+		for c := &p.channels[i]; c.written < len(c.pieces); c.written++ {
+			if err := p.writePiece(c.pieces[c.written]); err != nil {
+				return err
+			}
+		}
+	}
+	p.inMemory = 0
+	p.reservation.Release()
+	p.reserved.Store(0)
+	return nil
+}
+
+func (p *partition) writePiece(piece *piece) (err error) {
+	block := piece.messages[0].frame
+	if piece.run == nil {
+		if p.block, err = appendFrames(p.block[:0], piece.messages); err != nil {
+			return err
+		}
+		block = p.block
+	}
+	if piece.at, err = p.file.Append(block); err != nil {
+		return err
+	}
+	for _, message := range piece.messages {
+		if message.typed != nil && !p.ended { // or a consumer may be reading it
+			message.typed.owner.recycle(message.typed)
+		}
+	}
+	piece.messages = nil
+	return nil
+}
+
+const frameHeadSize = 4
+
+func appendFrames(block []byte, messages []Message) (_ []byte, err error) {
+	for _, message := range messages {
+		start := len(block) + frameHeadSize
+		block = append(binary.LittleEndian.AppendUint32(block, 0), message.frame...)
+		if message.typed != nil {
+			if block, err = message.typed.owner.encode(block, message.typed); err != nil {
+				return nil, err
+			}
+		}
+		binary.LittleEndian.PutUint32(block[start-frameHeadSize:], uint32(len(block)-start))
+	}
+	return block, nil
+}
+
+func (p *partition) release() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.reservation.Release()
+	p.reserved.Store(0)
+	p.file.Close()
+}
+
+// load returns the piece's messages, or one that stands for them if they are on disk.
+func (c *piece) load() []Message {
+	c.owner.mu.Lock()
+	defer c.owner.mu.Unlock()
+	if c.messages == nil {
+		return []Message{{spilled: c}}
+	}
+	return c.messages
+}
+
+// eachFrame reads a piece that is on disk.
+func (c *piece) eachFrame(into *spill.Buffer, visit func(frame []byte) error) error {
+	block, err := c.owner.file.Read(c.at, into)
+	for err == nil && len(block) > 0 {
+		end := frameHeadSize + int(binary.LittleEndian.Uint32(block))
+		err, block = visit(block[frameHeadSize:end]), block[end:]
+	}
+	return err
+}
