@@ -26,10 +26,10 @@ var builtins = []builtin{
 	{"wordcount", "count the words of a text", wordcount.Define, oneFile(wordcount.Generate)},
 	{"greenbuildings", "summarise sensor readings by windows of time", greenbuildings.Define, oneFile(greenbuildings.Generate)},
 	{"kmeans", "cluster points", kmeans.Define, oneFile(kmeans.Generate)},
-	{"sort", "sort records of 100 bytes, as TeraSort does", nil, oneFile(terasort.Generate)},
-	{"tpch-q3", "find the unshipped orders of most value, as TPC-H query 3 does", nil, severalFiles(tpchq3.Generate)},
-	{"pagerank", "rank the vertices of a graph", nil, oneFile(pagerank.Generate)},
-	{"components", "find the connected components of a graph", nil, oneFile(components.Generate)},
+	{"sort", "sort records of 100 bytes, as TeraSort does", terasort.Define, oneFile(terasort.Generate)},
+	{"tpch-q3", "find the unshipped orders of most value, as TPC-H query 3 does", tpchq3.Define, severalFiles(tpchq3.Generate)},
+	{"pagerank", "rank the vertices of a graph", pagerank.Define, oneFile(pagerank.Generate)},
+	{"components", "find the connected components of a graph", components.Define, oneFile(components.Generate)},
 }
 
 func findBuiltin(name string) (builtin, bool) {

@@ -7,6 +7,7 @@ import (
 	"github.com/sluice-engine/sluice/connectors/binary"
 	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/dataflow"
+	op "github.com/sluice-engine/sluice/operators"
 )
 
 const keySize, recordSize = 10, 100
@@ -41,11 +42,8 @@ func (j *job) build(env *dataflow.Env) error {
 		validate(env, j.input, j.output, j.fileFlags)
 		return nil
 	}
-	return dataflow.Usagef("--validate is required")
-}
-
-func (j *job) sort(env *dataflow.Env, sorted func(dataflow.DataSet[record]) dataflow.DataSet[record]) error {
 	records := files.Read(env, j.input, binary.Of[record](), j.fileFlags)
-	files.Write(sorted(records), j.output, binary.Of[record](), j.fileFlags)
+	sorted := op.Sort(records, op.Ascending(func(r record) [keySize]byte { return r.Key }))
+	files.Write(sorted, j.output, binary.Of[record](), j.fileFlags)
 	return nil
 }

@@ -27,6 +27,25 @@ func validation(t *testing.T, input []string, parts ...[]string) []string {
 	return []string{"--validate", "--input", file(t, strings.Join(input, "")), "--output", folder(t, texts...)}
 }
 
+func TestSortAgainstNaiveCode(t *testing.T) {
+	forSeeds(t, func(t *testing.T, random *rand.Rand, ways []way) {
+		records := sortRecords(t, oneOf[int64](random, 0, 1, 300), random.Uint64())
+		input, want := file(t, strings.Join(records, "")), strings.Join(slices.Sorted(slices.Values(records)), "")
+		for _, w := range ways {
+			output := t.TempDir()
+			if printed, _, err := w.try(t, terasort.Define, "--input", input); err != nil || printed != want {
+				t.Fatalf("%+v printed %d bytes, in another order than the %d wanted: %v", w, len(printed), len(want), err)
+			}
+			if _, _, err := w.try(t, terasort.Define, "--input", input, "--output", output); err != nil {
+				t.Fatal(err)
+			}
+			if _, _, err := plainly.try(t, terasort.Define, "--validate", "--input", input, "--output", output); err != nil {
+				t.Fatalf("%+v: %v", w, err)
+			}
+		}
+	})
+}
+
 func TestValidateAcceptsSortedRecords(t *testing.T) {
 	forSeeds(t, func(t *testing.T, random *rand.Rand, ways []way) {
 		input := sortRecords(t, 60, random.Uint64())
