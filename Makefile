@@ -4,9 +4,9 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 # The packages whose tests run more than one goroutine.
 CONCURRENT := ./dataflow/... ./operators/... ./jobmanager/... ./taskmanager/... ./jobtest/... \
 	./connectors/files/... ./connectors/values/... ./internal/state/... ./internal/storage/... \
-	./internal/mailbox/... ./internal/memory/... ./internal/hashtable/... ./internal/codec/... ./connectors/csv/...
+	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... ./internal/hashtable/... ./internal/codec/... ./connectors/csv/...
 
-.PHONY: build test lint bench bench-streaming
+.PHONY: build test lint bench bench-alone
 
 build:
 	CGO_ENABLED=0 go build -o bin/sluice ./cmd/sluice
@@ -27,5 +27,5 @@ $(GOLANGCI_LINT):
 bench:
 	CGO_ENABLED=0 go run ./bench $(ARGS)
 
-bench-streaming:
-	CGO_ENABLED=0 go run ./bench/streaming $(ARGS)
+bench-alone:
+	CGO_ENABLED=0 go run ./bench/alone $(ARGS)
