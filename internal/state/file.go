@@ -10,8 +10,11 @@ import (
 	"io"
 	"path"
 	"slices"
+	"unsafe"
 
+	"github.com/sluice-engine/sluice/internal/codec"
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/hashtable"
 	"github.com/sluice-engine/sluice/internal/keys"
 	"github.com/sluice-engine/sluice/internal/storage"
 )
@@ -42,43 +45,59 @@ type entry struct {
 	value []byte
 }
 
-// blockBuilder gathers one table's entries into blocks.
-type blockBuilder struct {
-	block []byte
-	table string
-	emit  func(block []byte)
-	// spare has blocks that have been written. Fresh memory would lengthen a barrier's pause.
-	spare chan []byte
+// beginBlock starts a block, whose head seal fills in.
+func beginBlock(dst []byte, table string) []byte {
+	return appendBytes(append(dst[:0], make([]byte, blockHeadSize)...), []byte(table))
 }
 
-func (b *blockBuilder) add(table string, key []byte, space int64, value []byte, present bool) {
-	if table != b.table || len(b.block) >= blockSize {
-		b.flush()
-	}
-	if b.block == nil {
-		select {
-		case b.block = <-b.spare:
-		default:
-		}
-		b.block, b.table = appendBytes(append(b.block[:0], make([]byte, blockHeadSize)...), []byte(table)), table
-	}
-	block := binary.LittleEndian.AppendUint16(b.block, keys.GroupOf(key))
-	block = binary.AppendVarint(appendBytes(block, key), space)
-	if present {
-		block = appendBytes(append(block, 1), value)
-	} else {
+func seal(block []byte) {
+	binary.LittleEndian.PutUint32(block, uint32(len(block)-blockHeadSize))
+	binary.LittleEndian.PutUint32(block[4:], crc32.Checksum(block[blockHeadSize:], castagnoli))
+}
+
+// appendEncoded appends an entry whose key is canonical and whose value is encoded.
+func appendEncoded(block, key []byte, space int64, value []byte) []byte {
+	block = appendBytes(binary.LittleEndian.AppendUint16(block, keys.GroupOf(key)), key)
+	return appendBytes(append(binary.AppendVarint(block, space), 1), value)
+}
+
+// entryEncoder encodes entries as a table holds them. It is for one goroutine.
+type entryEncoder struct {
+	form   hashtable.Form
+	values *codec.Untyped
+}
+
+// append appends an entry, or its deletion if value is nil.
+func (e entryEncoder) append(block []byte, key string, space int64, value unsafe.Pointer) (_ []byte, err error) {
+	start := len(block)
+	block = e.form.AppendCanonical(append(block, 0, 0, 0), key)
+	keySize := len(block) - start - 3
+	block = setLength(block, keySize)
+	keyEnd := len(block)
+	if block = binary.AppendVarint(block, space); value == nil {
 		block = append(block, 0)
+	} else {
+		valueStart := len(block) + 2
+		block, err = e.values.Append(append(block, 1, 0), value)
+		block = setLength(block, len(block)-valueStart)
 	}
-	b.block = block
+	// Last, because the hash's loads would stall on the stores of the key.
+	binary.LittleEndian.PutUint16(block[start:], keys.GroupOf(block[keyEnd-keySize:keyEnd]))
+	return block, err
 }
 
-func (b *blockBuilder) flush() {
-	if block := b.block; block != nil {
-		binary.LittleEndian.PutUint32(block, uint32(len(block)-blockHeadSize))
-		binary.LittleEndian.PutUint32(block[4:], crc32.Checksum(block[blockHeadSize:], castagnoli))
-		b.block = nil
-		b.emit(block)
+// setLength puts the length of dst's last n bytes in place of the byte before them.
+func setLength(dst []byte, n int) []byte {
+	if n >= 0x80 {
+		return setLongLength(dst, n)
 	}
+	dst[len(dst)-n-1] = byte(n)
+	return dst
+}
+
+func setLongLength(dst []byte, n int) []byte {
+	var length [binary.MaxVarintLen64]byte
+	return slices.Replace(dst, len(dst)-n-1, len(dst)-n, binary.AppendUvarint(length[:0], uint64(n))...)
 }
 
 func appendBytes(dst, bytes []byte) []byte {

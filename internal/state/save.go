@@ -13,6 +13,8 @@ const (
 	maxChained = 256
 	// slack keeps a small state from being rewritten for a few dead entries.
 	slack = 4096
+	// runOfIDs is how many entries are handed to a file at once.
+	runOfIDs = 256
 )
 
 // fileName is a state file's name in a checkpoint folder: the epoch, the earliest
@@ -49,7 +51,7 @@ func (s *Store) dropChanges() {
 	}
 }
 
-// Save encodes what a barrier must keep. The function it returns waits until
+// Save captures what a barrier must keep. The function it returns waits until
 // that is durable and fills in the state's files. Those functions are called
 // one at a time, in order, from any goroutine.
 func (s *Store) Save(barrier int64) func(*control.State) error {
@@ -126,28 +128,32 @@ func (s *Store) extend(isBase bool, files ...*fileWriter) (failure error) {
 // logEntries writes the cached entries, or those that have changed, to the
 // store's file.
 func (t *table) logEntries(all bool) {
+	due := unlogged
+	if all {
+		due |= logged
+	}
+	var run [runOfIDs]int32
+	n := 0
 	for id, flags := range t.flags {
 		if all && flags&erased != 0 {
 			t.log(int32(id), false)
-		} else if flags&unlogged != 0 || all && flags&logged != 0 {
-			t.log(int32(id), true)
-			t.flags[id] = flags&^unlogged | logged
+		} else if flags&due != 0 {
+			run[n], t.flags[id] = int32(id), flags&^unlogged|logged
+			if n++; n == len(run) {
+				t.logAll(run[:], true)
+				n = 0
+			}
 		}
+	}
+	if n > 0 {
+		t.logAll(run[:n], true)
 	}
 }
 
 // log writes an entry to the store's file, or else its deletion.
-func (t *table) log(id int32, present bool) {
-	file := t.store.changeFile()
-	t.store.logged++
-	t.key = t.form.AppendCanonical(t.key[:0], t.index.Key(id))
-	if !present {
-		file.add(t.Name, t.key, t.index.Space(id), nil, false)
-		return
-	}
-	var err error
-	if t.value, err = t.Values.Append(t.value[:0], t.values.at(id)); err != nil {
-		file.fail(fmt.Errorf("state %q: %w", t.Name, err))
-	}
-	file.add(t.Name, t.key, t.index.Space(id), t.value, true)
+func (t *table) log(id int32, present bool) { t.logAll([]int32{id}, present) }
+
+func (t *table) logAll(ids []int32, present bool) {
+	t.store.logged += int64(len(ids))
+	t.store.changeFile().addCached(t, ids, present)
 }

@@ -33,6 +33,8 @@ type table struct {
 	store  *Store
 	index  *hashtable.Index
 	form   hashtable.Form
+	// plain is set if a value's memory is all that its encoding depends on.
+	plain bool
 	// flags is by id, or nil if the table is neither saved nor able to spill.
 	flags   []uint8
 	tracked bool
@@ -44,11 +46,11 @@ type table struct {
 	// and writes and offered count the changes and the records' bytes since then.
 	indirect, weighed, writes, offered int
 	fresh, due                         []int32
-	key, value                         []byte
 }
 
 func (s *Store) add(declared Declaration, values column) *table {
 	t := &table{Declaration: declared, values: values, store: s, index: hashtable.New(), form: declared.Key.newForm(), tracked: s.saved || s.spills}
+	t.plain = s.saved && isPlain(t.Values)
 	if t.Ordered {
 		t.order = newSchedule()
 	}
