@@ -271,3 +271,16 @@ func TestReencodedFileSettlesItsDialectFromAsMuchAsAPlainOne(t *testing.T) {
 		t.Fatalf("got %d rows, the first %v", len(got), got[0])
 	}
 }
+
+func TestKeptRecordsOutliveTheReadersBuffer(t *testing.T) {
+	want, text := make([]row, 50_000), []string{"name,count"}
+	for i := range want {
+		want[i] = row{fmt.Sprint("row ", i), i}
+		text = append(text, fmt.Sprintf("%s,%d", want[i].Name, i))
+	}
+	inFolder(t, tree{"f": strings.Join(text, "\n")})
+	gotLines, err := readLines(t, "f")
+	wantRecords(t, gotLines, err, text...)
+	gotRows, err := readWith(t, nil, "f", csv.Of[row]())
+	wantRecords(t, gotRows, err, want...)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -104,4 +105,27 @@ func TestResumeIsRefused(t *testing.T) {
 			wantError(t, run(), c.want)
 		})
 	}
+}
+
+func TestSkipMalformedResumesPastARemovedFile(t *testing.T) {
+	inFolder(t, tree{"in/a": strings.Repeat("a\n", 100), "in/b": "b\n"})
+	synctest.Test(t, func(t *testing.T) {
+		copyAll := func(env *dataflow.Env) {
+			files.Write(files.Read(env, "in", lines.Text(), files.SkipMalformed()), "out", lines.Text())
+		}
+		wantCancelled(t, runFor(t, 2500*time.Millisecond, copyAll, dataflow.WithMaxRate(10)))
+		committed, err := readLines(t, "out")
+		if must(t, errors.Join(err, os.Remove("in/a"))); len(committed) == 0 {
+			t.Fatal("nothing was committed")
+		}
+		var log strings.Builder
+		result, err := runJob(t.Context(), copyAll, dataflow.WithMode(dataflow.Streaming), dataflow.WithCheckpoints("checkpoints", time.Second),
+			dataflow.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		if must(t, err); result.Counters["splits of missing files skipped"] != 1 || !strings.Contains(log.String(), "file=in/a") {
+			t.Errorf("got the counters %v and the log %q", result.Counters, &log)
+		}
+		got, err := readLines(t, "out")
+		slices.Sort(got)
+		wantRecords(t, got, err, append(committed, "b")...)
+	})
 }
