@@ -1,0 +1,3 @@
+package dataflow
+
+var ObeySignals = obeySignals
