@@ -75,25 +75,26 @@ func TestAReaderThatReusesItsBufferLeavesKeptRecordsUnchanged(t *testing.T) {
 	}
 }
 
+// alignedJob's last split ends with the record that is peeked at.
+func alignedJob(env *dataflow.Env) error {
+	all := upTo(inputSize)
+	records := decoding{splits: [][]int64{all[:60], all[60 : inputSize-1], all[inputSize-1:]}}.read(env)
+	timed := op.EventTime(op.Map(records, func(record []int64) int64 { return record[0] }), time.UnixMilli, 0, op.Align(10*time.Millisecond))
+	writeAll(timed, "/numbers")
+	writeAll(sums(timed, tumbling), "/out")
+	return nil
+}
+
 func TestAPeekedSplitWaitsForAlignmentAndIsReadOnceAcrossAStop(t *testing.T) {
-	all := upTo(121)
-	define := func(env *dataflow.Env) error {
-		// The last split ends with the record that is peeked at.
-		records := decoding{splits: [][]int64{all[:60], all[60:120], all[120:]}}.read(env)
-		timed := op.EventTime(op.Map(records, func(record []int64) int64 { return record[0] }), time.UnixMilli, 0, op.Align(10*time.Millisecond))
-		writeAll(timed, "/numbers")
-		writeAll(sums(timed, tumbling), "/out")
-		return nil
-	}
 	for parallelism := 1; parallelism <= 3; parallelism++ {
 		bubble(t, func(r *rig) {
-			r.stopAfter(40*time.Millisecond, r.start(define, replay(dataflow.WithParallelism(parallelism))...), "")
+			r.stopAfter(40*time.Millisecond, r.start(alignedJob, replay(dataflow.WithParallelism(parallelism))...), "")
 			early := r.output("/numbers")
 			wantSame(r, "numbers before the stop", early, asLines(upTo(int64(len(early)))))
 			wantSame(r, "sums before the stop", r.output("/out"), naiveSums(upTo(windowSize)))
-			r.run(define, replay(dataflow.WithParallelism(4-parallelism))...)
-			wantSame(r, "numbers", r.output("/numbers"), asLines(all))
-			wantSame(r, "sums", r.output("/out"), naiveSums(all))
+			r.run(alignedJob, replay(dataflow.WithParallelism(4-parallelism))...)
+			wantSame(r, "numbers", r.output("/numbers"), asLines(upTo(inputSize)))
+			wantSame(r, "sums", r.output("/out"), allSums)
 		})
 	}
 }
