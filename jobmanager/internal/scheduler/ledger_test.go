@@ -16,6 +16,8 @@ const atEnd = math.MaxInt64
 type ledger struct {
 	deployed, finished map[control.TaskID]bool
 	unread             map[string]bool
+	// waiting has the batch tasks that have ended while others of their region run.
+	waiting []*playedTask
 	// released has the TaskManagers that have dropped each result that was written.
 	released map[control.ResultID][]int
 	// rounds is the latest round of each loop, and unsettled the latest that asked for another.
@@ -55,7 +57,7 @@ func (w *world) prepare(t *playedTask, barrier int64) (snapshot control.Snapshot
 		if t.job.plan.Nodes[node].Is(graph.Commits) {
 			w.serial++
 			piece := fmt.Sprint(w.serial)
-			t.job.uncommitted[piece] = barrier
+			t.job.uncommitted[piece], t.pieces = barrier, append(t.pieces, piece)
 			snapshot.Prepared = append(snapshot.Prepared, control.Prepared{Node: node, Subtask: t.ID.Subtask, Data: []byte(piece)})
 		}
 	}
@@ -75,7 +77,9 @@ func (w *world) checkCommitted(j *playedJob, cut *control.Checkpoint) {
 	j.stored, j.complete = nil, cut.Last
 }
 
-func (w *world) takeSplit(j *playedJob, split control.Split) {
+func (w *world) takeSplit(t *playedTask, split control.Split) {
+	j := t.job
+	t.took = append(t.took, split.ID)
 	w.require(j.unread[split.ID], "split %s is handed out twice", split.ID)
 	delete(j.unread, split.ID)
 }
@@ -85,7 +89,7 @@ func (w *world) checkDeployed(t *playedTask) {
 	w.require(!j.deployed[t.ID], "%v is deployed twice", t.ID)
 	j.deployed[t.ID] = true
 	for _, split := range t.Splits {
-		w.takeSplit(j, split)
+		w.takeSplit(t, split)
 	}
 	if loop := j.plan.Stages[chain.Stage].Loop; loop != graph.None {
 		w.require(t.ID.Round == j.rounds[loop] || t.ID.Round == j.rounds[loop]+1 && j.goesOn(loop), "%v starts a round that is not due", t.ID)
@@ -133,9 +137,44 @@ func (w *world) checkInput(t *playedTask, id int) {
 	}
 }
 
-func (j *playedJob) noteFinished(t *playedTask, counters control.Counters) {
+// noteEnded counts the tasks of a batch region once all have succeeded, and takes back all that they did if one has not.
+func (w *world) noteEnded(t *playedTask) {
+	j := t.job
+	stageOf := func(t *playedTask) int { return j.plan.Chains[t.ID.Chain].Stage }
+	if j.plan.Stages[stageOf(t)].Streaming {
+		if !t.failed {
+			j.noteFinished(t)
+		}
+		return
+	}
+	sameRegion := func(other *playedTask) bool { return stageOf(other) == stageOf(t) && other.ID.Subtask == t.ID.Subtask }
+	if j.waiting = append(j.waiting, t); slices.ContainsFunc(w.tasksOf(j), sameRegion) {
+		return
+	}
+	failed := slices.ContainsFunc(j.waiting, func(other *playedTask) bool { return sameRegion(other) && other.failed })
+	for _, member := range j.waiting {
+		if sameRegion(member) && failed {
+			j.takeBack(member)
+		} else if sameRegion(member) {
+			j.noteFinished(member)
+		}
+	}
+	j.waiting = slices.DeleteFunc(j.waiting, sameRegion)
+}
+
+func (j *playedJob) takeBack(t *playedTask) {
+	delete(j.deployed, t.ID)
+	for _, split := range t.took {
+		j.unread[split] = true
+	}
+	for _, piece := range t.pieces {
+		delete(j.uncommitted, piece)
+	}
+}
+
+func (j *playedJob) noteFinished(t *playedTask) {
 	j.finished[t.ID] = true
-	for _, operator := range counters.Operators {
+	for _, operator := range t.counters.Operators {
 		if loop := j.plan.Nodes[operator.Node].Loop; loop != graph.None && j.plan.Loops[loop].While == operator.Node && operator.RecordsIn > 0 {
 			j.unsettled[loop] = t.ID.Round
 		}

@@ -46,6 +46,10 @@ type playedTask struct {
 	job         *playedJob
 	taskManager int
 	barriers    []int64
+	// took, pieces and counters are what it has done, and failed is set if it ended with an error.
+	took, pieces []string
+	counters     control.Counters
+	failed       bool
 	// reading is set for a batch source that has not been told of its last split.
 	reading, stopped, cancelled bool
 }
@@ -79,7 +83,7 @@ func simulate(t *testing.T, seed uint64) (trace []string) {
 		plan, err := graph.NewPlan(graphtest.Random(w.chance, w.oneIn(4)), graph.Settings{Mode: mode, Chaining: !w.oneIn(4)})
 		w.require(err == nil, "planning: %v", err)
 		w.played = append(w.played, &playedJob{id: id, plan: plan, requests: map[int]bool{}})
-		settings := Settings{Restarts: 2}
+		settings := Settings{Restarts: 2, Retries: w.chance.IntN(3)}
 		if plan.Streaming {
 			settings.Checkpoints = checkpoints.Settings{Interval: time.Second, Timeout: 5 * time.Second}
 		}
@@ -152,13 +156,14 @@ func (w *world) moveTask(t *playedTask) {
 		for _, node := range chain.Nodes {
 			ended.Counters.Operators = append(ended.Counters.Operators, control.OperatorCounters{Node: node, RecordsIn: int64(w.chance.IntN(2))})
 		}
-		t.job.noteFinished(t, ended.Counters)
 		w.end(t, ended)
 	}
 }
 
 func (w *world) end(t *playedTask, ended control.Ended) {
 	w.tasks = slices.DeleteFunc(w.tasks, func(other *playedTask) bool { return other == t })
+	t.counters, t.failed = ended.Counters, ended.Err != nil
+	w.noteEnded(t)
 	w.tell(Reported{t.ID, ended})
 }
 
@@ -206,7 +211,7 @@ func (w *world) obey(j *playedJob, taskManager int, action control.Action) {
 		case control.AssignSplit:
 			if t.ID == a.Task {
 				if t.reading = a.Split != nil; t.reading {
-					w.takeSplit(j, *a.Split)
+					w.takeSplit(t, *a.Split)
 				}
 			}
 		case control.InjectBarrier:
@@ -214,7 +219,7 @@ func (w *world) obey(j *playedJob, taskManager int, action control.Action) {
 				t.barriers, t.stopped = append(t.barriers, a.Barrier), t.stopped || a.Stop
 			}
 		case control.CancelTasks:
-			t.cancelled = true
+			t.cancelled = t.cancelled || a.Tasks == nil || slices.Contains(a.Tasks, t.ID)
 		case control.ReleaseJob:
 			w.require(false, "the job is released while %v runs", t.ID)
 		}
