@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"iter"
 	"log"
 	"slices"
 	"strings"
@@ -222,4 +223,47 @@ func ExampleAsyncMap() {
 	// Output:
 	// ANN
 	// BOB
+}
+
+func ExampleLeftJoin() {
+	printSorted(func(env *dataflow.Env) dataflow.DataSet[string] {
+		limits := values.Slice(env, []op.Pair[string, int]{{Key: "ann", Value: 500}})
+		return op.LeftJoin(op.KeyBy(payments(env), card), op.ByKey(limits), func(p payment, limit op.Optional[op.Pair[string, int]]) string {
+			if !limit.Present {
+				return fmt.Sprint(p.Card, " ", p.Amount, ", no limit")
+			}
+			return fmt.Sprint(p.Card, " ", p.Amount, " of ", limit.Value.Value)
+		})
+	})
+	// Output:
+	// ann 20 of 500
+	// ann 5 of 500
+	// ann 900 of 500
+	// bob 40, no limit
+}
+
+func ExampleGroupReduce() {
+	printSorted(func(env *dataflow.Env) dataflow.DataSet[string] {
+		return op.GroupReduce(op.KeyBy(payments(env), card), func(card string, all iter.Seq[payment], emit func(string)) {
+			for p := range all {
+				card += fmt.Sprint(" ", p.Amount)
+			}
+			emit(card)
+		}, op.SortedBy(op.Descending(func(p payment) int { return p.Amount })))
+	})
+	// Output:
+	// ann 900 20 5
+	// bob 40
+}
+
+func ExampleSort() {
+	printSorted(func(env *dataflow.Env) dataflow.DataSet[op.Indexed[string]] {
+		sorted := op.Sort(payments(env), op.Descending(card).Then(op.Ascending(func(p payment) int { return p.Amount })))
+		return op.ZipWithIndex(op.Map(sorted, func(p payment) string { return fmt.Sprint(p.Card, " ", p.Amount) }))
+	})
+	// Output:
+	// {0 bob 40}
+	// {1 ann 5}
+	// {2 ann 20}
+	// {3 ann 900}
 }

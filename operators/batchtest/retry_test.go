@@ -112,7 +112,7 @@ func TestATaskIsNotRetriedWhereThatWouldLoseOrRepeatRecords(t *testing.T) {
 
 func TestAFailingJobLeavesNoSpillFile(t *testing.T) {
 	forSeeds(t, 6, func(c *trial) {
-		c.memory, c.options = tiny, []dataflow.RunOption{dataflow.WithRestarts(0)}
+		c.memory, c.streaming, c.options = tiny, false, []dataflow.RunOption{dataflow.WithRestarts(0)}
 		input := crowd(c.draw(c.size(), 5000, 1))
 		c.failures.Store(1)
 		c.refuses("a passing fault", func(env *dataflow.Env) pairs {
