@@ -9,7 +9,9 @@
   <modules>
     <module>common</module>
     <module>flink</module>
+    <module>spark-common</module>
     <module>spark</module>
+    <module>spark-sql</module>
   </modules>
 
   <properties>

@@ -11,13 +11,8 @@
   <dependencies>
     <dependency>
       <groupId>sluice.bench</groupId>
-      <artifactId>common</artifactId>
+      <artifactId>spark-common</artifactId>
       <version>1</version>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.spark</groupId>
-      <artifactId>spark-core_2.13</artifactId>
-      <version>${spark.version}</version>
     </dependency>
   </dependencies>
 </project>

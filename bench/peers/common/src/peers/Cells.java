@@ -2,9 +2,10 @@ package peers;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.Arrays;
 import java.util.stream.DoubleStream;
 
-/** Reads the comma-separated cells of one line at a time, straight from its bytes. */
+/** Reads the cells of one line at a time, straight from its bytes. */
 final class Cells {
   /** Up to this many digits, a decimal is the quotient of two exact doubles. */
   private static final int EXACT_DIGITS = 15;
@@ -12,9 +13,18 @@ final class Cells {
   private static final double[] POWERS_OF_TEN =
       DoubleStream.iterate(1, power -> power * 10).limit(EXACT_DIGITS + 1).toArray();
 
+  private final char separator;
   private byte[] bytes;
   private int at;
   private int to;
+
+  Cells() {
+    this(',');
+  }
+
+  Cells(char separator) {
+    this.separator = separator;
+  }
 
   void reset(byte[] bytes, int from, int to) {
     this.bytes = bytes;
@@ -25,11 +35,35 @@ final class Cells {
   /** Passes over the next cell, and returns where it ends. */
   int skip() {
     int i = at;
-    while (i < to && bytes[i] != ',') {
+    while (i < to && bytes[i] != separator) {
       i++;
     }
     at = i + 1;
     return i;
+  }
+
+  void skip(int count) {
+    for (int i = 0; i < count; i++) {
+      skip();
+    }
+  }
+
+  boolean nextEquals(byte[] text) {
+    int from = at;
+    return Arrays.equals(bytes, from, skip(), text, 0, text.length);
+  }
+
+  /** Reads a cell's digits alone: 1995-03-15 is 19950315, and 12.50 is 1250. */
+  long nextDigits() {
+    long value = 0;
+    int i = at;
+    for (; !endsCell(i); i++) {
+      if (isDigit(bytes[i])) {
+        value = value * 10 + (bytes[i] - '0');
+      }
+    }
+    at = i + 1;
+    return value;
   }
 
   boolean nextStartsWithDigit() {
@@ -76,7 +110,7 @@ final class Cells {
   }
 
   private boolean endsCell(int i) {
-    return i == to || bytes[i] == ',';
+    return i == to || bytes[i] == separator;
   }
 
   private static boolean isDigit(byte b) {

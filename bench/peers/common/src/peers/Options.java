@@ -1,8 +1,10 @@
 package peers;
 
+import java.io.File;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.stream.Collectors;
 
 /** A peer's command line: the job's name, then pairs of a flag and its value. */
 final class Options {
@@ -33,8 +35,21 @@ final class Options {
     return value;
   }
 
+  /** The engine's own settings: the flags with a dot in their name, without the dashes. */
+  Map<String, String> settings() {
+    return values.keySet().stream()
+        .filter(flag -> flag.contains("."))
+        .collect(Collectors.toMap(flag -> flag.substring(2), values::get));
+  }
+
   int iterations() {
     return Integer.parseInt(get("--iterations", "10"));
+  }
+
+  /** How many partitions hold about --partition-mib of the input file each: a multiple of the cores. */
+  int partitions() {
+    long roundBytes = CORES * (Long.parseLong(require("--partition-mib")) << 20);
+    return CORES * (int) (new File(require("--input")).length() / roundBytes + 1);
   }
 
   /** Reports the job's own time as Sluice does, and exits without waiting for the engine to stop. */

@@ -21,7 +21,7 @@ import org.apache.flink.core.fs.Path;
 import org.apache.flink.util.Collector;
 import org.apache.flink.util.function.SerializableSupplier;
 
-/** The batch jobs, on the DataSet API: it alone has bulk iteration over cached input. */
+/** The jobs that fold their input, on the DataSet API: it alone has bulk iteration over cached input. */
 @SuppressWarnings("deprecation")
 final class BatchJobs {
   private static final TypeInformation<byte[]> BYTES = TypeInformation.of(byte[].class);
@@ -32,7 +32,7 @@ final class BatchJobs {
 
   static Plan aggregate(Options options) {
     String job = options.job;
-    ExecutionEnvironment env = environment();
+    ExecutionEnvironment env = DataSets.environment();
     env.createInput(new FoldingFormat<>(options, () -> Aggregation.of(job)), Types.OBJECT_ARRAY(BYTES))
         .flatMap(
             (byte[][] packs, Collector<Tuple2<Integer, byte[]>> out) -> {
@@ -64,7 +64,7 @@ final class BatchJobs {
   static Plan kmeans(Options options) throws IOException {
     double[][] initial = Centroids.read(options.require("--centroids"));
     int dimension = initial.length;
-    ExecutionEnvironment env = environment();
+    ExecutionEnvironment env = DataSets.environment();
     IterativeDataSet<double[][]> centroids =
         env.fromCollection(List.<double[][]>of(initial), Types.OBJECT_ARRAY(DOUBLES)).iterate(options.iterations());
     DataSet<double[][]> moved =
@@ -79,12 +79,6 @@ final class BatchJobs {
         .map(result -> String.join("\n", Centroids.rows(result)) + '\n')
         .output(new PartFormat(options, Centroids.header(dimension)));
     return env.createProgramPlan(options.job);
-  }
-
-  private static ExecutionEnvironment environment() {
-    ExecutionEnvironment env = ExecutionEnvironment.createLocalEnvironment(Options.CORES);
-    env.getConfig().enableObjectReuse();
-    return env;
   }
 
   /** A step of a round, which sees that round's centroids. */

@@ -27,6 +27,10 @@ public final class Main {
           switch (options.job) {
             case "greenbuildings-streaming" -> StreamingJob.build(options, configuration);
             case "kmeans" -> BatchJobs.kmeans(options);
+            case "sort" -> SortJob.plan(options);
+            case "tpch-q3" -> QueryJob.plan(options);
+            case "pagerank" -> GraphJobs.pagerank(options);
+            case "components" -> GraphJobs.components(options);
             default -> BatchJobs.aggregate(options);
           };
       cluster.executeJobBlocking(
@@ -57,6 +61,7 @@ public final class Main {
     } else if (options.get("--state", "").equals("rocksdb")) {
       configuration.setString("taskmanager.memory.managed.size", "512m");
     }
+    options.settings().forEach(configuration::setString);
     return configuration;
   }
 }

@@ -73,61 +73,24 @@ final class ReadingSource implements StreamFormat<Tuple3<String, Long, Double>> 
   static final class LineReader implements Reader<Tuple3<String, Long, Double>> {
     private final FSDataInputStream stream;
     private final Cells cells = new Cells();
-    private final byte[] buffer = new byte[1 << 16];
-    private int next; // where the next line starts in the buffer
-    private int filled;
-    private long left; // bytes from there to the split's end
+    private final Lines lines;
 
     LineReader(FSDataInputStream stream, long splitEnd) throws IOException {
       this.stream = stream;
-      left = splitEnd - stream.getPos();
-      if (stream.getPos() > 0) {
-        consume(lineEnd());
-      }
+      lines = new Lines(stream, stream.getPos(), splitEnd);
     }
 
     @Override
     public Tuple3<String, Long, Double> read() throws IOException {
-      while (left >= 0) {
-        int to = lineEnd();
-        int from = next;
-        consume(to);
-        cells.reset(buffer, from, to);
+      while (lines.next()) {
+        cells.reset(lines.buffer, lines.start, lines.end);
         int sensorEnd = cells.skip();
         if (cells.nextStartsWithDigit()) { // not the header
-          String sensor = new String(buffer, from, sensorEnd - from, UTF_8);
+          String sensor = new String(lines.buffer, lines.start, sensorEnd - lines.start, UTF_8);
           return Tuple3.of(sensor, cells.nextLong(), cells.nextDouble());
         }
       }
       return null;
-    }
-
-    private void consume(int lineEnd) {
-      left -= lineEnd + 1 - next;
-      next = lineEnd + 1;
-    }
-
-    /** Brings the whole of the next line into the buffer, and returns where it ends. */
-    private int lineEnd() throws IOException {
-      while (true) {
-        for (int i = next; i < filled; i++) {
-          if (buffer[i] == '\n') {
-            return i;
-          }
-        }
-        filled -= next;
-        if (filled == buffer.length) {
-          throw new IOException("a line is longer than " + buffer.length + " bytes");
-        }
-        System.arraycopy(buffer, next, buffer, 0, filled);
-        next = 0;
-        int count = stream.read(buffer, filled, buffer.length - filled);
-        if (count < 0) {
-          buffer[filled] = '\n';
-          return filled++;
-        }
-        filled += count;
-      }
     }
 
     @Override

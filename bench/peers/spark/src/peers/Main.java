@@ -1,12 +1,12 @@
 package peers;
 
-import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import org.apache.commons.collections4.IteratorUtils;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.io.LongWritable;
@@ -21,37 +21,31 @@ import scala.Tuple2;
 
 /** The benchmark's jobs on Spark's RDD API, in local mode. */
 public final class Main {
+  /** The jobs that gain more from Kryo than it costs to start. */
+  private static final Set<String> SHUFFLING_OBJECTS = Set.of("sort", "tpch-q3", "pagerank", "components");
+
   private Main() {}
 
   public static void main(String[] args) throws IOException {
     Options options = new Options(args);
-    try (JavaSparkContext spark = new JavaSparkContext(configuration(options))) {
+    SparkConf configuration = LocalSpark.configuration(options);
+    if (SHUFFLING_OBJECTS.contains(options.job)) {
+      configuration.registerKryoClasses(
+          new Class<?>[] {SortJob.Row.class, GraphJobs.Label.class, LongList.class, long[].class, long[][].class});
+    }
+    try (JavaSparkContext spark = new JavaSparkContext(configuration)) {
       FileSystem.getLocal(spark.hadoopConfiguration()).setWriteChecksum(false);
       long start = System.nanoTime();
-      if (options.job.equals("kmeans")) {
-        kmeans(spark, options);
-      } else {
-        aggregate(spark, options);
+      switch (options.job) {
+        case "kmeans" -> kmeans(spark, options);
+        case "sort" -> SortJob.run(spark, options);
+        case "tpch-q3" -> QueryJob.run(spark, options);
+        case "pagerank" -> GraphJobs.pagerank(spark, options);
+        case "components" -> GraphJobs.components(spark, options);
+        default -> aggregate(spark, options);
       }
       options.finish(start);
     }
-  }
-
-  private static SparkConf configuration(Options options) {
-    long splitBytes = new File(options.require("--input")).length() / Options.CORES + 1;
-    return new SparkConf()
-        .setAppName(options.job)
-        .setMaster("local[" + Options.CORES + "]")
-        .set("spark.driver.host", "127.0.0.1")
-        .set("spark.driver.bindAddress", "127.0.0.1")
-        .set("spark.ui.enabled", "false")
-        .set("spark.ui.showConsoleProgress", "false")
-        .set("spark.shuffle.compress", "false")
-        .set("spark.shuffle.checksum.enabled", "false")
-        .set("spark.broadcast.compress", "false")
-        .set("spark.locality.wait", "0")
-        .set("spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version", "2")
-        .set("spark.hadoop.mapreduce.input.fileinputformat.split.minsize", Long.toString(splitBytes));
   }
 
   private static void aggregate(JavaSparkContext spark, Options options) {
