@@ -107,7 +107,8 @@ func run(chosen settings) error {
 
 // runWorkload runs the systems in turn, round after round, so that a change in
 // the machine's load falls on them all. Round 0 is the warm-up. Every run's
-// answer is checked against the first, and a failure leaves its files behind.
+// answer is checked against the first on its input, and a failure leaves its
+// files behind.
 func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, error) {
 	var timings []timing
 	for _, s := range chosen.systems {
@@ -118,7 +119,7 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 	if len(timings) == 0 {
 		return nil, nil
 	}
-	input, err := w.prepareInput(ctx, chosen.scale)
+	warmUpInput, timedInput, err := w.prepareInputs(ctx, chosen.scale)
 	if err != nil {
 		return nil, err
 	}
@@ -126,17 +127,21 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 	if err := os.RemoveAll(runs); err != nil {
 		return nil, err
 	}
-	var first *answer
+	first := map[string]answer{}
 	for round := range 1 + chosen.repetitions {
+		input := timedInput
+		if round == 0 {
+			input = warmUpInput
+		}
 		for i, t := range timings {
 			scratch := filepath.Join(runs, fmt.Sprintf("%s-%d", t.system, round))
 			measured, got, err := trial{w, input, scratch, round == 0}.run(ctx, t.system)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", t.system, err)
 			}
-			if first == nil {
-				first = got
-			} else if err := first.compare(got); err != nil {
+			if first[input] == nil {
+				first[input] = got
+			} else if err := first[input].compare(got); err != nil {
 				return nil, fmt.Errorf("THE ANSWERS DIFFER: %w", err)
 			}
 			label := "warm-up"
@@ -144,7 +149,7 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 				label = fmt.Sprintf("%d of %d", round, chosen.repetitions)
 				timings[i].runs = append(timings[i].runs, measured)
 			}
-			log.Printf("%s, %s, %s: %s, %d rows", w, t.system, label, measured, len(got.rows))
+			log.Printf("%s, %s, %s: %s, %d rows", w, t.system, label, measured, got.count())
 		}
 	}
 	return timings, os.RemoveAll(runs)

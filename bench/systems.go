@@ -28,7 +28,7 @@ type system interface {
 	command(t trial, temp string, job []string) ([]string, error)
 }
 
-var systems = []system{sluice{}, peer("flink"), peer("spark")}
+var systems = []system{sluice{}, peer("flink"), peer("spark"), peer("spark-sql")}
 
 type sluice struct{}
 
@@ -62,7 +62,8 @@ func (p peer) build(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	core := regexp.MustCompile(string(p) + `-core(?:_[\d.]+)?-([\d.]+)\.jar`).FindStringSubmatch(classpath)
+	engine, _, _ := strings.Cut(string(p), "-")
+	core := regexp.MustCompile(engine + `-core(?:_[\d.]+)?-([\d.]+)\.jar`).FindStringSubmatch(classpath)
 	if core == nil {
 		return "", fmt.Errorf("%s's core jar is not on its class path", p)
 	}
@@ -90,7 +91,7 @@ func (p peer) command(t trial, temp string, job []string) ([]string, error) {
 	return slices.Concat(
 		[]string{java(), "@" + p.path("jvm.options"), "-Djava.io.tmpdir=" + temp},
 		sharing,
-		strings.Fields(t.jvm),
+		strings.Fields(t.jvm[string(p)]),
 		[]string{"-classpath", classpath, "peers.Main"},
 		job,
 	), err

@@ -46,13 +46,13 @@ func TestCompare(t *testing.T) {
 		{"row repeated", []string{header + "10,1000\na,0\nb,2.5\n", header + "b,2.5\n"}, "among 4"},
 		{"other header", []string{"key,total\n10,1000\na,0\nb,2.5\n"}, "total"},
 	}
-	want, err := readAnswer(writeParts(t, tests[0].parts...), 1)
+	want, err := readTable(writeParts(t, tests[0].parts...), 1)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			got, err := readAnswer(writeParts(t, test.parts...), 1)
+			got, err := readTable(writeParts(t, test.parts...), 1)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -65,7 +65,7 @@ func TestCompare(t *testing.T) {
 	}
 }
 
-func TestReadAnswerRefuses(t *testing.T) {
+func TestReadTableRefuses(t *testing.T) {
 	for _, test := range []struct {
 		parts []string
 		shows string
@@ -76,7 +76,7 @@ func TestReadAnswerRefuses(t *testing.T) {
 		{[]string{"a,b\n1\n"}, "wrong number of fields"},
 		{[]string{"a\n1\n"}, "key columns"},
 	} {
-		if _, err := readAnswer(writeParts(t, test.parts...), 2); !strings.Contains(fmt.Sprint(err), test.shows) {
+		if _, err := readTable(writeParts(t, test.parts...), 2); !strings.Contains(fmt.Sprint(err), test.shows) {
 			t.Errorf("%q: got %v, want an error showing %q", test.parts, err, test.shows)
 		}
 	}
