@@ -5,6 +5,11 @@ import "fmt"
 const (
 	equalMemoryMiB  = 1024
 	flinkNetworkMiB = 32
+
+	// The sort shuffle is out of reach, since its read buffers would come on top.
+	flinkMemory = " --taskmanager.memory.managed.size %dm" +
+		" --taskmanager.memory.network.min %dm --taskmanager.memory.network.max %[2]dm" +
+		" --taskmanager.network.sort-shuffle.min-parallelism 100000 --taskmanager.network.compression.codec NONE"
 )
 
 // A tuning is what suits each peer in a workload of equal memory.
@@ -18,9 +23,8 @@ type tuning struct {
 func inEqualMemory(w workload, job string, t tuning) workload {
 	w.warmUpRows, w.target = w.rows/100, 3
 	w.jobs = map[string]string{
-		"sluice": fmt.Sprintf("--memory %dMiB %s", equalMemoryMiB, job),
-		"flink": fmt.Sprintf("%s --taskmanager.memory.managed.size %dm --taskmanager.memory.network.min %dm --taskmanager.memory.network.max %[3]dm",
-			job, t.flinkManagedMiB, flinkNetworkMiB),
+		"sluice":    fmt.Sprintf("--memory %dMiB %s", equalMemoryMiB, job),
+		"flink":     job + fmt.Sprintf(flinkMemory, t.flinkManagedMiB, flinkNetworkMiB),
 		"spark":     job + " " + t.spark,
 		"spark-sql": job + " " + t.sparkSQL,
 	}

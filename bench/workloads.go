@@ -22,7 +22,11 @@ type workload struct {
 
 func (w workload) String() string { return w.name }
 
-const kmeansJob = "kmeans --centroids $centroids --iterations 10"
+const (
+	kmeansJob = "kmeans --centroids $centroids --iterations 10"
+	// A split is shuffled without a spill, and a partition sorted near the processor's cache.
+	sparkSort = "--split-mib 128 --partition-mib 4 --spark.shuffle.file.buffer 1m"
+)
 
 var workloads = []workload{
 	{
@@ -59,16 +63,16 @@ var workloads = []workload{
 		jobs: map[string]string{"sluice": "--mode streaming --state badger --memory 32MiB " + checkpoints + " greenbuildings --max-delay 24h"},
 	},
 	inEqualMemory(workload{name: "sort", kind: "sort", rows: 20_000_000, sorted: true}, "sort", tuning{
-		flinkManagedMiB: 800, spark: "--partition-mib 16", sparkSQL: "--partition-mib 16",
+		flinkManagedMiB: 800, spark: sparkSort, sparkSQL: sparkSort,
 	}),
 	inEqualMemory(workload{name: "tpch-q3", kind: "tpch-q3", rows: 3_000_000, keyColumns: 1}, "tpch-q3", tuning{
 		flinkManagedMiB: 512,
 	}),
 	inEqualMemory(workload{name: "pagerank", kind: "pagerank", rows: 10_000_000, keyColumns: 1}, "pagerank --iterations 10", tuning{
-		flinkManagedMiB: 736, spark: "--partition-mib 8",
+		flinkManagedMiB: 864, spark: "--partition-mib 4",
 	}),
 	inEqualMemory(workload{name: "components", kind: "pagerank", rows: 10_000_000, keyColumns: 1}, "components", tuning{
-		flinkManagedMiB: 736, spark: "--partition-mib 8",
+		flinkManagedMiB: 864, spark: "--partition-mib 4",
 	}),
 }
 

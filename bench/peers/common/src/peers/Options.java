@@ -46,9 +46,9 @@ final class Options {
     return Integer.parseInt(get("--iterations", "10"));
   }
 
-  /** How many partitions hold about --partition-mib of the input file each: a multiple of the cores. */
-  int partitions() {
-    long roundBytes = CORES * (Long.parseLong(require("--partition-mib")) << 20);
+  /** How many partitions hold at most the flag's MiB of the input file each: a multiple of the cores. */
+  int partitions(String flag) {
+    long roundBytes = CORES * (Long.parseLong(require(flag)) << 20);
     return CORES * (int) (new File(require("--input")).length() / roundBytes + 1);
   }
 

@@ -1,5 +1,8 @@
 package peers;
 
+import static java.lang.Double.doubleToRawLongBits;
+import static java.lang.Double.longBitsToDouble;
+
 import org.apache.flink.api.common.Plan;
 import org.apache.flink.api.common.aggregators.DoubleSumAggregator;
 import org.apache.flink.api.common.aggregators.LongSumAggregator;
@@ -23,6 +26,7 @@ import org.apache.flink.util.Collector;
 @SuppressWarnings("deprecation")
 final class GraphJobs {
   private static final TypeInformation<LongValue> LONG = ValueTypeInfo.LONG_VALUE_TYPE_INFO;
+  private static final TypeInformation<Message> MESSAGES = new ValueTypeInfo<>(Message.class);
   private static final TypeInformation<Tuple2<LongValue, LongValue>> PAIRS = DataSets.longs(2);
 
   /** The target of an edge that only says its source exists. */
@@ -37,14 +41,9 @@ final class GraphJobs {
     ExecutionEnvironment env = DataSets.environment();
     var targets =
         edges(env, options)
-            .map(
-                edge -> {
-                  edge.f0.setValue(edge.f1);
-                  edge.f1.setValue(NOWHERE);
-                  return edge;
-                })
-            .returns(PAIRS)
-            .distinct(0)
+            .map(edge -> edge.set(edge.value, NOWHERE))
+            .returns(MESSAGES)
+            .distinct("*")
             .setCombineHint(CombineHint.HASH);
     var lists = adjacency(edges(env, options).union(targets));
     int supersteps = options.iterations() + 1;
@@ -56,15 +55,14 @@ final class GraphJobs {
             .registerAggregator(SENT, new DoubleSumAggregator())
             .registerAggregator(VERTICES, new LongSumAggregator());
     var next =
-        sums.join(lists, JoinHint.valueOf(options.get("--join", "REPARTITION_HASH_SECOND"))).where(0).equalTo(0)
+        sums.join(lists, JoinHint.REPARTITION_HASH_SECOND).where(0).equalTo(0)
             .with(new SendRank(supersteps))
-            .groupBy(0)
+            .groupBy("*")
             .reduce(
-                (sum, share) -> {
-                  sum.f1.setValue(sum.f1.getValue() + share.f1.getValue());
-                  return sum;
-                })
-            .setCombineHint(CombineHint.valueOf(options.get("--combine", "HASH")));
+                (a, b) -> a.set(a.vertex, doubleToRawLongBits(longBitsToDouble(a.value) + longBitsToDouble(b.value))))
+            .setCombineHint(CombineHint.HASH)
+            .map(sum -> Tuple2.of(new LongValue(sum.vertex), new DoubleValue(longBitsToDouble(sum.value))))
+            .returns(sums.getType());
     write(sums.closeWith(next), options, Graphs.RANK_HEADER);
     return env.createProgramPlan(options.job);
   }
@@ -75,11 +73,11 @@ final class GraphJobs {
         adjacency(
             edges(env, options)
                 .flatMap(
-                    (Tuple2<LongValue, LongValue> edge, Collector<Tuple2<LongValue, LongValue>> out) -> {
+                    (Message edge, Collector<Message> out) -> {
                       out.collect(edge);
-                      out.collect(edge.swap());
+                      out.collect(edge.set(edge.value, edge.vertex));
                     })
-                .returns(PAIRS));
+                .returns(MESSAGES));
     // The first round needs no messages.
     var labels =
         lists.map(list -> Tuple2.of(list.f0, new LongValue(Graphs.least(list.f0.getValue(), list.f1))))
@@ -88,11 +86,13 @@ final class GraphJobs {
     var iteration = labels.iterateDelta(labels.filter(label -> !label.f0.equals(label.f1)), Integer.MAX_VALUE, 0);
     var changed =
         iteration.getWorkset()
-            .join(lists, JoinHint.valueOf(options.get("--join", "REPARTITION_HASH_SECOND"))).where(0).equalTo(0)
+            .join(lists, JoinHint.REPARTITION_HASH_SECOND).where(0).equalTo(0)
             .with(new SendLabel())
-            .groupBy(0)
-            .reduce((a, b) -> a.f1.getValue() <= b.f1.getValue() ? a : b)
-            .setCombineHint(CombineHint.valueOf(options.get("--combine", "HASH")))
+            .groupBy("*")
+            .reduce((a, b) -> a.set(a.vertex, Math.min(a.value, b.value)))
+            .setCombineHint(CombineHint.HASH)
+            .map(offer -> Tuple2.of(new LongValue(offer.vertex), new LongValue(offer.value)))
+            .returns(PAIRS)
             .join(iteration.getSolutionSet()).where(0).equalTo(0)
             .with(
                 (Tuple2<LongValue, LongValue> offer,
@@ -108,27 +108,29 @@ final class GraphJobs {
     return env.createProgramPlan(options.job);
   }
 
-  private static DataSet<Tuple2<LongValue, LongValue>> edges(ExecutionEnvironment env, Options options) {
-    return DataSets.read(env, options, Table.EDGES);
+  /** An edge is its target, addressed to its source. */
+  private static DataSet<Message> edges(ExecutionEnvironment env, Options options) {
+    return env.createInput(
+        new DataSets.Input<long[], Message>(Table.EDGES.file(options), Table.EDGES, (row, edge) -> edge.set(row[0], row[1])),
+        MESSAGES);
   }
 
-  private static DataSet<Tuple2<LongValue, long[]>> adjacency(DataSet<Tuple2<LongValue, LongValue>> edges) {
+  private static DataSet<Tuple2<LongValue, long[]>> adjacency(DataSet<Message> edges) {
     return edges
-        .groupBy(0)
+        .groupBy("*")
         .reduceGroup(
-            (Iterable<Tuple2<LongValue, LongValue>> group, Collector<Tuple2<LongValue, long[]>> out) -> {
+            (Iterable<Message> group, Collector<Tuple2<LongValue, long[]>> out) -> {
               long source = 0;
               LongList targets = new LongList();
               for (var edge : group) {
-                source = edge.f0.getValue();
-                if (edge.f1.getValue() != NOWHERE) {
-                  targets.add(edge.f1.getValue());
+                source = edge.vertex;
+                if (edge.value != NOWHERE) {
+                  targets.add(edge.value);
                 }
               }
               out.collect(Tuple2.of(new LongValue(source), targets.toArray()));
             })
-        .returns(Types.TUPLE(LONG, TypeInformation.of(long[].class)))
-        .withForwardedFields("f0");
+        .returns(Types.TUPLE(LONG, TypeInformation.of(long[].class)));
   }
 
   private static <T> void write(DataSet<Tuple2<LongValue, T>> rows, Options options, String header) {
@@ -140,8 +142,8 @@ final class GraphJobs {
    * superstep are known only in the next, so an extra superstep gives the final ranks.
    */
   private static final class SendRank
-      extends RichFlatJoinFunction<Tuple2<LongValue, DoubleValue>, Tuple2<LongValue, long[]>, Tuple2<LongValue, DoubleValue>> {
-    private final Tuple2<LongValue, DoubleValue> message = Tuple2.of(new LongValue(), new DoubleValue());
+      extends RichFlatJoinFunction<Tuple2<LongValue, DoubleValue>, Tuple2<LongValue, long[]>, Message> {
+    private final Message message = new Message();
     private final int supersteps;
     private transient DoubleSumAggregator sent;
     private transient LongSumAggregator counted;
@@ -166,8 +168,7 @@ final class GraphJobs {
     }
 
     @Override
-    public void join(
-        Tuple2<LongValue, DoubleValue> sum, Tuple2<LongValue, long[]> list, Collector<Tuple2<LongValue, DoubleValue>> out) {
+    public void join(Tuple2<LongValue, DoubleValue> sum, Tuple2<LongValue, long[]> list, Collector<Message> out) {
       double rank = base + Graphs.DAMPING * sum.f1.getValue();
       counted.aggregate(1);
       // A message to itself keeps a vertex that receives no other.
@@ -181,26 +182,21 @@ final class GraphJobs {
       }
     }
 
-    private void send(long vertex, double share, Collector<Tuple2<LongValue, DoubleValue>> out) {
-      message.f0.setValue(vertex);
-      message.f1.setValue(share);
-      out.collect(message);
+    private void send(long vertex, double share, Collector<Message> out) {
+      out.collect(message.set(vertex, doubleToRawLongBits(share)));
     }
   }
 
   /** Offers a label to the neighbours that it could lower: none has a label above its own id. */
   private static final class SendLabel
-      implements FlatJoinFunction<Tuple2<LongValue, LongValue>, Tuple2<LongValue, long[]>, Tuple2<LongValue, LongValue>> {
-    private final Tuple2<LongValue, LongValue> message = Tuple2.of(new LongValue(), new LongValue());
+      implements FlatJoinFunction<Tuple2<LongValue, LongValue>, Tuple2<LongValue, long[]>, Message> {
+    private final Message message = new Message();
 
     @Override
-    public void join(
-        Tuple2<LongValue, LongValue> label, Tuple2<LongValue, long[]> list, Collector<Tuple2<LongValue, LongValue>> out) {
+    public void join(Tuple2<LongValue, LongValue> label, Tuple2<LongValue, long[]> list, Collector<Message> out) {
       for (long neighbour : list.f1) {
         if (label.f1.getValue() < neighbour) {
-          message.f0.setValue(neighbour);
-          message.f1.setValue(label.f1);
-          out.collect(message);
+          out.collect(message.set(neighbour, label.f1.getValue()));
         }
       }
     }

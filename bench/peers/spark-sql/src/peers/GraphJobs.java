@@ -1,6 +1,7 @@
 package peers;
 
 import static org.apache.spark.sql.functions.array;
+import static org.apache.spark.sql.functions.broadcast;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.count;
@@ -21,15 +22,11 @@ import org.apache.spark.sql.execution.LogicalRDD;
  * others send, so that no round shuffles.
  */
 final class GraphJobs {
-  private static final boolean BROADCAST = !Boolean.getBoolean("shuffle");
-  private static final String HINT = BROADCAST ? "broadcast" : "shuffle_hash";
-
   private GraphJobs() {}
 
   static void pagerank(Frames frames, Options options) {
-    var edges = cache(frames.read(Table.EDGES).withColumnRenamed("target", "vertex"), options);
-    var degrees =
-        keep(edges.groupBy(col("source").as("vertex")).agg(count("*").as("degree")));
+    var edges = cache(frames.read(Table.EDGES).withColumnRenamed("target", "vertex"));
+    var degrees = keep(edges.groupBy(col("source").as("vertex")).agg(count("*").as("degree")));
     var sums = receive(edges, degrees, lit(1.0));
     long vertices = join(degrees, sums, "full").count();
     Column rank = rank(sums, vertices);
@@ -47,7 +44,7 @@ final class GraphJobs {
 
   private static Dataset<Row> receive(Dataset<Row> edges, Dataset<Row> senders, Column rank) {
     var shares = senders.select(col("vertex").as("source"), rank.divide(col("degree")).as("share"));
-    return keep(edges.join(shares.hint(HINT), "source").groupBy("vertex").agg(sum("share").as("received")));
+    return keep(edges.join(broadcast(shares), "source").groupBy("vertex").agg(sum("share").as("received")));
   }
 
   private static Column rank(Dataset<Row> sums, long vertices) {
@@ -55,17 +52,17 @@ final class GraphJobs {
     return coalesce(col("received"), lit(0.0)).multiply(Graphs.DAMPING).plus(base);
   }
 
-  static void components(Frames frames, Options options) {
+  static void components(Frames frames) {
     Column forward = struct(col("source"), col("target").as("vertex"));
     Column backward = struct(col("target").as("source"), col("source").as("vertex"));
-    var edges = cache(frames.read(Table.EDGES).select(inline(array(forward, backward))), options);
+    var edges = cache(frames.read(Table.EDGES).select(inline(array(forward, backward))));
     // The first round needs no join.
     var labels = lower(edges.groupBy("vertex").agg(min("source").as("offer")), col("vertex"));
     for (long changed = labels.where("changed").count(); changed > 0; ) {
       var previous = labels;
       var workset = labels.where("changed").select(col("vertex").as("source"), col("label"));
       var offers =
-          edges.join(workset.hint(HINT), "source")
+          edges.join(broadcast(workset), "source")
               .where(col("label").lt(col("vertex"))) // no vertex has a label above its own id
               .groupBy("vertex")
               .agg(min("label").as("offer"));
@@ -80,10 +77,8 @@ final class GraphJobs {
     return keep(offers.select(col("vertex"), least(label, col("offer")).as("label"), col("offer").lt(label).as("changed")));
   }
 
-  private static Dataset<Row> cache(Dataset<Row> edges, Options options) {
-    var parted = edges.repartition(col(BROADCAST ? "vertex" : "source"));
-    String by = System.getProperty("sort", "");
-    return (by.isEmpty() ? parted : parted.sortWithinPartitions(by)).cache();
+  private static Dataset<Row> cache(Dataset<Row> edges) {
+    return edges.repartition(col("vertex")).cache();
   }
 
   private static Dataset<Row> join(Dataset<Row> left, Dataset<Row> right, String kind) {

@@ -18,7 +18,7 @@ public final class Main {
         case "sort" -> SortJob.run(frames, options);
         case "tpch-q3" -> QueryJob.run(frames);
         case "pagerank" -> GraphJobs.pagerank(frames, options);
-        case "components" -> GraphJobs.components(frames, options);
+        case "components" -> GraphJobs.components(frames);
         default -> throw new IllegalArgumentException("no job named " + options.job);
       }
       options.finish(start);

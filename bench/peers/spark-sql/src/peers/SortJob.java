@@ -15,9 +15,9 @@ final class SortJob {
 
   static void run(Frames frames, Options options) throws IOException {
     String input = options.require("--input");
-    KeyRanges ranges = new KeyRanges(input, options.partitions());
+    KeyRanges ranges = new KeyRanges(input, options.partitions("--partition-mib"));
     JavaRDD<InternalRow> rows =
-        Rdds.read(frames.context(), input, new SortRecords(), Integer.parseInt(options.get("--splits", "" + Options.CORES)))
+        Rdds.read(frames.context(), input, new SortRecords(), options.partitions("--split-mib"))
             .map(record -> new GenericInternalRow(new Object[] {record, ranges.of(SortRecords.prefix(record))}));
     StructType schema = new StructType().add("record", DataTypes.BinaryType, false).add("range", DataTypes.IntegerType, false);
     frames.write(

@@ -10,13 +10,12 @@ import scala.Tuple2;
 
 /** The graph jobs. Adjacency lists and vertex values share a partitioner, so only messages are shuffled. */
 final class GraphJobs {
-  private static final StorageLevel LISTS = StorageLevel.fromString(System.getProperty("lists", "MEMORY_AND_DISK"));
-  private static final StorageLevel VALUES = StorageLevel.fromString(System.getProperty("values", "MEMORY_AND_DISK"));
+  private static final StorageLevel SPILLABLE = StorageLevel.MEMORY_AND_DISK();
 
   private GraphJobs() {}
 
   static void pagerank(JavaSparkContext spark, Options options) {
-    HashPartitioner partitioner = new HashPartitioner(options.partitions());
+    HashPartitioner partitioner = new HashPartitioner(options.partitions("--partition-mib"));
     var lists = adjacency(spark, options, partitioner, (edge, out) -> out.add(edge[0], edge[1]));
     var sums = sum(Messages.shuffle(lists, partitioner, (list, out) -> share(1, list._2(), out)), partitioner);
     long vertices = lists.cogroup(sums).count();
@@ -55,7 +54,7 @@ final class GraphJobs {
             (a, b) -> new double[] {a[0] + b[0]},
             partitioner)
         .mapValues(sum -> sum[0])
-        .persist(VALUES);
+        .persist(SPILLABLE);
   }
 
   private static double baseRank(JavaPairRDD<Long, Double> sums, long vertices) {
@@ -78,7 +77,7 @@ final class GraphJobs {
   }
 
   static void components(JavaSparkContext spark, Options options) {
-    HashPartitioner partitioner = new HashPartitioner(options.partitions());
+    HashPartitioner partitioner = new HashPartitioner(options.partitions("--partition-mib"));
     var lists =
         adjacency(
             spark,
@@ -95,7 +94,7 @@ final class GraphJobs {
                     IteratorUtils.transformedIterator(
                         partition, list -> new Tuple2<>(list._1(), new Label(list._1(), Graphs.least(list._1(), list._2())))),
                 true)
-            .persist(VALUES);
+            .persist(SPILLABLE);
     for (long changed = workset(labels).count(); changed > 0; ) {
       var previous = labels;
       var offers =
@@ -104,7 +103,7 @@ final class GraphJobs {
       labels =
           labels.leftOuterJoin(offers)
               .mapValues(vertex -> new Label(vertex._1().value, vertex._2().orElse(Long.MAX_VALUE)))
-              .persist(VALUES);
+              .persist(SPILLABLE);
       changed = workset(labels).count();
       previous.unpersist(false);
     }
@@ -130,7 +129,7 @@ final class GraphJobs {
     return Messages.shuffle(edges, partitioner, sender)
         .combineByKey(target -> new LongList().add(target), LongList::add, LongList::addAll, partitioner)
         .mapValues(LongList::toArray)
-        .persist(LISTS);
+        .persist(SPILLABLE);
   }
 
   private static <T> void write(JavaPairRDD<Long, T> rows, Options options, String header) {

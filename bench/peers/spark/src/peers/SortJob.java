@@ -17,9 +17,9 @@ final class SortJob {
   static void run(JavaSparkContext spark, Options options) throws IOException {
     String input = options.require("--input");
     var sorted =
-        Rdds.read(spark, input, new SortRecords(), Integer.parseInt(options.get("--splits", "" + Options.CORES)))
+        Rdds.read(spark, input, new SortRecords(), options.partitions("--split-mib"))
             .mapToPair(bytes -> new Tuple2<Row, Void>(new Row(bytes), null))
-            .repartitionAndSortWithinPartitions(new ByRange(new KeyRanges(input, options.partitions())));
+            .repartitionAndSortWithinPartitions(new ByRange(new KeyRanges(input, options.partitions("--partition-mib"))));
     Rdds.write(sorted, options, "", (pair, part) -> part.write(pair._1().bytes));
   }
 
