@@ -22,11 +22,7 @@ type workload struct {
 
 func (w workload) String() string { return w.name }
 
-const (
-	kmeansJob = "kmeans --centroids $centroids --iterations 10"
-	// A split is shuffled without a spill, and a partition sorted near the processor's cache.
-	sparkSort = "--split-mib 128 --partition-mib 4 --spark.shuffle.file.buffer 1m"
-)
+const kmeansJob = "kmeans --centroids $centroids --iterations 10"
 
 var workloads = []workload{
 	{
@@ -63,7 +59,9 @@ var workloads = []workload{
 		jobs: map[string]string{"sluice": "--mode streaming --state badger --memory 32MiB " + checkpoints + " greenbuildings --max-delay 24h"},
 	},
 	inEqualMemory(workload{name: "sort", kind: "sort", rows: 20_000_000, sorted: true}, "sort", tuning{
-		flinkManagedMiB: 800, spark: sparkSort, sparkSQL: sparkSort,
+		flinkManagedMiB: 800,
+		spark:           "--split-mib 128 --partition-mib 4 --spark.shuffle.file.buffer 1m",
+		sparkSQL:        "--split-mib 1024 --partition-mib 64 --spark.shuffle.file.buffer 256k",
 	}),
 	inEqualMemory(workload{name: "tpch-q3", kind: "tpch-q3", rows: 3_000_000, keyColumns: 1}, "tpch-q3", tuning{
 		flinkManagedMiB: 512,
