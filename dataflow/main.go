@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/pprof"
 	"syscall"
 	"time"
@@ -28,6 +29,9 @@ const (
 	exitFailed
 	exitUsage
 )
+
+// spareProcessors is how many of Go's processors a job that takes checkpoints has beyond its cores.
+const spareProcessors = 2
 
 // Main is the whole of a job's main function, once it has defined its flags.
 // It parses them, takes the engine's settings from the SLUICE_ variables, runs
@@ -99,6 +103,10 @@ func runMain(define func(*Env) error, s *settings.Settings, out *console.Console
 		memory.Govern(heap - heap/5) // the rest is for the files that Badger maps
 	} else {
 		memory.Govern(heap)
+	}
+	if program.Plan.Streaming && s.CheckpointDir != "" && os.Getenv("GOMAXPROCS") == "" {
+		// A goroutine that waits for fsync can keep its processor from a task for 10 ms.
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareProcessors)
 	}
 	scratch.Sweep(s.SpillDir)
 	if s.CPUProfile != "" {
