@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"encoding/binary"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sluice-engine/sluice/internal/kernels"
+	"github.com/sluice-engine/sluice/internal/memory"
 )
 
 // skewedKeys draws keys by Zipf's law and lays them out as the words of a text.
@@ -47,4 +49,24 @@ func BenchmarkCount(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(keys)), "ns/key")
 		})
 	}
+}
+
+func BenchmarkSumByID(b *testing.B) {
+	random, bytes := rand.New(rand.NewPCG(1, 1)), make([]byte, 0, 8<<22)
+	keys := make([]string, 1<<22)
+	for i := range keys {
+		bytes = binary.LittleEndian.AppendUint64(bytes, uint64(math.Pow(random.Float64(), 3)*400_000))
+		keys[i] = View(bytes[8*i:])
+	}
+	x, ids, sums := New(), make([]int32, 1024), memory.Table[float64](1<<19, 1<<19)
+	for b.Loop() {
+		for at := 0; at < len(keys); at += len(ids) {
+			x.Find(keys[at:][:len(ids)], nil, ids)
+			kernels.Prefetch(sums, ids)
+			for _, id := range ids {
+				sums[id]++
+			}
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(keys)), "ns/key")
 }

@@ -27,6 +27,9 @@ func (x *Index) Find(keys []string, spaces []int64, ids []int32) []int32 {
 		x.useSpaces()
 	}
 	ids, x.fresh = ids[:len(keys)], x.fresh[:0]
+	if x.condenseIfSmall(); x.dense != nil && spaces == nil && x.findDense(keys, ids) {
+		return x.fresh
+	}
 	if x.narrow && spaces == nil {
 		if missed, ok := x.guessNarrow(keys, ids); ok {
 			for _, i := range missed {
@@ -35,7 +38,7 @@ func (x *Index) Find(keys []string, spaces []int64, ids []int32) []int32 {
 			return x.fresh
 		}
 	}
-	x.widen()
+	x.widen(len(keys))
 	x.Prefetch(keys, spaces, ids)
 	for _, i := range x.checkAll(keys, spaces, ids) {
 		ids[i] = x.findOne(keys[i], x.packed[i], x.hashes[i], spaceAt(spaces, int(i)))
@@ -55,7 +58,11 @@ func (x *Index) findOne(key string, e entry, hash uint32, space int64) int32 {
 // LookupAll sets ids[i] to the id of keys[i] in space 0, or to Absent.
 func (x *Index) LookupAll(keys []string, ids []int32) {
 	ids = ids[:len(keys)]
-	if !x.narrow {
+	if x.dense != nil {
+		for i, key := range keys {
+			ids[i] = x.lookupDense(key)
+		}
+	} else if !x.narrow {
 		x.Prefetch(keys, nil, ids)
 		for _, i := range x.checkAll(keys, nil, ids) {
 			_, ids[i] = x.search(keys[i], x.packed[i], x.hashes[i], 0)
@@ -82,6 +89,12 @@ func (x *Index) Reader() *Index {
 // Prefetch makes it quicker to look the keys up next. It sets each of ids to the
 // key's likely id, or to any below End, or to 0.
 func (x *Index) Prefetch(keys []string, spaces []int64, ids []int32) {
+	if x.dense != nil {
+		for i, key := range keys {
+			ids[i] = max(0, x.lookupDense(key))
+		}
+		return
+	}
 	if x.narrow {
 		if _, ok := x.guessNarrow(keys, ids); !ok {
 			clear(ids[:len(keys)])

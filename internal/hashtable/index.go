@@ -11,6 +11,8 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"unsafe"
+
+	"github.com/sluice-engine/sluice/internal/kernels"
 )
 
 // Absent is the id of a key that is not in the table.
@@ -25,13 +27,18 @@ type Index struct {
 	shift   uint8
 	entries []entry
 	// spaces is by id. It stays empty until a space other than 0 is used.
-	spaces  []int64
-	spaced  bool
-	narrow  bool
-	free    []int32
-	arena   []byte
-	garbage int
-	seeds   [4]uint64
+	spaces []int64
+	spaced bool
+	narrow bool
+	// highest is the highest narrow key there has been. Dense, unless it is nil,
+	// takes the place of slots: it has each key's id plus one.
+	highest   uint64
+	dense     []int32
+	denseRoom int
+	free      []int32
+	arena     []byte
+	garbage   int
+	seeds     [4]uint64
 
 	batch
 }
@@ -52,9 +59,30 @@ func (x *Index) End() int32 { return int32(len(x.entries)) }
 // Has reports whether an id below End is in use.
 func (x *Index) Has(id int32) bool { return x.entries[id].tag() != freeTag }
 
+// Scan appends up to n ids, going on from a place that starts at 0, and returns
+// the next place. A dense Index gives them in order of their keys, so that
+// whatever takes them next goes through its own memory in order.
+func (x *Index) Scan(ids []int32, place, n int) (_ []int32, next int) {
+	if x.dense != nil {
+		for ; place < len(x.dense) && len(ids) < n; place++ {
+			if id := x.dense[place]; id != 0 {
+				ids = append(ids, id-1)
+			}
+		}
+		kernels.Prefetch(x.entries, ids)
+		return ids, place
+	}
+	for ; place < len(x.entries) && len(ids) < n; place++ {
+		if x.Has(int32(place)) {
+			ids = append(ids, int32(place))
+		}
+	}
+	return ids, place
+}
+
 // Size is the bytes held.
 func (x *Index) Size() int {
-	return 8*len(x.slots) + 16*cap(x.entries) + 8*cap(x.spaces) + 4*cap(x.free) + cap(x.arena)
+	return 8*len(x.slots) + 4*len(x.dense) + 16*cap(x.entries) + 8*cap(x.spaces) + 4*cap(x.free) + cap(x.arena)
 }
 
 func (x *Index) hash(e entry, space int64) uint32 {
@@ -77,6 +105,11 @@ func spaceAt(spaces []int64, i int) int64 {
 
 // Lookup returns the id of a key, or Absent.
 func (x *Index) Lookup(key string, space int64) int32 {
+	if x.dense != nil && space == 0 {
+		return x.lookupDense(key)
+	} else if x.dense != nil {
+		return Absent
+	}
 	e := x.pack(key)
 	_, id := x.search(key, e, x.hash(e, space), space)
 	return id
@@ -90,7 +123,13 @@ func (x *Index) Insert(key string, space int64) (id int32, added bool) {
 	}
 	e := x.pack(key)
 	if x.narrow && !isNarrow(e, space) {
-		x.widen()
+		x.widen(1)
+	}
+	if x.dense != nil && x.cover(e.lo, 1) {
+		if id = x.dense[e.lo] - 1; id != Absent {
+			return id, false
+		}
+		return x.addDense(e), true
 	}
 	hash := x.hash(e, space)
 	slot, id := x.search(key, e, hash, space)
@@ -120,6 +159,15 @@ func (x *Index) add(slot int, key string, e entry, hash uint32, space int64) int
 	if e.hi == longMark {
 		e = x.storeLong(e, key)
 	}
+	id := x.newID(e)
+	if x.spaced {
+		x.spaces[id] = space
+	}
+	x.slots[slot] = uint64(hash)<<32 | uint64(id+1)
+	return id
+}
+
+func (x *Index) newID(e entry) int32 {
 	id := int32(len(x.entries))
 	if last := len(x.free) - 1; last >= 0 {
 		id, x.free = x.free[last], x.free[:last]
@@ -130,10 +178,7 @@ func (x *Index) add(slot int, key string, e entry, hash uint32, space int64) int
 			x.spaces = append(x.spaces, 0)
 		}
 	}
-	if x.spaced {
-		x.spaces[id] = space
-	}
-	x.slots[slot] = uint64(hash)<<32 | uint64(id+1)
+	x.highest = max(x.highest, e.lo)
 	return id
 }
 

@@ -107,12 +107,14 @@ func checkAgainst(t *testing.T, x *Index, model map[name]int32) {
 
 func TestSmallIntegersAreFoundBeforeAndAfterAnotherKeyComes(t *testing.T) {
 	word := func(n uint64) string { return string(binary.LittleEndian.AppendUint64(nil, n)) }
-	for _, other := range []name{{word(1<<32 + 5), 0}, {"five", 0}, {word(5), 1}} {
+	for i, other := range slices.Repeat([]name{{word(1<<32 + 5), 0}, {"five", 0}, {word(5), 1}}, 3) {
+		// Keys are scattered, or small and rising, or small until they are scattered.
+		stepOf := func(step int) uint64 { return []uint64{477_001, 1, 1 + uint64(step/50)*477_000}[i/3] }
 		random, x, model := rand.New(rand.NewPCG(1, 0)), New(), map[name]int32{}
 		for step := range 200 {
 			batch, ids := make([]string, 200), make([]int32, 200)
 			for i := range batch {
-				batch[i] = word(random.Uint64N(9000) * 477_001 % (1 << 32))
+				batch[i] = word(random.Uint64N(300+40*uint64(step)) * stepOf(step) % (1 << 32))
 			}
 			if step%3 == 0 {
 				batch[0], batch[1] = word(5), other.key
@@ -124,6 +126,7 @@ func TestSmallIntegersAreFoundBeforeAndAfterAnotherKeyComes(t *testing.T) {
 				}
 			}
 			batch[1] = batch[2]
+			model[name{batch[3], 0}], _ = x.Insert(batch[3], 0)
 			x.Find(batch, nil, ids)
 			for i, key := range batch {
 				model[name{key, 0}] = ids[i]
@@ -132,8 +135,8 @@ func TestSmallIntegersAreFoundBeforeAndAfterAnotherKeyComes(t *testing.T) {
 			if delete(model, name{batch[9], 0}); step == 100 {
 				model[other], _ = x.Insert(other.key, other.space)
 			}
-			if checkAgainst(t, x, model); x.narrow != (step < 100) {
-				t.Fatalf("narrow is %v at step %d", x.narrow, step)
+			if checkAgainst(t, x, model); x.narrow != (step < 100) || step > 0 && (x.dense != nil) != (x.narrow && stepOf(step) == 1) {
+				t.Fatalf("case %d has narrow %v and %d dense places at step %d", i, x.narrow, len(x.dense), step)
 			}
 		}
 	}

@@ -20,17 +20,17 @@ func (x *Index) narrowHash(key uint32) uint32 {
 	return (hash ^ hash>>13) * 0xc2b2ae35
 }
 
-func (x *Index) widen() {
+// widen ends the Index's being narrow, with room for n more keys.
+func (x *Index) widen(n int) {
 	if !x.narrow {
 		return
 	}
-	x.narrow = false
-	clear(x.slots)
-	for id := range x.End() {
-		if x.Has(id) {
-			x.occupy(uint64(x.hashOf(id))<<32 | uint64(id+1))
-		}
+	if x.narrow = false; x.dense != nil {
+		x.scatter(n)
+		return
 	}
+	clear(x.slots)
+	x.occupyAll()
 }
 
 // guessNarrow sets the ids of the keys that are in their first or second slot,
@@ -57,9 +57,12 @@ func (x *Index) guessNarrow(keys []string, ids []int32) (missed []int32, ok bool
 		// Without its hash, a key's own slot is its id plus one, and any other is 0 or above 2³².
 		first, second := slots[ids[i]]^uint64(hash)<<32, slots[int(ids[i]+1)&(len(slots)-1)]^uint64(hash)<<32
 		id := min(first-1, second-1)
-		absent := -((id>>31 + 1<<33 - 1) >> 33)
-		ids[i], missed[count] = int32(id&^absent), int32(i)
-		count += int(absent & 1)
+		ids[i] = int32(id | -((id>>31 + 1<<33 - 1) >> 33))
+	}
+	// In the loop above, a store whose place depends on a slot could hold up the next loads.
+	for i, id := range ids {
+		missed[count], ids[i] = int32(i), id&^(id>>31)
+		count -= int(id >> 31)
 	}
 	return missed[:count], true
 }

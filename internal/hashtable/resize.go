@@ -9,13 +9,15 @@ import (
 
 // Reserve makes room for n more keys with at most half the slots in use.
 func (x *Index) Reserve(n int) {
-	if wanted := 2 * (x.Len() + n); wanted > len(x.slots) {
-		x.rehash(1 << bits.Len(uint(wanted-1)))
+	if x.dense == nil && 2*(x.Len()+n) > len(x.slots) {
+		x.rehash(slotsFor(x.Len() + n))
 	}
 	if len(x.entries)+n-len(x.free) > cap(x.entries) {
 		x.entries = append(memory.Table[entry](0, len(x.entries)+max(n, len(x.entries)/2)), x.entries...)
 	}
 }
+
+func slotsFor(keys int) int { return max(minSlots, 1<<bits.Len(uint(2*max(1, keys)-1))) }
 
 // rehash goes through the slots in order, which is that of the new slots too.
 // Early keys, which tend to be frequent, thus stay ahead of those that they displaced.
@@ -25,6 +27,14 @@ func (x *Index) rehash(slots int) {
 	for _, slot := range old {
 		if slot != 0 {
 			x.occupy(slot)
+		}
+	}
+}
+
+func (x *Index) occupyAll() {
+	for id := range x.End() {
+		if x.Has(id) {
+			x.occupy(uint64(x.hashOf(id))<<32 | uint64(id+1))
 		}
 	}
 }
@@ -48,6 +58,9 @@ func (x *Index) hashOf(id int32) uint32 {
 
 // PrefetchSlots makes it quicker to Delete some ids next.
 func (x *Index) PrefetchSlots(ids []int32) {
+	if x.dense != nil {
+		return
+	}
 	x.missed = x.missed[:0]
 	for _, id := range ids {
 		x.missed = append(x.missed, int32(x.hashOf(id)>>x.shift))
@@ -57,6 +70,22 @@ func (x *Index) PrefetchSlots(ids []int32) {
 
 // Delete removes a key. Its id will be given out again.
 func (x *Index) Delete(id int32) {
+	if x.dense != nil {
+		x.dense[x.entries[id].lo] = 0
+	} else {
+		x.vacate(id)
+	}
+
+	if e := x.entries[id]; e.tag() == longTag {
+		x.garbage += 4 + len(x.longKey(e))
+	}
+	x.entries[id], x.free = entry{hi: freeTag << 56}, append(x.free, id)
+	if x.garbage > len(x.arena)/2+len(x.entries)+1<<16 {
+		x.compact()
+	}
+}
+
+func (x *Index) vacate(id int32) {
 	mask := len(x.slots) - 1
 	hole := int(x.hashOf(id) >> x.shift)
 	for int32(x.slots[hole]) != id+1 {
@@ -70,14 +99,6 @@ func (x *Index) Delete(id int32) {
 		}
 	}
 	x.slots[hole] = 0
-
-	if e := x.entries[id]; e.tag() == longTag {
-		x.garbage += 4 + len(x.longKey(e))
-	}
-	x.entries[id], x.free = entry{hi: freeTag << 56}, append(x.free, id)
-	if x.garbage > len(x.arena)/2+len(x.entries)+1<<16 {
-		x.compact()
-	}
 }
 
 func (x *Index) compact() {
@@ -93,5 +114,6 @@ func (x *Index) compact() {
 // Clear removes every key and keeps the memory.
 func (x *Index) Clear() {
 	clear(x.slots)
+	clear(x.dense)
 	x.entries, x.spaces, x.free, x.arena, x.garbage = x.entries[:0], x.spaces[:0], x.free[:0], x.arena[:0], 0
 }

@@ -186,13 +186,11 @@ func (t *table) forget(id int32) {
 
 func (t *table) Drain(limit func() int, visit func(ids []int32) error) error {
 	var ids []int32
-	for id, end := int32(0), t.index.End(); id < end; {
-		ids = ids[:0]
-		for n := limit(); id < end && len(ids) < n; id++ {
-			if t.index.Has(id) {
-				ids = append(ids, id)
-			}
+	for place := 0; ; {
+		if ids, place = t.index.Scan(ids[:0], place, limit()); len(ids) == 0 {
+			break
 		}
+		t.values.prefetch(ids)
 		if err := visit(ids); err != nil {
 			return err
 		}
