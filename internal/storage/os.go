@@ -44,8 +44,30 @@ func (osFileSystem) Create(path string) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file, nil
+	return &appendedFile{file: file}, nil
 }
+
+// writeBackSize is how much is appended before the disk is asked to start on it.
+const writeBackSize = 8 << 20
+
+// appendedFile has the disk work while the file is written, so that Sync finds little left to do.
+type appendedFile struct {
+	file             *os.File
+	written, started int64
+}
+
+func (f *appendedFile) Write(p []byte) (int, error) {
+	n, err := f.file.Write(p)
+	if f.written += int64(n); f.written-f.started >= writeBackSize {
+		startWriteBack(f.file, f.started, f.written-f.started)
+		f.started = f.written
+	}
+	return n, err
+}
+
+func (f *appendedFile) Sync() error { return f.file.Sync() }
+
+func (f *appendedFile) Close() error { return f.file.Close() }
 
 func (osFileSystem) Stat(path string) (Info, error) {
 	info, err := os.Stat(path)
