@@ -42,7 +42,9 @@ type DataStream[T any] = Flow[Unbounded, T]
 // importing packages otherwise.
 
 // Stream is the same records as a DataStream.
-func (f Flow[E, T]) Stream() Flow[Unbounded, T] { return Flow[Unbounded, T](f) }
+func (f Flow[E, T]) Stream() Flow[Unbounded, T] {
+	return Flow[Unbounded, T](build.Flow[T](f).Unordered())
+}
 
 // Env is the job that the flow belongs to.
 func (f Flow[E, T]) Env() *Env { return (*Env)(build.Flow[T](f).Env()) }

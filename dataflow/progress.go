@@ -112,7 +112,7 @@ func summarize(r *Result, s *settings.Settings) string {
 	if r.Stopped && s.Savepoint != "" {
 		lines = append(lines, "savepoint: "+s.Savepoint)
 	}
-	if r.Stopped && s.CheckpointDir != "" {
+	if r.Stopped && (r.Checkpoints > 0 || r.ResumedFrom != "") && s.CheckpointDir != "" {
 		lines = append(lines, "the same command goes on from here, unless its input is a pipe")
 	}
 	return strings.Join(lines, "\n  ")

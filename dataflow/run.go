@@ -80,6 +80,9 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	if channels := plan.Channels(); channels*channelSize > s.Memory {
 		return nil, Usagef("this parallelism takes %d channels between subtasks, which --memory %s has no room for: lower it, or raise --memory", channels, memory.Size(s.Memory))
 	}
+	if info, err := os.Stat(s.SpillDir); s.SpillDir != os.TempDir() && (err != nil || !info.IsDir()) {
+		return nil, Usagef("--spill-dir %s is not a folder", s.SpillDir)
+	}
 	submission := jobmanager.JobConfig{Plan: plan, Logger: s.Logger, CheckpointTimeout: s.CheckpointTimeout, Retries: s.Restarts, Coordinator: coordinator.New(coordinator.Config{
 		Program: program, Logger: s.Logger, Folder: s.CheckpointDir, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState,
 	})}

@@ -33,7 +33,9 @@ type CommittingSink[T, C any] interface {
 	// Open starts one subtask's writer. Subtasks call it concurrently.
 	Open(s *Subtask) (PreparingWriter[T, C], error)
 	// Commit makes prepared output visible. It may be called again with pieces
-	// that it has already committed, and must then change nothing.
+	// that it has already committed, and must then change nothing. A batch task
+	// that is retried may have prepared pieces that no commit has: discard those
+	// when Commit.Last is set.
 	Commit(c *Coordinator, commit Commit[C]) error
 	// Abort discards what this run left uncommitted. It runs after Begin has
 	// succeeded and every writer is closed, when the run has stopped short and no

@@ -52,6 +52,9 @@ type Reader[T, P any] interface {
 	// end of the split it returns io.EOF, with or without records. A Read that
 	// waits must return once the subtask's context is done.
 	//
+	// Mark an error in the input itself with Permanent, or a batch task is retried in
+	// vain. To show progress, keep the Subtask and call its Progress.
+	//
 	// The records become the job's: Read must never again write to memory that
 	// they point to.
 	Read(dst []T) (n int, err error)

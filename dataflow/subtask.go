@@ -31,6 +31,10 @@ func (s *Subtask) Round() int { return s.operator().Task.Spec.ID.Round }
 // Run identifies the run that the subtask belongs to.
 func (s *Subtask) Run() RunID { return RunID(s.operator().Task.Spec.Run) }
 
+// Attempt is how often the subtask has failed before in this run, and been
+// retried. With Run and Index it makes a name that nothing else has had.
+func (s *Subtask) Attempt() int { return s.operator().Task.Spec.Attempt }
+
 // Logger names the operator and subtask in what it logs.
 func (s *Subtask) Logger() *slog.Logger { return s.operator().Logger() }
 
@@ -55,7 +59,8 @@ func (c *Counter) Add(n int64) { (*atomic.Int64)(c).Add(n) }
 // a batch task that fails with it is not retried. Permanent(nil) is nil.
 func Permanent(err error) error { return control.Permanent(err) }
 
-// RunID tells one run of a job from every other. Sinks build names from it.
+// RunID tells one run of a job from every other. Sinks build names from it,
+// with Subtask.Index and Subtask.Attempt.
 type RunID struct {
 	// Job is a few random letters and digits, the same in all runs that share a
 	// checkpoint folder.

@@ -3,7 +3,6 @@ package operators
 import (
 	"fmt"
 
-	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/records"
 	"github.com/sluice-engine/sluice/internal/spill"
@@ -19,6 +18,8 @@ type accumulators[A any] struct {
 	table     *state.Table[A]
 	merge     func(*A, A)
 	allowance *memory.Allowance
+	// lone holds a table of one key, which is all there is to do if it passes the allowance.
+	lone *memory.Reservation
 	// levels has the partitions that each level is writing or merging, or nil.
 	levels []*spill.Partitions
 
@@ -30,7 +31,7 @@ type accumulators[A any] struct {
 }
 
 func newAccumulators[A any](c *task.Context, table *state.Table[A], batch *records.Slice[Pair[string, A]], merge func(*A, A)) *accumulators[A] {
-	a := &accumulators[A]{c: c, table: table, merge: merge, allowance: c.Allowance(1), batch: batch}
+	a := &accumulators[A]{c: c, table: table, merge: merge, allowance: c.Allowance(1), lone: c.Reserve("the accumulator of one key"), batch: batch}
 	c.Defer(func() error {
 		for _, partitions := range a.levels {
 			partitions.Close()
@@ -43,6 +44,7 @@ func newAccumulators[A any](c *task.Context, table *state.Table[A], batch *recor
 // settle follows each batch that has been added to the table.
 func (a *accumulators[A]) settle(level int) error {
 	size, err := a.c.Store().Weigh()
+	a.lone.Release()
 	// The table's next step of growth must fit too.
 	if wanted := size + size/2; err != nil || wanted <= a.allowance.Held() || a.allowance.Fits(wanted) {
 		return err
@@ -50,8 +52,9 @@ func (a *accumulators[A]) settle(level int) error {
 	if a.table.Len() > 1 {
 		return a.spill(level)
 	}
-	if limit := a.c.Task.Memory.Limit(); size > limit {
-		return dataflow.Permanent(fmt.Errorf("out of memory: the accumulator of one key has passed the %s that --memory leaves for data; raise --memory, or use op.GroupReduce, whose groups spill", memory.Size(limit)))
+	a.allowance.Release()
+	if err := a.lone.Resize(size); err != nil {
+		return fmt.Errorf("%w, or use op.GroupReduce, whose groups spill", err)
 	}
 	return nil
 }

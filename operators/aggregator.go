@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 )
 
 // Aggregator folds records of type T into an accumulator A, which starts as its
@@ -91,11 +92,28 @@ type Number interface {
 func Summing[T any, N Number](number func(T) N) Aggregator[T, N, N] {
 	return Aggregator[T, N, N]{
 		Add: func(sum *N, record T) { *sum += number(record) }, Merge: func(sum *N, other N) { *sum += other }, Result: itself[N],
-		addAll: func(sums []N, ids []int32, records []T) {
-			for i, id := range ids {
-				sums[id] += number(records[i])
+		addAll: byNumbers(number, func(sums []N, ids []int32, numbers []N) {
+			for i, n := range numbers {
+				sums[ids[i]] += n
 			}
-		},
+		}),
+	}
+}
+
+// byNumbers takes a number of each record first and then adds them, so that the
+// loop that misses the cache has no calls in it.
+func byNumbers[T, N, A any](number func(T) N, add func(accumulators []A, ids []int32, numbers []N)) func([]A, []int32, []T) {
+	buffers := sync.Pool{New: func() any { return new([256]N) }}
+	return func(accumulators []A, ids []int32, records []T) {
+		numbers := buffers.Get().(*[256]N)
+		defer buffers.Put(numbers)
+		for from := 0; from < len(ids); from += len(numbers) {
+			part := records[from:min(len(ids), from+len(numbers))]
+			for i := range part {
+				numbers[i] = number(part[i])
+			}
+			add(accumulators, ids[from:], numbers[:len(part)])
+		}
 	}
 }
 
@@ -110,28 +128,30 @@ func Greatest[T any, V cmp.Ordered](value func(T) V) Aggregator[T, Reduction[V],
 }
 
 func extreme[T any, V cmp.Ordered](value func(T) V, greatest bool) Aggregator[T, Reduction[V], V] {
-	add := func(r *Reduction[V], v V) {
-		switch {
-		case !r.set:
-			r.value, r.set = v, true
-		case greatest:
-			r.value = max(r.value, v)
-		default:
-			r.value = min(r.value, v)
-		}
-	}
 	return Aggregator[T, Reduction[V], V]{
-		Add: func(r *Reduction[V], record T) { add(r, value(record)) }, Result: func(r Reduction[V]) V { return r.value },
+		Add: func(r *Reduction[V], record T) { keepExtreme(r, value(record), greatest) }, Result: func(r Reduction[V]) V { return r.value },
 		Merge: func(r *Reduction[V], other Reduction[V]) {
 			if other.set {
-				add(r, other.value)
+				keepExtreme(r, other.value, greatest)
 			}
 		},
-		addAll: func(all []Reduction[V], ids []int32, records []T) {
-			for i, id := range ids {
-				add(&all[id], value(records[i]))
+		addAll: byNumbers(value, func(all []Reduction[V], ids []int32, values []V) {
+			for i, v := range values {
+				keepExtreme(&all[ids[i]], v, greatest)
 			}
-		},
+		}),
+	}
+}
+
+func keepExtreme[V cmp.Ordered](r *Reduction[V], v V, greatest bool) {
+	kept := v
+	if r.set {
+		kept = r.value
+	}
+	if r.set = true; greatest {
+		r.value = max(kept, v)
+	} else {
+		r.value = min(kept, v)
 	}
 }
 
@@ -209,16 +229,7 @@ func Summarize[T any](number func(T) float64) Aggregator[T, Tally, Summary] {
 			t.widen(1, x, x)
 			t.addToSum(x)
 		},
-		addAll: func(tallies []Tally, ids []int32, records []T) {
-			var numbers [256]float64
-			for from := 0; from < len(ids); from += len(numbers) {
-				part := records[from:min(len(ids), from+len(numbers))]
-				for i := range part {
-					numbers[i] = number(part[i])
-				}
-				tallyAll(tallies, ids[from:], numbers[:len(part)])
-			}
-		},
+		addAll: byNumbers(number, tallyAll),
 		Merge: func(t *Tally, other Tally) {
 			if other.count > 0 {
 				t.lost += other.lost

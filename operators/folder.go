@@ -82,7 +82,13 @@ func copyOf[V any](values *codec.Codec[V], v V) V {
 	if !values.Mutable() {
 		return v
 	}
-	copied := []V{v}
-	task.Must(values.Clone(copied, copied))
-	return copied[0]
+	return owned(values, []V{v})[0]
+}
+
+// owned replaces all that some values can change by copies.
+func owned[V any](values *codec.Codec[V], all []V) []V {
+	if values.Mutable() {
+		task.Must(values.Clone(all, all))
+	}
+	return all
 }

@@ -2,7 +2,9 @@ package operators
 
 import (
 	"bytes"
+	"fmt"
 	"iter"
+	"reflect"
 
 	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/internal/build"
@@ -12,7 +14,8 @@ import (
 
 // GroupReduce calls f once for each key with all its records, in no particular
 // order unless SortedBy gives one. A group may be larger than memory. It can be
-// read any number of times until f returns, if f changes none of its records.
+// read any number of times until f returns, and a record that it has changed or
+// emitted may then come with or without the changes to what it points to.
 func GroupReduce[K, T, O any](in Keyed[dataflow.Bounded, K, T], f func(key K, group iter.Seq[T], emit func(O)), options ...dataflow.Option) dataflow.DataSet[O] {
 	return GroupReduceWith(in, same(func(key K, group iter.Seq[T], emit func(O)) error {
 		f(key, group, emit)
@@ -118,7 +121,7 @@ func eachKeyOfEither[K, L, R any](left *groups[K, L], right *groups[K, R], visit
 
 // SortedBy gives GroupReduce or CoGroup each group of records of that type in an order.
 func SortedBy[T any](order Order[T]) dataflow.Option {
-	return dataflow.NewOption("SortedBy", func(o *Order[T]) { *o = order })
+	return dataflow.NewOption(fmt.Sprintf("SortedBy, for records of type %v,", reflect.TypeFor[T]()), func(o *Order[T]) { *o = order })
 }
 
 func takeOrder[T any](env *build.Env, order *Order[T], options []dataflow.Option) (rest []dataflow.Option) {

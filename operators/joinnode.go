@@ -84,22 +84,27 @@ func joinInput[K, T any](in keyed[K, T], node *build.Node, hint broadcastHint, s
 // newHashJoin returns a join that gives its records to a joiner, each with its own
 // copy of what it points to unless the operator only reads.
 func newHashJoin[K, L, R, O any](c *task.Context, left keyed[K, L], right keyed[K, R], joiner joiner[L, R, O], emitter *task.Emitter[O]) *hashjoin.Join {
-	mutable := [2]bool{left.flow.Codec().Mutable(), right.flow.Codec().Mutable()}
-	own := func(side int, batch records.Batch) {
-		if mutable[side] && !c.Node.Is(graph.ReadOnly) {
-			task.Must(batch.Detach())
-		}
-	}
+	copies := !c.Node.Is(graph.ReadOnly) && (left.flow.Codec().Mutable() || right.flow.Codec().Mutable())
 	join := &hashjoin.Join{Context: c.Task.Context(), Disk: c.Task.Disk, Allowance: c.Allowance(1), Sides: [2]hashjoin.Side{left.side(), right.side()}}
 	if joiner.pairs != nil {
 		join.Pairs = func(l, r records.Batch) error {
-			own(hashjoin.Left, l)
-			own(hashjoin.Right, r)
-			return joiner.pairs(records.Of[L](l), records.Of[R](r), emitter.Emit)
+			lefts, rights := records.Of[L](l), records.Of[R](r)
+			if !copies {
+				return joiner.pairs(lefts, rights, emitter.Emit)
+			}
+			// One at a time, since a large record may be in every pair.
+			for i := range lefts {
+				if err := joiner.pairs(owned(left.flow.Codec(), lefts[i:i+1]), owned(right.flow.Codec(), rights[i:i+1]), emitter.Emit); err != nil {
+					return err
+				}
+			}
+			return nil
 		}
 	}
 	join.Alone = func(side int, batch records.Batch) error {
-		own(side, batch)
+		if copies {
+			task.Must(batch.Detach())
+		}
 		for i := range batch.Len() {
 			if side == hashjoin.Left {
 				joiner.left(records.Of[L](batch)[i], emitter.Emit)

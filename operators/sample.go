@@ -12,8 +12,7 @@ import (
 )
 
 // Sample keeps each record with a probability. A seed gives the same sample
-// again where the records come in the same order: in a source's chain or after
-// Sort, at the same parallelism.
+// again at the same parallelism, if there is no shuffle between the source and it.
 func Sample[T any](in dataflow.DataSet[T], fraction float64, seed uint64, options ...dataflow.Option) dataflow.DataSet[T] {
 	flow := build.Flow[T](in)
 	config := build.Configure(flow.Env(), "Sample", options)

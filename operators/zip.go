@@ -18,6 +18,9 @@ type Indexed[T any] struct {
 func ZipWithIndex[T any](in dataflow.DataSet[T], options ...dataflow.Option) dataflow.DataSet[Indexed[T]] {
 	flow := build.Flow[T](in).Untimed()
 	config := build.Configure(flow.Env(), "ZipWithIndex", options)
+	if config.Parallelism > 1 && flow.Sorted() {
+		flow.Env().Failf("%s would lose the order of its input with another Parallelism: give that to op.Sort", config.Name)
+	}
 	var counts build.Flow[Pair[int, int64]]
 	counter, counted := build.Step(flow, build.Config{Name: config.Name + " (count)", Parallelism: config.Parallelism}, graph.NeedsEnd, func(c *task.Context, out *task.Output[T]) (task.Operator[T], error) {
 		count, total := Pair[int, int64]{Key: c.Subtask()}, counts.Output(c)

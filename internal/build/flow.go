@@ -28,7 +28,7 @@ func CodecOf[T any](env *Env, what string) *codec.Codec[T] {
 
 // OutputOf returns an output of a node. Timed says whether its records have event time.
 func OutputOf[T any](n *Node, output int, timed bool) Flow[T] {
-	return Flow[T]{n.Env, CodecOf[T](n.Env, "records of type"), parts{{n, output, graph.Forward, timed}}}
+	return Flow[T]{n.Env, CodecOf[T](n.Env, "records of type"), parts{{n, output, graph.Forward, timed, false}}}
 }
 
 // Env is the job that the flow belongs to.
@@ -46,7 +46,12 @@ func (f Flow[T]) Broadcasts() bool { return f.parts.broadcast() }
 // Sorted reports whether the records are in order across their subtasks.
 func (f Flow[T]) Sorted() bool {
 	first := f.parts[0]
-	return len(f.parts) == 1 && first.node.Sorted && first.output == 0 && first.partitioning == graph.Forward
+	return len(f.parts) == 1 && first.node.Sorted && !first.unordered && first.output == 0 && first.partitioning == graph.Forward
+}
+
+// Unordered returns the flow for operators that need not keep its order.
+func (f Flow[T]) Unordered() Flow[T] {
+	return Flow[T]{f.env, f.codec, f.parts.with(func(p *part) { p.unordered = true })}
 }
 
 // Output returns one subtask's end of a flow that came from OutputOf.
@@ -126,7 +131,7 @@ func (f Flow[T]) StoreInto(n *Node, by Routing[T]) int {
 }
 
 // RunsInto gives each of a node's subtasks all the sorted runs of a flow, and
-// returns the number in task.Context.Sides of their []spill.Block.
+// returns the number in task.Context.Sides of their runs.
 func RunsInto(runs Flow[exchange.RunBlock], n *Node) int {
 	input := n.nextSide()
 	runs.parts.partitioned(graph.Range).connect(n, input, graph.Stored, graph.NoKey, exchange.RunEdge{})

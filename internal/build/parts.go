@@ -15,6 +15,8 @@ type part struct {
 	output       int
 	partitioning graph.Partitioning
 	timed        bool
+	// unordered is set where nothing that follows need keep the node's order.
+	unordered bool
 }
 
 func (all parts) timed() bool {

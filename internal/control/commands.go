@@ -18,6 +18,8 @@ type Deploy struct {
 type Task struct {
 	ID  TaskID
 	Run Run
+	// Attempt is how often a batch task has failed before in this run.
+	Attempt int
 	// Results says which result the task reads on each blocking edge. It does not
 	// read an edge that is missing.
 	Results map[int]ResultID

@@ -78,7 +78,7 @@ func TestGate(t *testing.T) {
 }
 
 func TestAStoredChannelsWatermarksAreBelowAllThatFollows(t *testing.T) {
-	store := NewStore(memory.NewBudget(1<<30), spill.NewDisk(t.TempDir()))
+	store := NewStore(&task.Job{Memory: memory.NewBudget(1 << 30), Disk: spill.NewDisk(t.TempDir())})
 	outlet := store.Create(control.ResultID{}, 0, 1, true)[0]
 	for _, earliest := range []int64{10, 30, 20, 20, 40} {
 		task.Must(outlet.Send(Message{earliest: earliest}))

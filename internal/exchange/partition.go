@@ -13,8 +13,6 @@ import (
 const (
 	// pieceSize is about how many bytes of a channel make one block on disk.
 	pieceSize = 128 << 10
-	// maxUnreserved is how much a partition that has gone to disk gathers between two writes.
-	maxUnreserved = 2 << 20
 	// messageOverhead is about what a message takes beside its records.
 	messageOverhead = 256
 )
@@ -32,18 +30,18 @@ type partition struct {
 
 	mu          sync.Mutex
 	reservation *memory.Reservation
-	// inMemory is the bytes of the pieces that are not on disk.
-	inMemory, unreserved int64
-	spilling, ended      bool
-	file                 *spill.File
-	block                []byte
+	// unwritten is the bytes that wait, outside the budget, until there are writeAt.
+	unwritten, writeAt int64
+	spilling, ended    bool
+	file               *spill.File
+	block              []byte
 }
 
 type storedChannel struct {
 	pieces []*piece
 	spill.Volume
-	// written is how many of the pieces are on disk.
-	written int
+	// settled is how many of the pieces are on disk, or stay in memory until that is wanted.
+	settled int
 }
 
 // piece is consecutive batches of a channel, which go to disk together.
@@ -57,33 +55,39 @@ type piece struct {
 	at       spill.Extent
 }
 
-func newPartition(budget *memory.Budget, disk *spill.Disk, channels int, timed bool) *partition {
+func newPartition(budget *memory.Budget, disk *spill.Disk, channels, writeAt int, timed bool) *partition {
 	return &partition{
 		channels: make([]storedChannel, channels), timed: timed, file: disk.NewFile(),
-		reservation: budget.Reserve("output that waits for the next stage"), unreserved: min(maxUnreserved, budget.Limit()/64),
+		reservation: budget.Reserve("output that waits for the next stage"), writeAt: int64(writeAt),
 	}
 }
 
+// add keeps messages for as long as memory is free, and from then on writes them.
 func (p *partition) add(channel int, message Message) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	size := messageOverhead + int64(len(message.frame))
+	if message.typed != nil {
+		size += int64(message.bytes + 8*len(message.typed.times))
+	}
+	if !p.spilling && !p.reservation.TryResize(p.reservation.Size()+size) {
+		p.spilling = true
+		for i := range p.channels {
+			p.channels[i].settled = len(p.channels[i].pieces)
+		}
+	}
 	c, volume := &p.channels[channel], spill.Volume{Records: int64(message.records), Bytes: int64(message.bytes)}
-	if n := len(c.pieces); n == c.written || p.timed || message.run != nil || c.pieces[n-1].Bytes >= pieceSize {
+	if n := len(c.pieces); n == c.settled || p.timed || message.run != nil || c.pieces[n-1].Bytes >= pieceSize {
 		c.pieces = append(c.pieces, &piece{owner: p, earliest: message.earliest, run: message.run})
 	}
 	last := c.pieces[len(c.pieces)-1]
 	last.Volume, c.Volume, p.total = last.Plus(volume), c.Plus(volume), p.total.Plus(volume)
-	p.inMemory += messageOverhead + int64(len(message.frame))
-	if message.typed != nil {
-		p.inMemory += volume.Bytes + 8*int64(len(message.typed.times))
-	}
-	p.spilling = p.spilling || !p.reservation.TryResize(p.inMemory)
-	p.reserved.Store(p.reservation.Size())
 	if message.run != nil && !p.spilling {
 		message.frame = slices.Clone(message.frame)
 	}
-	last.messages = append(last.messages, message)
-	if p.spilling && (message.run != nil || p.inMemory >= p.unreserved) {
+	if last.messages = append(last.messages, message); !p.spilling {
+		p.reserved.Store(p.reservation.Size())
+	} else if p.unwritten += size; message.run != nil || p.unwritten >= p.writeAt {
 		return p.write()
 	}
 	return nil
@@ -108,7 +112,15 @@ func (p *partition) evict() error {
 	}
 	defer p.rest()
 	p.spilling = true
-	return p.write()
+	for i := range p.channels {
+		p.channels[i].settled = 0
+	}
+	if err := p.write(); err != nil {
+		return err
+	}
+	p.reservation.Release()
+	p.reserved.Store(0)
+	return nil
 }
 
 func (p *partition) rest() {
@@ -116,22 +128,23 @@ func (p *partition) rest() {
 	p.block = nil
 }
 
-// write moves every piece that is in memory to the file.
+// write moves every piece that is not settled to the file.
 func (p *partition) write() error {
 	for i := range p.channels {
-		for c := &p.channels[i]; c.written < len(c.pieces); c.written++ {
-			if err := p.writePiece(c.pieces[c.written]); err != nil {
+		for c := &p.channels[i]; c.settled < len(c.pieces); c.settled++ {
+			if err := p.writePiece(c.pieces[c.settled]); err != nil {
 				return err
 			}
 		}
 	}
-	p.inMemory = 0
-	p.reservation.Release()
-	p.reserved.Store(0)
+	p.unwritten = 0
 	return nil
 }
 
 func (p *partition) writePiece(piece *piece) (err error) {
+	if piece.messages == nil {
+		return nil
+	}
 	block := piece.messages[0].frame
 	if piece.run == nil {
 		if p.block, err = appendFrames(p.block[:0], piece.messages); err != nil {

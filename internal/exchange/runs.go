@@ -40,27 +40,40 @@ func (RunEdge) Writer(_ *task.Context, _ Settings, outlets []Outlet) task.Instan
 // Receiver implements Edge. A range edge is never pushed, so it has none.
 func (RunEdge) Receiver(*task.Context, Settings, int) Receiver { return nil }
 
-// Side implements Edge, with a func() []spill.Block.
+// Side implements Edge, with a func() []spill.ExportedRun.
 func (RunEdge) Side(_ Settings, input *Input) any {
-	return func() (blocks []spill.Block) {
-		for _, piece := range input.pieces(task.Own) {
-			blocks = append(blocks, storedBlock{piece})
+	return func() (runs []spill.ExportedRun) {
+		for _, channel := range input.own {
+			var last *storedRun
+			for i, piece := range channel.pieces {
+				if piece.run.startsRun {
+					last = &storedRun{blocks: channel.pieces[i:i]}
+					runs = append(runs, last)
+				}
+				last.blocks, last.bytes = last.blocks[:len(last.blocks)+1], last.bytes+piece.Bytes
+			}
 		}
-		return blocks
+		return runs
 	}
 }
 
-type storedBlock struct{ *piece }
+type storedRun struct {
+	blocks []*piece
+	bytes  int64
+}
 
-func (b storedBlock) Label() string { return b.run.text }
+func (r *storedRun) Blocks() int { return len(r.blocks) }
 
-func (b storedBlock) StartsRun() bool { return b.run.startsRun }
+func (r *storedRun) Bytes() int64 { return r.bytes }
 
-func (b storedBlock) Size() int { return int(b.Bytes) }
+func (r *storedRun) Label(block int) string { return r.blocks[block].run.text }
 
-func (b storedBlock) Read(into *spill.Buffer) ([]byte, error) {
-	if message := b.load()[0]; message.spilled == nil {
+func (r *storedRun) Size(block int) int { return int(r.blocks[block].Bytes) }
+
+func (r *storedRun) Read(block int, into *spill.Buffer) ([]byte, error) {
+	piece := r.blocks[block]
+	if message := piece.load()[0]; message.spilled == nil {
 		return message.frame, nil
 	}
-	return b.owner.file.Read(b.at, into)
+	return piece.owner.file.Read(piece.at, into)
 }

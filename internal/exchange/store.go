@@ -8,8 +8,6 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/eventtime"
-	"github.com/sluice-engine/sluice/internal/memory"
-	"github.com/sluice-engine/sluice/internal/spill"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -17,22 +15,21 @@ import (
 // free, and on disk once that is wanted. A result can be read any number of times
 // until it is released, which is how a loop's input is cached.
 type Store struct {
-	budget *memory.Budget
-	disk   *spill.Disk
+	job *task.Job
 
 	mu      sync.Mutex
 	results map[control.ResultID]map[int]*partition
 }
 
 // NewStore returns an empty Store.
-func NewStore(budget *memory.Budget, disk *spill.Disk) *Store {
-	return &Store{budget: budget, disk: disk, results: map[control.ResultID]map[int]*partition{}}
+func NewStore(job *task.Job) *Store {
+	return &Store{job: job, results: map[control.ResultID]map[int]*partition{}}
 }
 
 // Create starts a producer's part of a result, with so many channels, in place
 // of what an earlier attempt of the producer wrote.
 func (s *Store) Create(result control.ResultID, producer, channels int, timed bool) []Outlet {
-	p := newPartition(s.budget, s.disk, channels, timed)
+	p := newPartition(s.job.Memory, s.job.Disk, channels, s.job.BufferRoom(), timed)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.results[result] == nil {

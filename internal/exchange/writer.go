@@ -8,11 +8,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
-// A writer's lanes together hold about allLanesSize, unless there are very many.
-const (
-	allLanesSize = 2 << 20
-	minLaneSize  = 4 << 10
-)
+// minLaneSize is the least that a lane holds, however many a writer has.
+const minLaneSize = 1 << 10
 
 // writer cuts a producer's records into messages for its consumers.
 type writer struct {
@@ -53,7 +50,7 @@ func newWriter(producer *task.Context, settings Settings, outlets []Outlet, buff
 	if settings.Partitioning == graph.Broadcast {
 		w.lanes = w.lanes[:1]
 	}
-	w.laneSize = min(task.MaxBatchBytes, max(minLaneSize, allLanesSize/len(w.lanes)))
+	w.laneSize = min(task.MaxBatchBytes, max(minLaneSize, producer.Task.BufferRoom()/len(w.lanes)))
 	for i := range w.lanes {
 		w.lanes[i].buffer = buffers.get(0)
 	}

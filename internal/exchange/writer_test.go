@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/codec"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -36,7 +37,7 @@ func newBench(t *testing.T, batchSize int, settings Settings) *bench {
 			}
 		}
 	}).(*edge[string])}
-	job := &task.Job{Plan: &graph.Plan{Graph: graph.Graph{Nodes: make([]graph.Node, 1)}}, BatchSize: batchSize}
+	job := &task.Job{Plan: &graph.Plan{Graph: graph.Graph{Nodes: make([]graph.Node, 1)}}, BatchSize: batchSize, Memory: memory.NewBudget(1 << 30)}
 	b.Instance = b.Writer(task.New(t.Context(), job, control.Task{}, nil).Add(0), settings, []Outlet{&b.sent[0], &b.sent[1]})
 	return b
 }

@@ -74,11 +74,14 @@ func (p *Plan) findLoopBodies() error {
 			}
 			node.Loop = loop
 		}
-		if node.Is(Sink) && node.Loop != None {
-			return fmt.Errorf("%s writes from inside an iteration: write the iteration's result instead", node)
-		}
 	}
-	return p.checkLoopEnds()
+	if err := p.checkLoopEnds(); err != nil {
+		return err
+	}
+	if sink := slices.IndexFunc(p.Nodes, func(n Node) bool { return n.Is(Sink) && n.Loop != None }); sink != None {
+		return fmt.Errorf("%s writes from inside an iteration: write the iteration's result instead", &p.Nodes[sink])
+	}
+	return nil
 }
 
 func (p *Plan) checkLoopEnds() error {

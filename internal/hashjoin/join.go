@@ -218,12 +218,16 @@ func (p *Probe) joinSpilled(partition int) error {
 	if !p.fixed && Needs(lists[p.side].Volume(partition)) < Needs(lists[built].Volume(partition)) {
 		built = p.side
 	}
+	// Of such a side one record is kept for each key, however often that comes.
+	if j.keysOnly(1-built) && Needs(lists[built].Volume(partition)) > j.Allowance.Share() {
+		built = 1 - built
+	}
 	building, probing := lists[built].Volume(partition), lists[1-built].Volume(partition)
 	if building.Records == 0 && j.Lone[1-built] != Unmatched || probing.Records == 0 && j.Lone[built] != Unmatched {
 		return nil
 	}
 	level := p.table.divider.Level
-	if !p.fixed && (level > 0 && building.Records > totals[built]*7/8 || level == maxLevel) {
+	if !p.fixed && (level > 0 && !j.keysOnly(built) && building.Records > totals[built]*7/8 || level == maxLevel) {
 		return p.joinInLoads(lists, partition, built)
 	}
 	table, err := p.table.load(j.Context, j.Sides[built], lists[built], partition, j.Allowance, p.fixed || j.keysOnly(built))

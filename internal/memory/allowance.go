@@ -28,5 +28,14 @@ func (a *Allowance) Fits(size int64) bool {
 	return size <= a.share && (a.held.Resize(size) == nil || size <= a.share/8)
 }
 
+// FitsFreely is Fits for a holder that works about as well with less. Beyond a
+// quarter of its share it takes only memory that is free, and has nothing spilled for it.
+func (a *Allowance) FitsFreely(size int64) bool {
+	if size <= a.share/4 {
+		return a.Fits(size)
+	}
+	return size <= a.share && a.held.TryResize(size)
+}
+
 // Release gives everything back. The Allowance can be used again.
 func (a *Allowance) Release() { a.held.Release() }

@@ -14,6 +14,10 @@ const (
 	minGoal    = 48 << 20
 	// smallestHeap is the heap that Go scales its first goal from.
 	smallestHeap = 4 << 20
+	// runtimeSize is what a process needs beside its budget, or the collector would never rest.
+	runtimeSize = 16 << 20
+	// objectCost is how many scanned bytes it costs to mark one object.
+	objectCost = 128
 )
 
 // Govern sets up the garbage collector of a process that runs one job within so
@@ -24,17 +28,17 @@ const (
 // heap, where Go's default would let it grow as large as all of it.
 func Govern(process int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(process - process/8)
+		debug.SetMemoryLimit(max(process-process/8, process/2+runtimeSize))
 	}
 	if os.Getenv("GOGC") == "" {
-		pace([]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}})
+		pace([]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/objects:objects"}})
 	}
 }
 
 // pace sets the next collection's goal, and runs again after that collection.
 func pace(samples []metrics.Sample) {
 	metrics.Read(samples)
-	live, scanned := max(samples[0].Value.Uint64(), smallestHeap), samples[1].Value.Uint64()
+	live, scanned := max(samples[0].Value.Uint64(), smallestHeap), samples[1].Value.Uint64()+objectCost*samples[2].Value.Uint64()
 	goal := max(minGoal, live+max(minGarbage, live/16, min(2*scanned, live)))
 	debug.SetGCPercent(int(100 * (goal - live) / live))
 	runtime.AddCleanup(new(*byte), pace, samples)

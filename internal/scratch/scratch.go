@@ -27,9 +27,6 @@ type Folder struct {
 // so that no other process takes it for a leftover.
 func New(parent string) (*Folder, error) {
 	Sweep(parent)
-	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return nil, err
-	}
 	made, err := os.MkdirTemp(parent, newPrefix)
 	if err != nil {
 		return nil, err

@@ -14,8 +14,9 @@ import (
 // A block on disk is the CRC-32C of the rest (4), whether it is compressed (1), and its bytes.
 const (
 	headSize = 5
-	// After a block that hardly shrank, so many are stored without trying.
-	incompressibleRun = 15
+	// Compressing costs more time than it saves unless a block halves. After one
+	// that has not, so many are stored without trying.
+	incompressibleRun = 31
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -63,9 +64,10 @@ func (f *File) pack(block []byte) []byte {
 	stored, compressed := f.stored[:headSize], false
 	if f.untried--; f.untried < 0 {
 		length := len(s2.Encode(stored[headSize:cap(stored)], block))
-		if compressed = length < len(block)-len(block)/8; compressed {
+		if compressed = length < len(block); compressed {
 			stored = stored[:headSize+length]
-		} else {
+		}
+		if length > len(block)/2 {
 			f.untried = incompressibleRun
 		}
 	}

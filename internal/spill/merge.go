@@ -4,7 +4,13 @@ import (
 	"bytes"
 	"context"
 	"math"
+	"unsafe"
+
+	"github.com/sluice-engine/sluice/internal/kernels"
 )
+
+// lookAhead is how far beyond a run's entry its bytes are prefetched.
+const lookAhead = 64
 
 // Run is entries in order of their keys.
 type Run struct {
@@ -91,6 +97,10 @@ func (m *Merger) advance(index int) player {
 	}
 	key, value, end := bounds(c.rest)
 	c.entry, c.key, c.value, c.rest = c.rest[:end], c.rest[key:value], value, c.rest[end:]
+	// The processor follows only a few of the runs by itself.
+	if len(c.rest) > lookAhead && len(m.cursors) > 4 {
+		kernels.PrefetchEach([]unsafe.Pointer{unsafe.Pointer(&c.rest[lookAhead])})
+	}
 	return player{prefixOf(c.key), index}
 }
 

@@ -2,97 +2,89 @@ package spill
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"slices"
 	"sort"
-	"strings"
 )
 
-// maxLabel is how much of a block's first key is kept as its label.
-const maxLabel = 256
+// samplesPerRange is how many labels each range is cut from.
+const samplesPerRange = 256
 
-// Block is one block of an exported run, wherever that is kept.
-type Block interface {
-	// Label is what LabelOf made of its first key.
-	Label() string
-	StartsRun() bool
-	Size() int
-	Read(*Buffer) ([]byte, error)
+// ExportedRun is a run that a Sorter has passed on, wherever that is kept.
+type ExportedRun interface {
+	Blocks() int
+	Bytes() int64
+	Label(block int) string
+	Size(block int) int
+	Read(block int, into *Buffer) ([]byte, error)
 }
 
-// LabelOf is a block's first key, or the start of a long one.
-func LabelOf(firstKey []byte) string { return string(firstKey[:min(len(firstKey), maxLabel)]) }
-
-// Range returns what the runs in blocks hold of one of so many ranges of keys.
+// Range returns what some runs hold of one of so many ranges of keys.
 //
 // The blocks' labels are a sample of the keys, at even steps through each run.
 // The ranges are cut at labels so as to have about as many bytes each, and all
-// who are given the same blocks cut them alike. Equal keys are in one range.
-func Range(blocks []Block, index, ranges int) (runs []Run) {
-	from, until := cut(blocks, index, ranges)
-	if until != nil && *until == from {
-		return nil
+// who are given the same runs cut them alike. Equal keys are in one range.
+func Range(all []ExportedRun, index, ranges int) (runs []Run) {
+	var from string
+	var until *string
+	if sample := sampleLabels(all, ranges); len(sample) > 0 {
+		if index > 0 {
+			from = sample[index*len(sample)/ranges]
+		}
+		if index < ranges-1 {
+			until = &sample[(index+1)*len(sample)/ranges]
+		}
 	}
-	for len(blocks) > 0 {
-		length := 1 + slices.IndexFunc(blocks[1:], Block.StartsRun)
-		if length == 0 {
-			length = len(blocks)
-		}
-		run := blocks[:length]
-		blocks = blocks[length:]
+	for _, run := range all {
+		first, end := max(0, firstFrom(run, from)-1), run.Blocks()
 		if until != nil {
-			run = run[:firstFrom(run, *until)]
+			end = firstFrom(run, *until)
 		}
-		if run = run[max(0, firstFrom(run, from)-1):]; len(run) > 0 {
-			runs = append(runs, within(run, from, until))
+		if first < end {
+			runs = append(runs, within(run, first, end, from, until))
 		}
 	}
 	return runs
 }
 
-// cut returns a range's first key and the next range's, which is nil for the last.
-func cut(blocks []Block, index, ranges int) (from string, until *string) {
-	if ranges == 1 || len(blocks) == 0 {
-		return "", nil
+// sampleLabels returns, in order, the label of the block at some place in each
+// of as many equal stretches of the runs' bytes.
+func sampleLabels(runs []ExportedRun, ranges int) (sample []string) {
+	var total, before float64
+	for _, run := range runs {
+		total += float64(run.Bytes())
 	}
-	sample := slices.Clone(blocks)
-	slices.SortFunc(sample, func(a, b Block) int { return strings.Compare(a.Label(), b.Label()) })
-	var total int64
-	for _, block := range sample {
-		total += int64(block.Size())
-	}
-	startOf := func(index int) string {
-		at, wanted := 0, total/int64(ranges)*int64(index)
-		for ; at < len(sample)-1 && wanted >= int64(sample[at].Size()); at++ {
-			wanted -= int64(sample[at].Size())
+	// Places at even steps could be at the same depth in every run.
+	random, count := rand.New(rand.NewPCG(0, 0)), min(samplesPerRange*ranges, 1<<16)
+	for i := 0; i < count && ranges > 1 && total > 0; i++ {
+		place := (float64(i) + random.Float64()) * total / float64(count)
+		for len(runs) > 1 && place >= before+float64(runs[0].Bytes()) {
+			before, runs = before+float64(runs[0].Bytes()), runs[1:]
 		}
-		return sample[at].Label()
+		blocks := runs[0].Blocks()
+		sample = append(sample, runs[0].Label(min(blocks-1, int((place-before)/float64(runs[0].Bytes())*float64(blocks)+0.5))))
 	}
-	if index > 0 {
-		from = startOf(index)
-	}
-	if index < ranges-1 {
-		until = new(startOf(index + 1))
-	}
-	return from, until
+	slices.Sort(sample)
+	return sample
 }
 
 // firstFrom is the first of a run's blocks that has no key below a label.
-func firstFrom(run []Block, label string) int {
-	return sort.Search(len(run), func(i int) bool { return run[i].Label() >= label })
+func firstFrom(run ExportedRun, label string) int {
+	return sort.Search(run.Blocks(), func(i int) bool { return run.Label(i) >= label })
 }
 
-// within is the entries of blocks that are in a range. Only the first and the last block can have others.
-func within(blocks []Block, from string, until *string) Run {
-	run, next := Run{}, 0
-	for _, block := range blocks {
-		run.Largest = max(run.Largest, block.Size())
+// within is the entries of some blocks that are in a range. Only the first and the last block can have others.
+func within(exported ExportedRun, first, end int, from string, until *string) Run {
+	run, next := Run{}, first
+	for block := first; block < end; block++ {
+		run.Largest = max(run.Largest, exported.Size(block))
 	}
 	run.Next = func(into *Buffer) (block []byte, err error) {
-		for ; len(block) == 0 && err == nil && next < len(blocks); next++ {
-			if block, err = blocks[next].Read(into); next == 0 {
+		for ; len(block) == 0 && err == nil && next < end; next++ {
+			if block, err = exported.Read(next, into); next == first {
 				block = block[lengthBelow(block, []byte(from)):]
 			}
-			if next == len(blocks)-1 && until != nil {
+			if next == end-1 && until != nil {
 				block = block[:lengthBelow(block, []byte(*until))]
 			}
 		}

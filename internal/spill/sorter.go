@@ -1,6 +1,7 @@
 package spill
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -25,20 +26,12 @@ type Sorter struct {
 	block     []byte
 
 	runs []Run
+	// inRuns is the bytes of the entries that it has written as runs.
+	inRuns int
 	// file has the runs that the sorter wrote last, and older those that it is merging.
 	file, older *File
 
-	export *Export
-}
-
-// Export takes a Sorter's runs, in place of its own file.
-type Export struct {
-	// Block takes the next block, which is lent for the call, and its first key.
-	Block func(block, firstKey []byte, startsRun bool) error
-	// Blocks is the fewest blocks that a run is cut into, if it has the entries.
-	Blocks int
-	// MaxRun bounds a run's bytes where memory does not.
-	MaxRun int64
+	export *exporter
 }
 
 // NewSorter returns an empty Sorter, which has the allowance to itself until it is closed.
@@ -46,9 +39,6 @@ func (d *Disk) NewSorter(ctx context.Context, allowance *memory.Allowance) *Sort
 	blockSize := int(min(max(allowance.Share()/2/wantedFanIn, minBlockSize), maxBlockSize))
 	return &Sorter{ctx: ctx, disk: d, allowance: allowance, blockSize: blockSize, file: d.NewFile(), older: d.NewFile()}
 }
-
-// ExportTo makes the Sorter pass its runs on, for others to merge. Flush passes on the last.
-func (s *Sorter) ExportTo(export Export) { s.export = &export }
 
 // Add adds an entry, which it copies.
 func (s *Sorter) Add(key, value []byte) error {
@@ -66,7 +56,7 @@ func (s *Sorter) makeRoom(size int) error {
 	if len(s.arena.items) < math.MaxInt32/2 && s.arena.grow(size, step, s.fits) {
 		return nil
 	}
-	if err := s.Flush(); err != nil {
+	if err := s.flush(); err != nil {
 		return err
 	}
 	if !s.arena.grow(size, step, s.fits) {
@@ -77,33 +67,26 @@ func (s *Sorter) makeRoom(size int) error {
 }
 
 func (s *Sorter) fits(size int64) bool {
-	return (s.export == nil || size <= s.export.MaxRun) && s.allowance.Fits(size)
+	return (s.export == nil || size <= s.export.MaxRun) && s.allowance.FitsFreely(size)
 }
 
-// Flush writes what is in memory as a run.
-func (s *Sorter) Flush() (err error) {
+// flush writes what is in memory as a run.
+func (s *Sorter) flush() (err error) {
 	if len(s.arena.items) == 0 {
 		return nil
 	}
 	s.arena.sort()
-	size, run := s.blockSize, runWriter{file: s.file}
-	if s.export != nil {
-		size = min(size, s.arena.used()/s.export.Blocks+1)
+	defer s.arena.reset()
+	if s.export != nil && s.export.hasRoom() {
+		return cmp.Or(s.exportArena(), s.ctx.Err())
 	}
-	for items, first := s.arena.items, true; len(items) > 0 && err == nil; first = false {
-		if s.block, items = s.arena.appendBlock(s.block[:0], items, size); s.export != nil {
-			err = s.export.Block(s.block, keyOf(s.block), first)
-		} else {
-			err = run.append(s.block)
-		}
+	run := runWriter{file: s.file}
+	for items := s.arena.items; len(items) > 0 && err == nil; {
+		s.block, items = s.arena.appendBlock(s.block[:0], items, s.blockSize)
+		err = run.append(s.block)
 	}
-	if s.arena.reset(); s.export == nil {
-		s.runs = append(s.runs, run.finish())
-	}
-	if err != nil {
-		return err
-	}
-	return s.ctx.Err()
+	s.runs, s.inRuns = append(s.runs, run.finish()), s.inRuns+s.arena.used()
+	return cmp.Or(err, s.ctx.Err())
 }
 
 // AddRun adds entries that are sorted already. It is for a Sorter that is given no others.
@@ -119,7 +102,7 @@ func (s *Sorter) Sorted() (*Merger, error) {
 			return s.block, nil
 		}}}), nil
 	}
-	err := s.Flush()
+	err := s.flush()
 	s.arena = arena{}
 	for err == nil && s.fanIn(s.runs) < len(s.runs) {
 		err = s.mergePass()
@@ -145,22 +128,27 @@ func (s *Sorter) mergePass() error {
 	var merged []Run
 	for len(s.runs) > 0 {
 		n := s.fanIn(s.runs)
-		m, run := newMerger(s.ctx, s.runs[:n]), runWriter{file: s.file}
-		for c := m.next(); c != nil; {
-			for s.block = s.block[:0]; c != nil && len(s.block) < s.blockSize; c = m.next() {
-				s.block = append(s.block, c.entry...)
-			}
-			if err := run.append(s.block); err != nil {
-				return err
-			}
-		}
-		if m.err != nil {
-			return m.err
+		run := runWriter{file: s.file}
+		if err := s.inBlocks(newMerger(s.ctx, s.runs[:n]), s.blockSize, run.append); err != nil {
+			return err
 		}
 		merged, s.runs = append(merged, run.finish()), s.runs[n:]
 	}
 	s.runs = merged
 	return nil
+}
+
+// inBlocks passes on all of a Merger's entries, in blocks of about a size.
+func (s *Sorter) inBlocks(m *Merger, size int, take func(block []byte) error) error {
+	for c := m.next(); c != nil; {
+		for s.block = s.block[:0]; c != nil && len(s.block) < size; c = m.next() {
+			s.block = append(s.block, c.entry...)
+		}
+		if err := take(s.block); err != nil {
+			return err
+		}
+	}
+	return m.err
 }
 
 // Close frees the Sorter's memory and files.

@@ -80,7 +80,7 @@ type testEntry struct{ key, value string }
 
 // drawEntries gives keys of which none starts another, that repeat and share long starts. Values count up.
 func drawEntries(random *rand.Rand, n int) []testEntry {
-	entries, shared, spread := make([]testEntry, n), []int{0, 7, 300}[random.IntN(3)], []uint64{1, 300, 1 << 40}[random.IntN(3)]
+	entries, shared, spread := make([]testEntry, n), []int{0, 7, maxLabel + 9}[random.IntN(3)], []uint64{1, 300, 1 << 40}[random.IntN(3)]
 	for i := range entries {
 		number := random.Uint64N(spread)
 		key := strings.Repeat("k", shared+int(number%3)) + "\x00" + string(binary.BigEndian.AppendUint64(nil, number))
@@ -126,35 +126,56 @@ func TestSorterIsStableOverAnyNumberOfPasses(t *testing.T) {
 	}
 }
 
-type testBlock struct {
-	entries   []byte
-	label     string
-	startsRun bool
+type testRun struct {
+	blocks [][]byte
+	labels []string
+	bytes  int
 }
 
-func (b *testBlock) Label() string                { return b.label }
-func (b *testBlock) StartsRun() bool              { return b.startsRun }
-func (b *testBlock) Size() int                    { return len(b.entries) }
-func (b *testBlock) Read(*Buffer) ([]byte, error) { return b.entries, nil }
+func (r *testRun) Blocks() int                           { return len(r.blocks) }
+func (r *testRun) Bytes() int64                          { return int64(r.bytes) }
+func (r *testRun) Label(i int) string                    { return r.labels[i] }
+func (r *testRun) Size(i int) int                        { return len(r.blocks[i]) }
+func (r *testRun) Read(i int, _ *Buffer) ([]byte, error) { return r.blocks[i], nil }
+
+func export(t *testing.T, s *Sorter, entries []testEntry) (runs []ExportedRun, blocks int) {
+	var last *testRun
+	s.ExportTo(Export{Samples: 16, MaxRun: 1 << 30, Block: func(block []byte, label string, startsRun bool) error {
+		if blocks++; startsRun {
+			last = &testRun{}
+			runs = append(runs, last)
+		}
+		last.blocks, last.labels, last.bytes = append(last.blocks, slices.Clone(block)), append(last.labels, label), last.bytes+len(block)
+		return nil
+	}})
+	for _, e := range entries {
+		must(t, s.Add([]byte(e.key), []byte(e.value)))
+	}
+	must(t, errors.Join(s.ExportRest(), s.Close()))
+	return runs, blocks
+}
+
+func TestExportedBlocksStayFewForTheirMemory(t *testing.T) {
+	entries := drawEntries(rand.New(rand.NewPCG(1, 0)), 100_000)
+	runs, blocks := export(t, newDisk(t).NewSorter(t.Context(), memory.NewBudget(1<<20).Allow(2)), entries)
+	var bytes int64
+	for _, run := range runs {
+		bytes += run.Bytes()
+	}
+	if len(runs) > 12 || int64(blocks) > bytes/(4*minBlockSize) {
+		t.Errorf("%d bytes are in %d runs and %d blocks", bytes, len(runs), blocks)
+	}
+}
 
 func TestRangesTogetherAreTheSortedWholeAndKeepEqualKeysTogether(t *testing.T) {
 	for seed := range uint64(20) {
 		random, d, budget := rand.New(rand.NewPCG(seed, 1)), newDisk(t), memory.NewBudget(1<<20)
 		entries, ranges := drawEntries(random, []int{0, 3, 5000, 5000}[seed%4]), 1+random.IntN(9)
-		var blocks []Block
-		s := d.NewSorter(t.Context(), budget.Allow(1))
-		s.ExportTo(Export{Blocks: 16, MaxRun: 1 << 30, Block: func(block, firstKey []byte, startsRun bool) error {
-			blocks = append(blocks, &testBlock{slices.Clone(block), LabelOf(firstKey), startsRun})
-			return nil
-		}})
-		for _, e := range entries {
-			must(t, s.Add([]byte(e.key), []byte(e.value)))
-		}
-		must(t, errors.Join(s.Flush(), s.Close()))
+		runs, _ := export(t, d.NewSorter(t.Context(), budget.Allow(1)), entries)
 		var all []testEntry
 		for index := range ranges {
 			s := d.NewSorter(t.Context(), budget.Allow(1))
-			for _, run := range Range(blocks, index, ranges) {
+			for _, run := range Range(runs, index, ranges) {
 				s.AddRun(run)
 			}
 			part := drain(t, s)

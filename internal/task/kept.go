@@ -109,3 +109,6 @@ func (c *Context) Allowance(parts int) *memory.Allowance {
 	})
 	return allowance
 }
+
+// BufferRoom is how many bytes each end of an exchange may hold outside the budget.
+func (j *Job) BufferRoom() int { return int(min(2<<20, j.Memory.Limit()/16/int64(max(1, j.Slots)))) }

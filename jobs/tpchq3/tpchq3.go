@@ -52,10 +52,15 @@ func (j *job) build(env *dataflow.Env) error {
 	orders = op.SemiJoin(op.KeyBy(orders, func(o order) int64 { return o.Customer }), op.KeyBy(customers, func(key int64) int64 { return key }))
 	unshipped := op.Filter(lineItemTable.read(env, j.input, j.fileFlags), func(l lineItem) bool { return l.ShipDate > j.date })
 
-	revenues := op.Aggregate(op.KeyBy(unshipped, func(l lineItem) int64 { return l.Order }), op.Summing(func(l lineItem) float64 { return l.Price * (1 - l.Discount) }))
-	rows := op.Join(op.KeyBy(orders, func(o order) int64 { return o.Key }), op.ByKey(revenues), func(o order, revenue op.Pair[int64, float64]) row {
-		return row{o.Key, revenue.Value, o.Date, o.ShipPriority}
+	// The orders are now a twentieth as many as the items.
+	parts := op.Join(op.KeyBy(unshipped, func(l lineItem) int64 { return l.Order }), op.KeyBy(orders, func(o order) int64 { return o.Key }), func(l lineItem, o order) row {
+		return row{o.Key, l.Price * (1 - l.Discount), o.Date, o.ShipPriority}
+	}, op.BroadcastRight())
+	totals := op.Reduce(op.KeyBy(parts, func(r row) int64 { return r.Order }), func(total, part row) row {
+		total.Revenue += part.Revenue
+		return total
 	})
+	rows := op.Map(totals, func(total op.Pair[int64, row]) row { return total.Value })
 	mostFirst := op.Descending(func(r row) float64 { return r.Revenue }).
 		Then(op.Ascending(func(r row) date { return r.Date })).
 		Then(op.Ascending(func(r row) int64 { return r.Order }))

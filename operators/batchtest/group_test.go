@@ -96,7 +96,7 @@ func TestAGroupLargerThanAllMemoryIsReadInOrder(t *testing.T) {
 }
 
 func TestSortedByOfAnotherTypeIsRefused(t *testing.T) {
-	plain(t, 1, 1<<30).refuses("the option SortedBy does not apply to GroupReduce", func(env *dataflow.Env) pairs {
+	plain(t, 1, 1<<30).refuses("the option SortedBy, for records of type string, does not apply to GroupReduce", func(env *dataflow.Env) pairs {
 		return op.GroupReduce(byKey(values.Slice(env, []pair{})), digestGroup, op.SortedBy(op.Ascending(strings.ToLower)))
 	})
 }

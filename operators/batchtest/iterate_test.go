@@ -116,7 +116,7 @@ func TestALoopsInputIsComputedOnceAndItsTableBuiltOnce(t *testing.T) {
 }
 
 func TestLookupOutsideItsIterationIsRefused(t *testing.T) {
-	plain(t, 2, 1<<30).refuses("iteration", func(env *dataflow.Env) pairs {
+	plain(t, 2, 1<<30).refuses("Lookup (iterate_test.go", func(env *dataflow.Env) pairs {
 		var leaked *op.Solution[int64, pair]
 		in := values.Slice(env, []pair{{}})
 		op.IterateDelta(byKey(in), in, 1, func(solution *op.Solution[int64, pair], work pairs) (changes, next pairs) {

@@ -2,6 +2,7 @@ package batchtest
 
 import (
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/sluice-engine/sluice/connectors/values"
@@ -131,6 +132,22 @@ func TestJoinsOfAKeyThatFitsOnNeitherSide(t *testing.T) {
 		})
 		c.spilled()
 	})
+}
+
+// Were it joined a memory-load at a time, the right side would be read from disk again and again.
+func TestASemiJoinKeepsOneRecordOfAFrequentKey(t *testing.T) {
+	c := plain(t, 1, tiny)
+	left, right := crowd(c.draw(20_000, 5000, 1)), crowd(c.draw(30_000, 5000, 1))
+	var keyed atomic.Int64
+	c.expect(joinKinds[6].model(left, right), func(env *dataflow.Env) pairs {
+		return op.SemiJoin(byKey(values.Slice(env, left)), op.KeyBy(values.Slice(env, right), func(p pair) int64 {
+			keyed.Add(1)
+			return p.Key
+		}))
+	})
+	if keyed.Load() > 4*int64(len(right)) {
+		t.Errorf("the right side was read %d times", keyed.Load()/int64(len(right)))
+	}
 }
 
 func TestSkewShowsInTheResult(t *testing.T) {

@@ -21,14 +21,14 @@ func TestAFailedTaskIsRetriedAloneAndCountsOnce(t *testing.T) {
 	c := plain(t, 3, tiny)
 	input, folder := c.draw(records, 5000, 1), t.TempDir()
 	lengths := dataflow.NewAccumulator("lengths", func(total *[]int, part []int) { *total = append(*total, part...) })
-	var made, opened atomic.Int64
+	var made atomic.Int64
 	c.expect(input, func(env *dataflow.Env) pairs {
 		source := values.Generate(env, records, func(i int64) pair {
 			made.Add(1)
 			return input[i]
 		})
 		out := op.MapWith(op.PartitionByKey(byKey(source)), func(s *dataflow.Subtask) (func(pair) (pair, error), error) {
-			seen, fails := s.Counter("seen"), s.Index() == 1 && opened.Add(1) <= 2
+			seen, fails := s.Counter("seen"), s.Index() == 1 && s.Attempt() < 2
 			part, err := lengths.Part(s)
 			return func(p pair) (pair, error) {
 				seen.Add(1)
@@ -126,13 +126,17 @@ func TestAFailingJobLeavesNoSpillFile(t *testing.T) {
 
 func TestASpillFolderThatCannotBeWrittenIsNamedWithTheSizeNeeded(t *testing.T) {
 	c := plain(t, 2, tiny)
-	file := filepath.Join(t.TempDir(), "a file")
-	if err := os.WriteFile(file, nil, 0o666); err != nil {
-		t.Fatal(err)
-	}
-	c.options = []dataflow.RunOption{dataflow.WithSpillDir(file)}
+	folder := t.TempDir()
+	c.options = []dataflow.RunOption{dataflow.WithSpillDir(folder)}
 	input := c.draw(20_000, 100, 1)
-	c.refuses("cannot spill to "+file+", where the job needs ", func(env *dataflow.Env) pairs { return op.Sort(values.Slice(env, input), inOrder) })
+	c.refuses("cannot spill to "+folder+", where the job needs ", func(env *dataflow.Env) pairs {
+		return op.Sort(values.Generate(env, 20_000, func(i int64) pair {
+			if i%10_000 == 0 {
+				_ = os.Remove(folder) // the other subtask may have
+			}
+			return input[i]
+		}), inOrder)
+	})
 	if c.result.Retries != 0 {
 		t.Errorf("%d retries", c.result.Retries)
 	}

@@ -125,8 +125,12 @@ func TestBadArgumentsAreRefusedByName(t *testing.T) {
 		"picked subtask 2, and has subtasks 0 to 1": func(in pairs) pairs { return op.PartitionBy(in, func(_ pair, n int) int { return n }) },
 		"TopN cannot keep -1 records":               func(in pairs) pairs { return op.TopN(in, -1, inOrder) },
 		"FirstN gives its result on one subtask":    func(in pairs) pairs { return op.FirstN(in, 1, dataflow.Parallelism(2)) },
-		"Sample needs a fraction from 0 to 1":       func(in pairs) pairs { return op.Sample(in, 1.5, 0) },
-		"map[int]int cannot be a key":               func(in pairs) pairs { return op.Sort(in, op.Descending(func(pair) map[int]int { return nil })) },
+		"ZipWithIndex would lose the order": func(in pairs) pairs {
+			op.ZipWithIndex(op.Sort(in, inOrder), dataflow.Parallelism(3))
+			return in
+		},
+		"Sample needs a fraction from 0 to 1": func(in pairs) pairs { return op.Sample(in, 1.5, 0) },
+		"map[int]int cannot be a key":         func(in pairs) pairs { return op.Sort(in, op.Descending(func(pair) map[int]int { return nil })) },
 	} {
 		c.refuses(message, func(env *dataflow.Env) pairs { return apply(values.Slice(env, []pair{{}})) })
 	}

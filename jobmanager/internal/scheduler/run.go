@@ -125,7 +125,7 @@ func (j *job) addTask(id control.TaskID, region *region, taskManager int) contro
 	}
 	r.tasks[id] = t
 	region.running, region.tasks = region.running+1, append(region.tasks, id)
-	spec := control.Task{ID: id, Run: r.start.Run, Results: region.stage.inputs(r.start.Delivered), Restores: r.start.Restores}
+	spec := control.Task{ID: id, Run: r.start.Run, Attempt: region.retries, Results: region.stage.inputs(r.start.Delivered), Restores: r.start.Restores}
 	if head.Streaming && head.Is(graph.Source) {
 		spec.Splits = j.firstSplits(id)
 	}

@@ -72,7 +72,7 @@ func New(ctx context.Context, config Config, report func(control.Report)) *Worke
 		}
 	}
 	w := &Worker{
-		ctx: ctx, config: config, job: job, results: exchange.NewStore(config.Memory, job.Disk), report: report,
+		ctx: ctx, config: config, job: job, results: exchange.NewStore(job), report: report,
 		tasks: map[control.TaskID]*task.Task{}, closed: make(chan struct{}),
 	}
 	config.Memory.OnShortage(w.reclaim)
