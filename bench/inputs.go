@@ -13,18 +13,15 @@ import (
 
 const minScaledRows = 1000
 
-// prepareInputs returns the inputs of the warm-up and of the timed runs. Where
-// they differ it reads the second, which the warm-up would not cache.
+// prepareInputs returns the inputs of the warm-up and of the timed runs.
 func (w workload) prepareInputs(ctx context.Context, scale float64) (warmUp, timed string, err error) {
 	rows := max(int64(float64(w.rows)*scale), min(w.rows, minScaledRows))
 	timed, err = prepareInput(ctx, w.kind, rows)
 	if err != nil || w.warmUpRows == 0 || w.warmUpRows >= rows {
 		return timed, timed, err
 	}
-	if warmUp, err = prepareInput(ctx, w.kind, w.warmUpRows); err != nil {
-		return "", "", err
-	}
-	return warmUp, timed, fillPageCache(timed)
+	warmUp, err = prepareInput(ctx, w.kind, w.warmUpRows)
+	return warmUp, timed, err
 }
 
 // prepareInput returns the path of an input, a file or a folder, which it
@@ -52,6 +49,7 @@ func prepareInput(ctx context.Context, kind string, rows int64) (string, error) 
 	return path, os.Rename(partial, path)
 }
 
+// fillPageCache comes before every run, since the system may drop what the last one read.
 func fillPageCache(input string) error {
 	return filepath.WalkDir(input, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {

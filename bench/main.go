@@ -135,6 +135,9 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 		}
 		for i, t := range timings {
 			scratch := filepath.Join(runs, fmt.Sprintf("%s-%d", t.system, round))
+			if err := fillPageCache(input); err != nil {
+				return nil, err
+			}
 			measured, got, err := trial{w, input, scratch, round == 0}.run(ctx, t.system)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", t.system, err)
