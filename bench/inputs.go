@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"io/fs"
 	"log"
 	"os"
 	"path/filepath"
@@ -47,17 +45,4 @@ func prepareInput(ctx context.Context, kind string, rows int64) (string, error) 
 		return "", err
 	}
 	return path, os.Rename(partial, path)
-}
-
-// fillPageCache comes before every run, since the system may drop what the last one read.
-func fillPageCache(input string) error {
-	return filepath.WalkDir(input, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		return readFile(path, func(file io.Reader) error {
-			_, err := io.Copy(io.Discard, file)
-			return err
-		})
-	})
 }

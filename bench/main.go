@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/sluice-engine/sluice/bench/internal/pagecache"
 )
 
 type settings struct {
@@ -135,7 +137,7 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 		}
 		for i, t := range timings {
 			scratch := filepath.Join(runs, fmt.Sprintf("%s-%d", t.system, round))
-			if err := fillPageCache(input); err != nil {
+			if err := pagecache.Fill(input); err != nil {
 				return nil, err
 			}
 			measured, got, err := trial{w, input, scratch, round == 0}.run(ctx, t.system)

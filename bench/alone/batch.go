@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/sluice-engine/sluice/bench/internal/pagecache"
 	"github.com/sluice-engine/sluice/jobs/terasort"
 )
 
@@ -52,6 +53,7 @@ func atTwoSizes(name string, prepare func(folder string, records int64) func() o
 		var resident int64
 		once := prepare(folder, int64(size*1e9/recordSize))
 		for range 3 {
+			must(pagecache.Fill(folder))
 			o := once()
 			times, resident = append(times, o.elapsed.Seconds()), max(resident, o.resident)
 		}
