@@ -4,6 +4,7 @@ package components
 import (
 	"flag"
 	"math"
+	"slices"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
 	"github.com/sluice-engine/sluice/connectors/files"
@@ -43,11 +44,14 @@ func connect(all dataflow.DataSet[edges.Edge]) labels {
 		emit(edges.Edge{Source: e.Target, Target: e.Source})
 	})
 	links := op.GroupReduce(op.KeyBy(bothWays, func(e edges.Edge) int64 { return e.Source }), edges.Gather)
-	own := op.Map(links, func(l edges.Links) label { return label{Key: l.Source, Value: l.Source} }, dataflow.ReadOnly())
-	own = op.Distinct(op.ByKey(own))
-	return op.IterateDelta(op.ByKey(own), own, math.MaxInt, func(solution *op.Solution[int64, label], fallen labels) (changes, next labels) {
+	value := func(l label) int64 { return l.Value }
+	// The first round needs no join: each vertex takes the least of its neighbours.
+	nearest := op.Map(links, func(l edges.Links) label { return label{Key: l.Source, Value: min(l.Source, slices.Min(l.Targets))} }, dataflow.ReadOnly())
+	first := op.Aggregate(op.ByKey(nearest), op.Least(value))
+	work := op.Filter(first, func(l label) bool { return l.Value < l.Key })
+	return op.IterateDelta(op.ByKey(first), work, math.MaxInt, func(solution *op.Solution[int64, label], fallen labels) (changes, next labels) {
 		offers := op.FlatJoin(op.ByKey(fallen), op.KeyBy(links, edges.BySource), offer, dataflow.ReadOnly())
-		least := op.Aggregate(op.ByKey(offers), op.Least(func(l label) int64 { return l.Value }))
+		least := op.Aggregate(op.ByKey(offers), op.Least(value))
 		changes = op.Lookup(op.ByKey(least), solution, func(offered label, current op.Optional[label], emit func(label)) {
 			if offered.Value < current.Value.Value {
 				emit(offered)
@@ -59,6 +63,8 @@ func connect(all dataflow.DataSet[edges.Edge]) labels {
 
 func offer(l label, links edges.Links, emit func(label)) {
 	for _, target := range links.Targets {
-		emit(label{Key: target, Value: l.Value})
+		if l.Value < target { // no label is above its own vertex
+			emit(label{Key: target, Value: l.Value})
+		}
 	}
 }
