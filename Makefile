@@ -19,6 +19,7 @@ test: lint
 lint: $(GOLANGCI_LINT)
 	go mod tidy -diff
 	go vet ./...
+	GOOS=darwin GOARCH=arm64 go build ./cmd/sluice ./examples/...
 	$(GOLANGCI_LINT) run --timeout 15m
 
 $(GOLANGCI_LINT):

@@ -71,10 +71,7 @@ func (p *partition) add(channel int, message Message) error {
 		size += int64(message.bytes + 8*len(message.typed.times))
 	}
 	if !p.spilling && !p.reservation.TryResize(p.reservation.Size()+size) {
-		p.spilling = true
-		for i := range p.channels {
-			p.channels[i].settled = len(p.channels[i].pieces)
-		}
+		p.startSpilling()
 	}
 	c, volume := &p.channels[channel], spill.Volume{Records: int64(message.records), Bytes: int64(message.bytes)}
 	if n := len(c.pieces); n == c.settled || p.timed || message.run != nil || c.pieces[n-1].Bytes >= pieceSize {
@@ -93,6 +90,13 @@ func (p *partition) add(channel int, message Message) error {
 	return nil
 }
 
+func (p *partition) startSpilling() {
+	p.spilling, p.unwritten = true, 0
+	for i := range p.channels {
+		p.channels[i].settled = len(p.channels[i].pieces)
+	}
+}
+
 func (p *partition) end() (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -104,6 +108,7 @@ func (p *partition) end() (err error) {
 	return err
 }
 
+// evict moves every piece to the file. If it fails, the partition is still whole.
 func (p *partition) evict() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -111,12 +116,13 @@ func (p *partition) evict() error {
 		return nil
 	}
 	defer p.rest()
-	p.spilling = true
+	p.startSpilling()
 	for i := range p.channels {
-		p.channels[i].settled = 0
-	}
-	if err := p.write(); err != nil {
-		return err
+		for _, piece := range p.channels[i].pieces {
+			if err := p.writePiece(piece); err != nil {
+				return err
+			}
+		}
 	}
 	p.reservation.Release()
 	p.reserved.Store(0)

@@ -2,9 +2,6 @@ package task
 
 import (
 	"sync"
-
-	"github.com/sluice-engine/sluice/internal/graph"
-	"github.com/sluice-engine/sluice/internal/memory"
 )
 
 // Table is what a subtask in a loop keeps from round to round.
@@ -25,6 +22,8 @@ type place struct{ node, subtask int }
 type keptTable struct {
 	Table
 	users int
+	// lost is why spilling it failed, which may have lost records.
+	lost error
 }
 
 // Borrow returns the table of a node's subtask with the operator's own number, or
@@ -48,6 +47,7 @@ func (c *Context) borrow(node int, fresh Table) Table {
 	if kept == nil {
 		return nil
 	}
+	Must(kept.lost)
 	kept.users++
 	c.Defer(func() error {
 		k.mu.Lock()
@@ -63,11 +63,12 @@ func (k *Kept) Reclaim(bytes int64) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, kept := range k.tables {
-		if kept.users == 0 && bytes > 0 {
-			freed, err := kept.Spill()
-			if bytes -= freed; err != nil {
-				return err
+		if kept.users == 0 && kept.lost == nil && bytes > 0 {
+			var freed int64
+			if freed, kept.lost = kept.Spill(); kept.lost != nil {
+				return kept.lost
 			}
+			bytes -= freed
 		}
 	}
 	return nil
@@ -84,31 +85,3 @@ func (k *Kept) Release(ofNode func(node int) bool) {
 		}
 	}
 }
-
-// NewAllowance returns one of so many equal parts of a spilling operator's
-// memory, which the caller releases. The spilling operators of a stage share their slot's.
-func (c *Context) NewAllowance(parts int) *memory.Allowance {
-	plan, spilling := c.Task.Plan, 0
-	stage := &plan.Stages[plan.StageOf(c.ID)]
-	for _, chain := range stage.Chains {
-		for _, node := range plan.Chains[chain].Nodes {
-			if plan.Nodes[node].Is(graph.Spills) && !plan.Nodes[node].Streaming {
-				spilling++
-			}
-		}
-	}
-	return c.Task.Memory.Allow(parts * max(1, spilling) * max(1, min(c.Task.Slots, stage.Parallelism)))
-}
-
-// Allowance is NewAllowance, released when the task ends.
-func (c *Context) Allowance(parts int) *memory.Allowance {
-	allowance := c.NewAllowance(parts)
-	c.Defer(func() error {
-		allowance.Release()
-		return nil
-	})
-	return allowance
-}
-
-// BufferRoom is how many bytes each end of an exchange may hold outside the budget.
-func (j *Job) BufferRoom() int { return int(min(2<<20, j.Memory.Limit()/16/int64(max(1, j.Slots)))) }
