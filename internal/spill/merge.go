@@ -96,7 +96,7 @@ func (m *Merger) advance(index int) player {
 		}
 	}
 	key, value, end := bounds(c.rest)
-	c.entry, c.key, c.value, c.rest = c.rest[:end], c.rest[key:value], value, c.rest[end:]
+	c.entry, c.key, c.value, c.rest = c.rest[:end], key, value, c.rest[end:]
 	// The processor follows only a few of the runs by itself.
 	if len(c.rest) > lookAhead && len(m.cursors) > 4 {
 		kernels.PrefetchEach([]unsafe.Pointer{unsafe.Pointer(&c.rest[lookAhead])})

@@ -78,13 +78,17 @@ func TestAFullDiskNamesTheFolderAndTheSizeNeededSoFar(t *testing.T) {
 
 type testEntry struct{ key, value string }
 
-// drawEntries gives keys of which none starts another, that repeat and share long starts. Values count up.
+// drawEntries gives keys of which none starts another, that repeat and share long starts. Values
+// differ, and some start with their keys.
 func drawEntries(random *rand.Rand, n int) []testEntry {
 	entries, shared, spread := make([]testEntry, n), []int{0, 7, maxLabel + 9}[random.IntN(3)], []uint64{1, 300, 1 << 40}[random.IntN(3)]
 	for i := range entries {
 		number := random.Uint64N(spread)
 		key := strings.Repeat("k", shared+int(number%3)) + "\x00" + string(binary.BigEndian.AppendUint64(nil, number))
 		entries[i] = testEntry{key, fmt.Sprint(i, strings.Repeat("v", []int{0, 40, 200}[i%3]))}
+		if i%5 == 0 {
+			entries[i].value = key + entries[i].value
+		}
 	}
 	if n > 0 {
 		entries[n/2].value += strings.Repeat("larger than memory", 30_000)
