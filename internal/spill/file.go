@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 )
 
 // A block on disk is the CRC-32C of the rest (4), whether it is compressed (1), and its bytes.
@@ -60,14 +60,15 @@ func (f *File) Append(block []byte) (at Extent, err error) {
 }
 
 func (f *File) pack(block []byte) []byte {
-	f.stored = slices.Grow(f.stored[:0], headSize+s2.MaxEncodedLen(len(block)))
+	f.stored = slices.Grow(f.stored[:0], headSize+max(len(block), minlz.MaxEncodedLen(len(block))))
 	stored, compressed := f.stored[:headSize], false
 	if f.untried--; f.untried < 0 {
-		length := len(s2.Encode(stored[headSize:cap(stored)], block))
-		if compressed = length < len(block); compressed {
+		// It gives nothing for a block that does not shrink, or is above its limit of 8 MiB.
+		length := len(minlz.TryEncode(stored[headSize:cap(stored)], block, minlz.LevelFastest))
+		if compressed = length > 0; compressed {
 			stored = stored[:headSize+length]
 		}
-		if length > len(block)/2 {
+		if !compressed || length > len(block)/2 {
 			f.untried = incompressibleRun
 		}
 	}
@@ -93,8 +94,8 @@ func (f *File) Read(at Extent, into *Buffer) (block []byte, err error) {
 	case crc32.Checksum(into.stored[4:], castagnoli) != binary.LittleEndian.Uint32(into.stored):
 		err = errors.New("a block does not match its checksum, so the disk may be failing")
 	case into.stored[4] == 1:
-		length, _ := s2.DecodedLen(block) // Decode reports the same error
-		into.plain, err = s2.Decode(slices.Grow(into.plain[:0], length)[:length], block)
+		length, _ := minlz.DecodedLen(block) // Decode reports the same error
+		into.plain, err = minlz.Decode(slices.Grow(into.plain[:0], length)[:length], block)
 		block = into.plain
 	}
 	if err != nil {
