@@ -231,10 +231,10 @@ func (p *Probe) joinSpilled(partition int) error {
 		return p.joinInLoads(lists, partition, built)
 	}
 	table, err := p.table.load(j.Context, j.Sides[built], lists[built], partition, j.Allowance, p.fixed || j.keysOnly(built))
-	defer table.Close()
 	if err != nil {
 		return err
 	}
+	defer table.Close()
 	child := j.Probe(table, built)
 	defer child.Close()
 	child.fixed = p.fixed

@@ -66,8 +66,8 @@ func (t *Table) eachLatest(ctx context.Context, allowance *memory.Allowance, vis
 		var child *Table
 		if child, err = t.load(ctx, t.side, t.spilled, partition, allowance, true); err == nil {
 			err = child.eachLatest(ctx, allowance, visit)
+			child.Close()
 		}
-		child.Close()
 	}
 	return err
 }

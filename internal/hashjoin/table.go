@@ -324,8 +324,13 @@ func (t *Table) Close() {
 func (t *Table) load(ctx context.Context, side Side, from *spill.Partitions, partition int, allowance *memory.Allowance, unique bool) (*Table, error) {
 	child := newTable(side, t.disk, allowance, t.divider.Level+1, unique)
 	child.Expect(from.Volume(partition))
-	if err := from.Read(ctx, partition, child.Add); err != nil {
-		return child, err
+	err := from.Read(ctx, partition, child.Add)
+	if err == nil {
+		err = child.Seal()
 	}
-	return child, child.Seal()
+	if err != nil {
+		child.Close()
+		return nil, err
+	}
+	return child, nil
 }

@@ -11,6 +11,8 @@ const (
 	firstLimit = 4
 	// sampleSize is how many of a batch's records are measured to set the limit.
 	sampleSize = 16
+	// lookEvery is how many records an Emitter takes for each that it measures.
+	lookEvery = 32
 )
 
 // Output is one output of an operator.
@@ -95,6 +97,8 @@ type Emitter[T any] struct {
 	batch  Batch[T]
 	timed  bool
 	time   int64
+	// lookAt is the batch's length at which it is next asked whether it is full.
+	lookAt int
 }
 
 // NewEmitter returns an Emitter whose records have no time until At is called.
@@ -102,11 +106,21 @@ func NewEmitter[T any](output *Output[T]) *Emitter[T] {
 	e := &Emitter[T]{output: output}
 	e.Emit = func(record T) {
 		e.batch.Records = append(e.batch.Records, record)
-		if len(e.batch.Records) >= output.limit {
-			Must(e.Flush())
+		if len(e.batch.Records) >= e.lookAt {
+			e.look()
 		}
 	}
 	return e
+}
+
+// look ends a batch at its limit, or sooner if its records have grown since that was set.
+func (e *Emitter[T]) look() {
+	n := len(e.batch.Records)
+	if n >= e.output.limit || e.output.codec.Size(e.batch.Records[n-1:]) > 8*MaxBatchBytes/n {
+		Must(e.Flush())
+		return
+	}
+	e.lookAt = min(n+lookEvery, e.output.limit)
 }
 
 // At sets the time of the records emitted from now on.
@@ -128,6 +142,6 @@ func (e *Emitter[T]) stamp() {
 func (e *Emitter[T]) Flush() error {
 	e.stamp()
 	batch := e.batch
-	e.batch.Records, e.batch.Times = batch.Records[:0], batch.Times[:0]
+	e.batch.Records, e.batch.Times, e.lookAt = batch.Records[:0], batch.Times[:0], 0
 	return e.output.Push(batch)
 }
