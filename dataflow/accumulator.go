@@ -40,9 +40,9 @@ func (a *Accumulator[A]) Part(s *Subtask) (*A, error) {
 // Total merges the parts of the tasks that finished in a job's latest run.
 func (a *Accumulator[A]) Total(r *Result) (total A, err error) {
 	values, err := codec.For[A]()
-	for i := 0; i < len(r.accumulated) && err == nil; i++ {
+	for i := 0; i < len(r.progress.Accumulated) && err == nil; i++ {
 		var part A
-		if encoded := r.accumulated[i]; encoded.Name == a.name {
+		if encoded := r.progress.Accumulated[i]; encoded.Name == a.name {
 			if _, err = values.Decode(encoded.Value, &part); err == nil {
 				a.merge(&total, part)
 			}

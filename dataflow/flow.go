@@ -20,6 +20,16 @@ func (e *Env) Stdin() io.Reader { return (*build.Env)(e).Defaults().Stdin }
 // Stdout is the job's standard output.
 func (e *Env) Stdout() io.Writer { return (*build.Env)(e).Defaults().Stdout }
 
+// Shipped is where this process finds a file that was given to --ship. The path
+// differs between processes, so open it in a subtask rather than give it to a source.
+func (e *Env) Shipped(name string) string {
+	path, shipped := (*build.Env)(e).Defaults().Shipped[name]
+	if !shipped {
+		(*build.Env)(e).Fail(Usagef("the job needs the file %s: give it with --ship", name))
+	}
+	return path
+}
+
 // Extent says whether a flow ends.
 type Extent interface{ Bounded | Unbounded }
 

@@ -45,6 +45,22 @@ func NewChain() Option {
 	return NewOption("NewChain", func(c *build.Config) { c.Traits |= graph.StartsChain })
 }
 
+// SlotGroup puts an operator, and those after it, in a slot-sharing group. Only
+// operators of one group share a chain or a slot. The first group is "default".
+func SlotGroup(name string) Option {
+	return NewOption("SlotGroup", func(c *build.Config) {
+		if c.Group = name; name == "" {
+			c.Invalid = errors.New("a slot-sharing group's name must not be empty")
+		}
+	})
+}
+
+// HardPlacement has a source on a cluster read each split only on one of the
+// split's Hosts. The job fails if none of those has a TaskManager.
+func HardPlacement() Option {
+	return NewOption("HardPlacement", func(c *build.Config) { c.Traits |= graph.StaysLocal })
+}
+
 // ReadOnly promises that an operator neither changes what its input records
 // point to nor passes any of it on. They are then not copied for it where a flow
 // branches or an iteration reads them again.

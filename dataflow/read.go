@@ -61,7 +61,7 @@ func list[T, P any](from Source[T, P], positions *codec.Codec[P], c *Coordinator
 			return nil, err
 		}
 		listed[i] = build.Listed{Input: cmp.Or(split.Input, split.ID), Version: split.Version, Split: control.Split{
-			ID: split.ID, Position: position, Size: split.Size, Hosts: split.Hosts, Live: split.Live, Watermark: eventtime.None,
+			ID: split.ID, Position: position, Size: split.Size, Hosts: split.Hosts, Racks: split.Racks, Live: split.Live, Watermark: eventtime.None,
 		}}
 	}
 	return listed, nil

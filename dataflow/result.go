@@ -1,12 +1,9 @@
 package dataflow
 
 import (
-	"slices"
 	"time"
 
-	"github.com/sluice-engine/sluice/internal/control"
-	"github.com/sluice-engine/sluice/internal/eventtime"
-	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/api"
 )
 
 // Result is what a job has done, at its end or so far. Its counts are of the
@@ -19,10 +16,8 @@ type Result struct {
 	Counters  map[string]int64
 	Operators []OperatorResult
 	// Spilled is the bytes, compressed, that batch operators and results put on disk.
-	Spilled     int64
-	accumulated []control.Accumulated
-	// skewed is the first keyed operator of which one subtask got far more than its share.
-	skewed *OperatorResult
+	Spilled  int64
+	progress api.Progress
 
 	// ResumedFrom is the checkpoint or savepoint that the job went on from, if any.
 	ResumedFrom           string
@@ -57,45 +52,16 @@ type OperatorResult struct {
 	Busy, BackPressured time.Duration
 }
 
-func (j *Job) describe() *Result {
-	status := j.submitted.Status()
+func (j *Job) describe() *Result { return resultOf(j.submitted.Status(false).Progress) }
+
+func resultOf(s api.Progress) *Result {
 	r := &Result{
-		Duration: time.Since(j.began), Counters: map[string]int64{}, ResumedFrom: status.From, Checkpoints: status.Checkpoints, Restarts: status.Restarts,
-		Stopped: status.Stopped, AlreadyFinished: status.AlreadyFinished, Waiting: status.Waiting, HeldBy: status.Holder,
-		Spilled: status.Spilled, accumulated: status.Accumulated, Retries: status.Retries,
+		Duration: time.Duration(s.Duration), Read: s.Read, Written: s.Written, Counters: s.Counters, Spilled: s.Spilled, progress: s,
+		ResumedFrom: s.ResumedFrom, Checkpoints: s.Checkpoints, Restarts: s.Restarts, Retries: s.Retries, Stopped: s.Stopped, AlreadyFinished: s.AlreadyFinished,
+		Progress: s.Share, Round: s.Round, Rounds: s.Rounds, Waiting: s.Waiting, HeldBy: s.HeldBy, Watermark: s.Watermark,
 	}
-	if r.Progress, r.Round, r.Rounds = -1, status.Round, status.Rounds; status.Total > 0 {
-		r.Progress = float64(status.Done) / float64(status.Total)
-	}
-	if status.Holder != "" && status.Watermark != eventtime.None {
-		r.Watermark = time.UnixMilli(status.Watermark).UTC()
-	}
-	for id, counts := range status.Operators {
-		node := &j.plan.Nodes[id]
-		bySubtask := make([]int64, node.Parallelism)
-		copy(bySubtask, counts.BySubtask)
-		r.Operators = append(r.Operators, OperatorResult{node.Name, counts.RecordsIn, counts.RecordsOut, bySubtask, counts.Busy, counts.BackPressured})
-		if r.skewed == nil && j.isSkewed(id, bySubtask, counts.RecordsIn) {
-			r.skewed = new(r.Operators[id])
-		}
-		if node.Is(graph.Source) {
-			r.Read += counts.RecordsOut
-		} else if node.Is(graph.Sink) {
-			r.Written += counts.RecordsIn
-		}
-		for name, count := range counts.Named {
-			r.Counters[name] += count
-		}
+	for _, o := range s.Operators {
+		r.Operators = append(r.Operators, OperatorResult{o.Name, o.RecordsIn, o.RecordsOut, o.BySubtask, time.Duration(o.Busy), time.Duration(o.BackPressured)})
 	}
 	return r
-}
-
-// minSkew is the fewest records whose uneven spread is worth a word.
-const minSkew = 100_000
-
-// isSkewed reports whether a subtask after a shuffle by key got twice as many records as the others do on average.
-func (j *Job) isSkewed(node int, bySubtask []int64, total int64) bool {
-	most, others := slices.Max(bySubtask), int64(len(bySubtask)-1)
-	return others > 0 && most >= minSkew && most*others > 2*(total-most) &&
-		slices.ContainsFunc(j.plan.Inputs(node), func(edge int) bool { return j.plan.Edges[edge].Partitioning == graph.Hash })
 }

@@ -1,14 +1,13 @@
 package dataflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/sluice-engine/sluice/internal/build"
-	"github.com/sluice-engine/sluice/internal/checkpoint"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/coordinator"
 	"github.com/sluice-engine/sluice/internal/graph"
@@ -40,15 +39,17 @@ func Start(ctx context.Context, define func(*Env) error, options ...RunOption) (
 		return nil, err
 	}
 	s.Override(ctx)
-	program, err := compile(define, s)
+	program, err := compile(define, s, nil)
 	if err != nil {
 		return nil, err
 	}
 	return launch(ctx, program, s)
 }
 
-func compile(define func(*Env) error, s settings.Settings) (*build.Program, error) {
-	env := build.NewEnv(build.Defaults{Parallelism: s.Parallelism, Mode: s.Mode, CheckpointDir: s.CheckpointDir, Stdin: s.Stdin, Stdout: s.Stdout})
+func compile(define func(*Env) error, s settings.Settings, relay build.SharedStdout) (*build.Program, error) {
+	env := build.NewEnv(build.Defaults{
+		Parallelism: s.Parallelism, Mode: s.Mode, CheckpointDir: s.CheckpointDir, Stdin: s.Stdin, Stdout: s.Stdout, Shipped: s.Ship, Relay: relay,
+	})
 	if err := task.Guard(func() error { return define((*Env)(env)) }); err != nil {
 		return nil, err
 	}
@@ -59,8 +60,6 @@ func compile(define func(*Env) error, s settings.Settings) (*build.Program, erro
 type Job struct {
 	plan      *graph.Plan
 	submitted *jobmanager.Job
-	began     time.Time
-	keeps     bool
 
 	// result and err are set before ended is closed.
 	ended  chan struct{}
@@ -74,38 +73,21 @@ const channelSize = 1 << 10
 // launch joins a JobManager and a TaskManager in memory, and submits the job.
 func launch(ctx context.Context, program *build.Program, s settings.Settings) (*Job, error) {
 	plan := program.Plan
-	if sink := uncommittable(plan); sink != nil && s.CheckpointDir == "" {
-		return nil, Usagef("%s commits its output at checkpoints, and this job's input never ends: give --checkpoint-dir", sink)
+	if err := cmp.Or(checkCheckpoints(plan, &s), checkSpillDir(&s)); err != nil {
+		return nil, err
 	}
 	if channels := plan.Channels(); channels*channelSize > s.Memory {
 		return nil, Usagef("this parallelism takes %d channels between subtasks, which --memory %s has no room for: lower it, or raise --memory", channels, memory.Size(s.Memory))
 	}
-	if info, err := os.Stat(s.SpillDir); s.SpillDir != os.TempDir() && (err != nil || !info.IsDir()) {
-		return nil, Usagef("--spill-dir %s is not a folder", s.SpillDir)
-	}
-	submission := jobmanager.JobConfig{Plan: plan, Logger: s.Logger, CheckpointTimeout: s.CheckpointTimeout, Retries: s.Restarts, Coordinator: coordinator.New(coordinator.Config{
-		Program: program, Logger: s.Logger, Folder: s.CheckpointDir, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState,
-	})}
-	if s.CheckpointDir != "" && plan.Streaming {
-		submission.CheckpointInterval, submission.Restarts = s.CheckpointInterval, s.Restarts
-	} else if s.CheckpointDir != "" {
-		s.Logger.Warn("a batch job records only that it finished; for checkpoints on the way, run with --mode streaming")
-	}
-	if s.Slots == 0 {
-		s.Slots = slices.MaxFunc(plan.Stages, func(a, b graph.Stage) int { return a.Parallelism - b.Parallelism }).Parallelism
-	}
-	worker := taskmanager.JobConfig{
-		Program: program, Memory: memory.NewBudget(s.Memory), SpillFolder: s.SpillDir, Slots: s.Slots,
-		BatchSize: s.BatchSize, Wire: s.Wire, MaxRate: s.MaxRate,
-		CheckpointFolder: s.CheckpointDir, Badger: s.State == settings.Badger, ProgressEvery: s.ProgressEvery, Logger: s.Logger,
-	}
+	s.Slots = cmp.Or(s.Slots, plan.Width())
+	worker := workerOf(program, &s)
 	host, _ := os.Hostname() // only a hint for placement
 
-	job := &Job{plan: plan, began: time.Now(), keeps: s.CheckpointDir != "", ended: make(chan struct{})}
+	job := &Job{plan: plan, ended: make(chan struct{})}
 	jobs := jobmanager.Start()
 	tasks := taskmanager.Start(ctx, taskmanager.Config{Report: jobs.Report, Job: func(control.JobID) taskmanager.JobConfig { return worker }})
-	jobs.Join(host, s.Slots, tasks.Send)
-	job.submitted = jobs.Submit(ctx, submission)
+	jobs.Join(jobmanager.TaskManager{Host: host, Slots: s.Slots}, tasks.Send)
+	job.submitted = jobs.Submit(ctx, jobmanager.JobConfig{Plan: plan, Settings: &s, Coordinator: coordinatorOf(program, &s, s.CheckpointDir)})
 	forget := context.AfterFunc(ctx, func() { job.submitted.Cancel(context.Cause(ctx)) })
 	go func() {
 		defer close(job.ended)
@@ -118,13 +100,38 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	return job, nil
 }
 
-// uncommittable returns a committing sink of a job that never ends, or nil.
-func uncommittable(plan *graph.Plan) *graph.Node {
-	sink := slices.IndexFunc(plan.Nodes, func(n graph.Node) bool { return n.Is(graph.Commits) })
-	if sink == graph.None || !plan.Unbounded() {
-		return nil
+func workerOf(program *build.Program, s *settings.Settings) taskmanager.JobConfig {
+	return taskmanager.JobConfig{
+		Program: program, Memory: memory.NewBudget(s.Memory), SpillFolder: s.SpillDir, Slots: s.Slots,
+		BatchSize: s.BatchSize, Wire: s.Wire, MaxRate: s.MaxRate,
+		CheckpointFolder: s.CheckpointDir, Badger: s.State == settings.Badger, ProgressEvery: s.ProgressEvery, Logger: s.Logger,
 	}
-	return &plan.Nodes[sink]
+}
+
+func coordinatorOf(program *build.Program, s *settings.Settings, folder string) control.Caller {
+	return control.Calling(coordinator.New(coordinator.Config{
+		Program: program, Logger: s.Logger, Folder: folder, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState,
+	}))
+}
+
+// checkCheckpoints refuses a job that needs checkpoints and has none, and warns of one that takes none.
+func checkCheckpoints(plan *graph.Plan, s *settings.Settings) error {
+	switch sink := slices.IndexFunc(plan.Nodes, func(n graph.Node) bool { return n.Is(graph.Commits) }); {
+	case s.CheckpointDir == "" && sink != graph.None && plan.Unbounded():
+		return Usagef("%s commits its output at checkpoints, and this job's input never ends: give --checkpoint-dir", &plan.Nodes[sink])
+	case s.Savepoint != "" && !plan.Streaming:
+		return Usagef("a batch job takes no savepoint: run with --mode streaming")
+	case s.CheckpointDir != "" && !plan.Streaming:
+		s.Logger.Warn("a batch job records only that it finished; for checkpoints on the way, run with --mode streaming")
+	}
+	return nil
+}
+
+func checkSpillDir(s *settings.Settings) error {
+	if info, err := os.Stat(s.SpillDir); s.SpillDir != os.TempDir() && (err != nil || !info.IsDir()) {
+		return Usagef("--spill-dir %s is not a folder", s.SpillDir)
+	}
+	return nil
 }
 
 // Wait waits for the job's end, as Run does.
@@ -144,7 +151,9 @@ func (j *Job) Status() *Result {
 }
 
 // Checkpoint takes a checkpoint now, and returns once its output is committed.
-func (j *Job) Checkpoint(ctx context.Context) error { return j.request(ctx, "", false) }
+func (j *Job) Checkpoint(ctx context.Context) error {
+	return j.submitted.Checkpoint(ctx, jobmanager.Request{})
+}
 
 // Savepoint takes a checkpoint and copies it to a new folder, which needs
 // nothing else and is never removed by the job.
@@ -152,25 +161,18 @@ func (j *Job) Savepoint(ctx context.Context, folder string) error {
 	if folder == "" {
 		return errors.New("a savepoint needs a folder")
 	}
-	return j.request(ctx, folder, false)
+	return j.submitted.Checkpoint(ctx, jobmanager.Request{Savepoint: folder})
 }
 
 // Stop ends a streaming job with a checkpoint, whose output it commits, leaving
 // open windows for the next run. It also writes a savepoint, unless that is "".
 // Call Wait afterwards.
 func (j *Job) Stop(ctx context.Context, savepoint string) error {
-	return j.request(ctx, savepoint, true)
+	return j.submitted.Checkpoint(ctx, jobmanager.Request{Savepoint: savepoint, Stop: true})
 }
 
-func (j *Job) request(ctx context.Context, savepoint string, stop bool) error {
-	// A job that never ends has no committing sink without a folder, so a barrier only flushes.
-	if !j.keeps && (savepoint != "" || !j.plan.Unbounded()) {
-		return errors.New("the job keeps no checkpoints: give --checkpoint-dir")
-	}
-	if savepoint != "" {
-		if err := checkpoint.CheckVacant(ctx, savepoint); err != nil {
-			return err
-		}
-	}
-	return j.submitted.Checkpoint(ctx, savepoint, stop)
+// Drain ends a streaming job as if its input had ended here: windows close and
+// their results are committed. It cannot be resumed. Call Wait afterwards.
+func (j *Job) Drain(ctx context.Context) error {
+	return j.submitted.Checkpoint(ctx, jobmanager.Request{Stop: true, Drain: true})
 }

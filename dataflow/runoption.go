@@ -117,6 +117,16 @@ func WithoutChaining() RunOption { return RunOption{func(s *settings.Settings) {
 // and commits always are. It is for tests.
 func WithWireEncoding() RunOption { return RunOption{func(s *settings.Settings) { s.Wire = true }} }
 
+// WithShipped gives the job a file under a name, for Env.Shipped.
+func WithShipped(name, path string) RunOption {
+	return RunOption{func(s *settings.Settings) {
+		if s.Ship == nil {
+			s.Ship = map[string]string{}
+		}
+		s.Ship[name] = path
+	}}
+}
+
 // WithStdin sets the job's standard input.
 func WithStdin(r io.Reader) RunOption { return RunOption{func(s *settings.Settings) { s.Stdin = r }} }
 

@@ -37,8 +37,9 @@ type Split[P any] struct {
 	Start P
 	// Size is the amount of work, in the unit of Subtask.Progress, or 0 if unknown.
 	Size int64
-	// Hosts are the machines that hold the data. They are a hint for placement.
-	Hosts []string
+	// Hosts are the machines that hold the data, and Racks theirs, as TaskManagers
+	// name them. The rack of a host that has a TaskManager is known anyway.
+	Hosts, Racks []string
 	// Live marks a split whose Read may wait for data, such as a pipe or a
 	// partition of a log. A streaming job reads all its live splits at once, each
 	// on a goroutine of its own. Other splits are read in turn, and may be closed

@@ -31,9 +31,10 @@ func (s *Subtask) Round() int { return s.operator().Task.Spec.ID.Round }
 // Run identifies the run that the subtask belongs to.
 func (s *Subtask) Run() RunID { return RunID(s.operator().Task.Spec.Run) }
 
-// Attempt is how often the subtask has failed before in this run, and been
-// retried. With Run and Index it makes a name that nothing else has had.
-func (s *Subtask) Attempt() int { return s.operator().Task.Spec.Attempt }
+// Attempt is how many times the subtask has been started before in this run: it
+// may have failed or been lost, or on a cluster be slow and running still. With
+// Run and Index it makes a name that nothing else has had.
+func (s *Subtask) Attempt() int { return s.operator().Task.Spec.ID.Attempt }
 
 // Logger names the operator and subtask in what it logs.
 func (s *Subtask) Logger() *slog.Logger { return s.operator().Logger() }

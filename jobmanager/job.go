@@ -4,29 +4,63 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/sluice-engine/sluice/internal/checkpoint"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/mailbox"
+	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/jobmanager/internal/checkpoints"
 	"github.com/sluice-engine/sluice/jobmanager/internal/scheduler"
 )
 
+// cancelTimeout is how long a cancelled task on a cluster has to end.
+const cancelTimeout = 10 * time.Second
+
 // JobConfig is a job as it is submitted.
 type JobConfig struct {
+	// ID is one that no other job of the JobManager has had.
+	ID          control.JobID
 	Plan        *graph.Plan
-	Coordinator control.Coordinator
-	Logger      *slog.Logger
-	// CheckpointInterval is 0 if checkpoints are taken only on request.
-	CheckpointInterval, CheckpointTimeout time.Duration
-	Restarts, Retries                     int
-	SlotTimeout                           time.Duration
+	Coordinator control.Caller
+	Settings    *settings.Settings
+	// Spread is set if workers are processes. The rest matters only then.
+	Spread bool
+	// Platforms are those that the job has binaries for, or nil for all.
+	Platforms []string
+	// Shrinks has the job end soon, with TooFewSlots, rather than wait for slots that do not exist.
+	Shrinks bool
 }
 
-// Status is how a job is doing.
-type Status = scheduler.Status
+// TooFewSlots ends a job that needs more slots than there are.
+type TooFewSlots = scheduler.TooFewSlots
+
+// CanStartAgain reports whether running the job a second time neither loses nor repeats what it has committed.
+func (c *JobConfig) CanStartAgain() bool {
+	return c.takesCheckpoints() || !c.Plan.Unbounded() && !slices.ContainsFunc(c.Plan.Nodes, func(n graph.Node) bool { return n.WritesAtOnce() })
+}
+
+func (c *JobConfig) takesCheckpoints() bool {
+	return c.Settings.CheckpointDir != "" && c.Plan.Streaming
+}
+
+func (c *JobConfig) rules() scheduler.Settings {
+	s := c.Settings
+	rules := scheduler.Settings{Checkpoints: checkpoints.Settings{Timeout: s.CheckpointTimeout}, Retries: s.Restarts}
+	if c.takesCheckpoints() {
+		rules.Checkpoints.Interval, rules.Restarts = s.CheckpointInterval, s.Restarts
+	}
+	if c.Spread {
+		rules.Recovers, rules.CancelTimeout, rules.Speculation, rules.SlotTimeout = true, cancelTimeout, s.Speculation, s.SlotTimeout
+		rules.Waits, rules.Hard, rules.Platforms, rules.Shrinks = s.Waits(), s.Placement == settings.Hard, c.Platforms, c.Shrinks
+	}
+	if c.Spread && c.CanStartAgain() {
+		rules.Recoveries = s.Restarts
+	}
+	return rules
+}
 
 // Job is a submitted job. Its methods are for any goroutine.
 type Job struct {
@@ -36,6 +70,7 @@ type Job struct {
 	calls     *mailbox.Box[scheduler.Call]
 	interrupt context.CancelFunc
 	answers   map[int]chan error
+	began     time.Time
 
 	// err and last are set before ended is closed.
 	ended chan struct{}
@@ -46,46 +81,24 @@ type Job struct {
 // Submit starts a job, which runs no task if ctx is done already. Its
 // coordinator gets the values of ctx.
 func (m *JobManager) Submit(ctx context.Context, config JobConfig) *Job {
-	// A commit is never cut short; listing input is, once the job is ending.
-	steady := context.WithoutCancel(ctx)
-	listing, interrupt := context.WithCancel(steady)
+	calling, interrupt := context.WithCancel(context.WithoutCancel(ctx))
 	j := &Job{
-		manager: m, id: control.JobID(m.numbers.Add(1)), config: config, calls: mailbox.New[scheduler.Call](),
-		interrupt: interrupt, answers: map[int]chan error{}, ended: make(chan struct{}),
+		manager: m, id: config.ID, config: config, calls: mailbox.New[scheduler.Call](),
+		interrupt: interrupt, answers: map[int]chan error{}, began: time.Now(), ended: make(chan struct{}),
 	}
 	m.goroutines.Go(func() {
-		j.calls.Serve(j.ended, func(call scheduler.Call) { m.post(j.perform(listing, steady, call)) })
+		j.calls.Serve(j.ended, func(call scheduler.Call) {
+			m.post(scheduler.Returned{Call: call, Return: config.Coordinator(calling, call.Call)})
+		})
 	})
 	m.inbox.Put(func() {
 		m.jobs[j.id] = j
-		m.step(scheduler.Submitted{Job: j.id, Plan: config.Plan, Settings: scheduler.Settings{
-			Checkpoints: checkpoints.Settings{Interval: config.CheckpointInterval, Timeout: config.CheckpointTimeout},
-			Restarts:    config.Restarts, Retries: config.Retries, SlotTimeout: config.SlotTimeout,
-		}})
+		m.step(scheduler.Submitted{Job: j.id, Plan: config.Plan, Settings: config.rules()})
 		if ctx.Err() != nil {
 			m.step(scheduler.Cancelled{Job: j.id, Cause: context.Cause(ctx)})
 		}
 	})
 	return j
-}
-
-func (j *Job) perform(listing, steady context.Context, call scheduler.Call) scheduler.Returned {
-	r, coordinator := scheduler.Returned{Call: call}, j.config.Coordinator
-	switch call.Method {
-	case scheduler.Start:
-		r.Start, r.Err = coordinator.Start(listing)
-	case scheduler.Discover:
-		r.Splits, r.Err = coordinator.Discover(listing, call.Node)
-	case scheduler.Store:
-		r.Size, r.Err = coordinator.Store(steady, call.Checkpoint)
-	case scheduler.Commit:
-		r.Err = coordinator.Commit(steady, call.Checkpoint)
-	case scheduler.Export:
-		r.Err = coordinator.Export(steady, call.Folder)
-	case scheduler.Close:
-		r.Err = coordinator.Close(steady)
-	}
-	return r
 }
 
 // Wait waits until the job has ended and nothing of it runs.
@@ -97,26 +110,41 @@ func (j *Job) Wait() error {
 // Cancel ends the job, with that cause, without waiting.
 func (j *Job) Cancel(cause error) { j.manager.post(scheduler.Cancelled{Job: j.id, Cause: cause}) }
 
-// Status says how the job is doing, or how it ended.
-func (j *Job) Status() Status {
-	answer := make(chan Status, 1)
+// Abandon forgets the job as a crash would, for a JobManager that is about to
+// stop: nothing is cancelled, committed or cleared away.
+func (j *Job) Abandon() { j.manager.post(scheduler.Abandoned{Job: j.id}) }
+
+// Status says how the job is doing, with its tasks if asked, or how it ended.
+func (j *Job) Status(tasks bool) Status {
+	answer := make(chan scheduler.Status, 1)
 	j.manager.inbox.Put(func() {
-		if status, running := j.manager.scheduler.Status(j.id); running {
+		if status, running := j.manager.scheduler.Status(j.id, tasks); running {
 			answer <- status
 		}
 	})
 	select {
 	case status := <-answer:
-		return status
+		return j.describe(status)
 	case <-j.ended:
 		return j.last
 	}
 }
 
-// Checkpoint takes a checkpoint and waits for its commit. It copies the
-// checkpoint to savepoint, unless that is "", and ends the job if stop is set.
-func (j *Job) Checkpoint(ctx context.Context, savepoint string, stop bool) error {
-	request := checkpoints.Request{ID: int(j.manager.numbers.Add(1)), Savepoint: savepoint, Stop: stop}
+// Request asks for a checkpoint. Its ID is left to the JobManager.
+type Request = checkpoints.Request
+
+// Checkpoint takes a checkpoint and waits for its commit, and for its savepoint if there is one.
+func (j *Job) Checkpoint(ctx context.Context, request Request) error {
+	// A job that never ends has no committing sink without a folder, so a barrier only flushes.
+	if j.config.Settings.CheckpointDir == "" && (request.Savepoint != "" || !j.config.Plan.Unbounded() && !request.Drain) {
+		return errors.New("the job keeps no checkpoints: give --checkpoint-dir")
+	}
+	if request.Savepoint != "" {
+		if err := checkpoint.CheckVacant(ctx, request.Savepoint); err != nil {
+			return err
+		}
+	}
+	request.ID = int(j.manager.numbers.Add(1))
 	answer := make(chan error, 1)
 	j.manager.inbox.Put(func() {
 		j.answers[request.ID] = answer

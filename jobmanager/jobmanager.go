@@ -1,5 +1,6 @@
 // Package jobmanager schedules jobs on TaskManagers and coordinates their
-// checkpoints. It knows no record type. Jobs use it through package dataflow.
+// checkpoints. It knows no record type. Jobs use it through package dataflow, and
+// package daemon puts it on a network.
 //
 // The decisions are made by a state machine in its internal packages. This
 // package is the shell round it, with the clock and the goroutines.
@@ -20,7 +21,8 @@ type JobManager struct {
 	// inbox holds work for the one goroutine that owns the fields below it.
 	inbox        *mailbox.Box[func()]
 	scheduler    *scheduler.Scheduler
-	taskManagers []func(control.Command)
+	taskManagers map[int]func(control.Command)
+	joined       int
 	jobs         map[control.JobID]*Job
 	timer        *time.Timer
 	timerAt      time.Time
@@ -34,7 +36,7 @@ type JobManager struct {
 func Start() *JobManager {
 	m := &JobManager{
 		inbox: mailbox.New[func()](), scheduler: scheduler.New(scheduler.Spread{}),
-		jobs: map[control.JobID]*Job{}, stop: make(chan struct{}),
+		taskManagers: map[int]func(control.Command){}, jobs: map[control.JobID]*Job{}, stop: make(chan struct{}),
 	}
 	m.goroutines.Go(func() {
 		m.inbox.Serve(m.stop, func(work func()) { work() })
@@ -43,12 +45,39 @@ func Start() *JobManager {
 	return m
 }
 
-// Join adds a TaskManager's slots. Send passes it a command, and must not wait.
-func (m *JobManager) Join(host string, slots int, send func(control.Command)) {
+// TaskManager is one as it joins.
+type TaskManager = scheduler.Joined
+
+// Join adds a TaskManager's slots and returns its number. Send passes it a command, and must not wait.
+func (m *JobManager) Join(joining TaskManager, send func(control.Command)) int {
+	number := make(chan int, 1)
 	m.inbox.Put(func() {
-		m.taskManagers = append(m.taskManagers, send)
-		m.step(scheduler.Joined{Host: host, Slots: slots})
+		number <- m.joined
+		m.taskManagers[m.joined] = send
+		m.joined++
+		m.step(joining)
 	})
+	return <-number
+}
+
+// Leave takes out a TaskManager that is gone, with its workers.
+func (m *JobManager) Leave(taskManager int, cause error) {
+	m.inbox.Put(func() {
+		m.step(scheduler.Left{TaskManager: taskManager, Cause: cause})
+		delete(m.taskManagers, taskManager)
+	})
+}
+
+// Lose says that a worker's process has ended.
+func (m *JobManager) Lose(job control.JobID, worker control.WorkerID, cause error) {
+	m.post(scheduler.WorkerLost{Job: job, Worker: worker, Cause: cause})
+}
+
+// FreeSlots is how many each TaskManager has, by its number.
+func (m *JobManager) FreeSlots() map[int]int {
+	free := make(chan map[int]int, 1)
+	m.inbox.Put(func() { free <- m.scheduler.FreeSlots() })
+	return <-free
 }
 
 // Report takes a TaskManager's report, without waiting.
@@ -72,7 +101,7 @@ func (m *JobManager) step(event scheduler.Event) {
 		case scheduler.Interrupt:
 			m.jobs[e.Job].interrupt()
 		case scheduler.Warn:
-			m.jobs[e.Job].config.Logger.Warn(e.Message, "cause", e.Cause)
+			m.jobs[e.Job].config.Settings.Logger.Warn(e.Message, "cause", e.Cause)
 		case scheduler.Answer:
 			if job := m.jobs[e.Job]; job != nil {
 				job.answers[e.Request] <- e.Err
@@ -80,7 +109,7 @@ func (m *JobManager) step(event scheduler.Event) {
 			}
 		case scheduler.Ended:
 			job := m.jobs[e.Job]
-			job.err, job.last = e.Err, e.Status
+			job.err, job.last = e.Err, job.describe(e.Status)
 			delete(m.jobs, e.Job)
 			close(job.ended)
 		}

@@ -40,7 +40,7 @@ func combine[K, T, A, R any](in keyed[K, T], config build.Config, aggregator Agg
 	_, partials := build.Step(in.flow, build.Config{Name: config.Name + " (partial)"}, config.Traits&graph.ReadOnly|graph.KeepsKeys, func(c *task.Context, out *task.Output[partial[K, T, A]]) (task.Operator[T], error) {
 		m := &combiner[K, T, A]{
 			folder: newFolder(c, folding[K, T, A]{in, aggregator.addBatch}, spec), c: c, out: out, emitter: task.NewEmitter(out), add: aggregator.Add,
-			panes: paneFinder{grid: grid}, maxSize: min(maxCombinerSize, c.Task.Memory.Limit()/4/int64(c.Node.Parallelism)),
+			panes: paneFinder{grid: grid}, maxSize: min(maxCombinerSize, c.Task.Memory.Unit()/4/int64(min(c.Node.Parallelism, max(1, c.Task.Slots)))),
 		}
 		// Its consumer's watermark has outlived the last run, and its own must not be lower.
 		c.Watermark = c.Task.RestoredWatermark(c.ID + 1)

@@ -32,7 +32,7 @@ func IterateDelta[K, S, W any](initial Keyed[dataflow.Bounded, K, S], work dataf
 	if maxRounds < 1 {
 		env.Failf("%s needs at least one round, not %d", config.Name, maxRounds)
 	}
-	head := build.NewNode(env, config, graph.Spills)
+	head := build.NewNode(env, config, graph.Spills|graph.Resident)
 	initial.flow = initial.flow.Untimed()
 	initial.into(head, 1)
 	build.Flow[W](work).Untimed().Into(head, 0)
@@ -51,7 +51,7 @@ func IterateDelta[K, S, W any](initial Keyed[dataflow.Bounded, K, S], work dataf
 	build.FeedBack(loop, build.Flow[W](next), 0, nil)
 	build.FeedBack(loop, build.Flow[S](changes), 1, new(initial.routing()))
 
-	exit := loop.Exit(graph.Spills)
+	exit := loop.Exit(graph.Spills | graph.Resident)
 	exit.KeyedBy = initial.id
 	result := build.OutputOf[S](exit, 0, false)
 	exit.Open = func(c *task.Context) (task.Instance, error) {
@@ -99,7 +99,7 @@ func Lookup[K, T, S, O any](in Keyed[dataflow.Bounded, K, T], solution *Solution
 		env.Failf("%s has the parallelism of its iteration, and takes no other", config.Name)
 	}
 	config.Parallelism = solution.head.Parallelism
-	node := build.NewNode(env, config, graph.NeedsEnd|graph.Spills)
+	node := build.NewNode(env, config, graph.NeedsEnd|graph.Spills|graph.Resident)
 	in.flow = in.flow.Untimed()
 	in.into(node, 0)
 	solution.updated.After(node)

@@ -1,5 +1,6 @@
 // Package taskmanager offers slots to a JobManager and runs the tasks that it
 // places there, with one worker for each job. Jobs use it through package dataflow.
+// On a cluster it runs in each worker's process, which package daemon starts.
 package taskmanager
 
 import (
@@ -51,7 +52,7 @@ func (m *TaskManager) serve(ctx context.Context, config Config) {
 	m.commands.Serve(m.stop, func(command control.Command) {
 		w := workers[command.Job]
 		if _, deploys := command.Action.(control.Deploy); deploys && w == nil {
-			w = worker.New(ctx, config.Job(command.Job), config.Report)
+			w = worker.New(ctx, command.Worker, config.Job(command.Job), config.Report)
 			workers[command.Job] = w
 		}
 		if _, releases := command.Action.(control.ReleaseJob); releases && w != nil {

@@ -40,6 +40,7 @@ func main() {
 	log.SetFlags(0)
 	if flag.Parse(); *job != "" {
 		dataflow.Main(jobs[*job])
+		return
 	}
 	for name := range strings.SplitSeq(*only, ",") {
 		measure := measurements[name]

@@ -1,5 +1,5 @@
-// Command sluice runs jobs, shows their plans, generates their input and looks
-// into their checkpoints.
+// Command sluice runs jobs and clusters, shows jobs' plans, generates their input
+// and looks into their checkpoints.
 package main
 
 import (
@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sluice-engine/sluice/internal/console"
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/vector"
 )
 
@@ -21,10 +23,11 @@ type failure struct{ error }
 
 func main() {
 	root := &cobra.Command{Use: "sluice", Short: "Sluice runs stream and batch jobs written in Go.", SilenceErrors: true, SilenceUsage: true}
-	root.AddCommand(runCommand(), planCommand(), genCommand(), stateCommand(), versionCommand())
+	root.AddCommand(runCommand(), planCommand(), genCommand(), stateCommand(), versionCommand(), clusterCommand(), jobManagerCommand(), taskManagerCommand())
+	root.AddCommand(remoteCommands()...)
 	command, err := root.ExecuteC()
 	if _, failed := errors.AsType[failure](err); failed {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), err)
+		fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), console.Harmless(err.Error()))
 		os.Exit(1)
 	} else if err != nil {
 		if invalid, ok := errors.AsType[*pflag.InvalidValueError](err); ok && invalid.GetFlag().Value.Type() == "duration" {
@@ -35,10 +38,10 @@ func main() {
 	}
 }
 
-// failed marks an error, if there is one, as no fault of usage.
+// failed marks an error, if there is one, as no fault of usage, unless it says that it is.
 func failed(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || control.IsMisuse(err) {
+		return err
 	}
 	return failure{err}
 }

@@ -11,7 +11,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/client"
+	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/settings"
+	"github.com/sluice-engine/sluice/internal/watch"
 )
 
 func runCommand() *cobra.Command {
@@ -85,7 +88,7 @@ func (p passedOn) Set(text string) error {
 		return errors.New("it is empty")
 	}
 	variable := settings.Variable(p.name)
-	if earlier := p.variables[variable]; earlier != "" && p.name == "drop-state" {
+	if earlier := p.variables[variable]; earlier != "" && (p.name == "drop-state" || p.name == "ship") {
 		text = earlier + "," + text
 	}
 	p.variables[variable] = text
@@ -114,9 +117,26 @@ func runBuiltin(job builtin, args []string) error {
 	case flags.NArg() > 0:
 		return fmt.Errorf("%s takes only flags, not %q; if that comes from a pattern, put the pattern in quotes", job.name, flags.Arg(0))
 	}
-	os.Args = []string{job.name}
+	if os.Args = []string{job.name}; forCluster() {
+		submit(job.name, client.Program{Builtin: job.name, Args: args})
+	}
 	dataflow.Main(define)
 	return nil
+}
+
+func forCluster() bool {
+	return os.Getenv(settings.Variable("jobmanager")) != "" && os.Getenv(settings.PlanVariable) == ""
+}
+
+// submit runs a job on a cluster, and exits as the job would.
+func submit(name string, program client.Program) {
+	out, s := console.New(os.Stderr), settings.Default()
+	s.Name, s.Stdout = name, out.Beside(os.Stdout)
+	err := s.Load()
+	if err == nil {
+		_, err = client.Run(&s, out, program)
+	}
+	os.Exit(watch.Conclude(out, s.Name, err))
 }
 
 func explainFlagError(job builtin, err error) error {

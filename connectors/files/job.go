@@ -17,6 +17,7 @@ type job struct {
 	// These are settled while the job is built.
 	checkpointDir string
 	readsStdin    bool
+	printers      int
 	watched       []string
 	outputs       []*folder
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -18,6 +19,9 @@ import (
 type printer[T any] struct {
 	*output[T]
 	stdout func() io.Writer
+	// number tells the job's printers apart, for the relay that a cluster has.
+	number int
+	relay  build.SharedStdout
 
 	lock          *sync.Mutex // of standard output and of what follows
 	header        string
@@ -25,7 +29,9 @@ type printer[T any] struct {
 }
 
 func printFlow[E dataflow.Extent, T any](flow dataflow.Flow[E, T], out *output[T], options []dataflow.Option) {
-	p := &printer[T]{output: out, stdout: flow.Env().Stdout, lock: &jobOf(flow.Env()).stdout}
+	job := jobOf(flow.Env())
+	job.printers++
+	p := &printer[T]{output: out, stdout: flow.Env().Stdout, number: job.printers, relay: (*build.Env)(flow.Env()).Defaults().Relay, lock: &job.stdout}
 	if out.hasFooter {
 		options = append(options, dataflow.Parallelism(1))
 	} else {
@@ -38,7 +44,7 @@ func printFlow[E dataflow.Extent, T any](flow dataflow.Flow[E, T], out *output[T
 		dataflow.Write[E, T](flow, p, options...)
 		return
 	}
-	dataflow.WriteCommitted[E, T, spoolID](flow, &spooler[T]{printer: p}, options...)
+	dataflow.WriteCommitted[E, T, spooled](flow, &spooler[T]{printer: p}, options...)
 }
 
 // A body is one subtask's file without its header.
@@ -86,12 +92,18 @@ func (p *printer[T]) learnHeader(record []T) (int, error) {
 	if err = errors.Join(err, w.Close()); err != nil || !found || header == "" {
 		return 0, err
 	}
+	_, err = p.agreeOn(header)
+	return len(header), err
+}
+
+// agreeOn returns the one header, which is the one given unless that is "".
+func (p *printer[T]) agreeOn(header string) (string, error) {
 	p.lock.Lock()
 	defer p.lock.Unlock()
-	if p.header = cmp.Or(p.header, header); p.header != header {
-		return 0, fmt.Errorf("the records cannot be printed under one header: some need %.100q and some %.100q", p.header, header)
+	if p.header = cmp.Or(p.header, header); header != "" && p.header != header {
+		return "", fmt.Errorf("the records cannot be printed under one header: some need %.100q and some %.100q", p.header, header)
 	}
-	return len(header), nil
+	return p.header, nil
 }
 
 type skippingWriter struct {
@@ -107,13 +119,19 @@ func (w *skippingWriter) Write(p []byte) (int, error) {
 }
 
 // print writes bodies to standard output with nothing between them.
-func (p *printer[T]) print(bodies ...io.WriterTo) error {
+func (p *printer[T]) print(streaming bool, bodies ...io.WriterTo) error {
 	p.lock.Lock()
 	defer p.lock.Unlock()
 	out := p.stdout()
 	if !p.headerPrinted && p.header != "" {
 		p.headerPrinted = true
-		bodies = append([]io.WriterTo{strings.NewReader(p.header)}, bodies...)
+		first := out
+		if p.relay != nil && streaming {
+			first = p.relay.Header(strconv.Itoa(p.number))
+		}
+		if _, err := io.WriteString(first, p.header); err != nil {
+			return err
+		}
 	}
 	for _, text := range bodies {
 		if _, err := text.WriteTo(out); err != nil {
@@ -148,7 +166,7 @@ func (w *streamPrinter[T]) Write(batch []T) error {
 	return w.Flush()
 }
 
-func (w *streamPrinter[T]) Flush() error { return w.printer.print(&w.batch) }
+func (w *streamPrinter[T]) Flush() error { return w.printer.print(true, &w.batch) }
 
 func (w *streamPrinter[T]) Close() error {
 	err := w.records.Close()

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/graph"
 )
 
 // Collected is the records that a job has committed to Collect.
@@ -15,9 +17,11 @@ type Collected[T any] struct {
 }
 
 // Collect gathers a flow in the calling program, which must have room for it.
+// Read it once dataflow.Run or dataflow.Main has returned.
 func Collect[E dataflow.Extent, T any](flow dataflow.Flow[E, T], options ...dataflow.Option) *Collected[T] {
 	collected := &Collected[T]{seen: map[pieceID]bool{}}
-	dataflow.WriteCommitted(flow, collector[T]{collected}, named("Collect", options)...)
+	inClient := dataflow.NewOption("Collect", func(c *build.Config) { c.Traits |= graph.Collects })
+	dataflow.WriteCommitted(flow, collector[T]{collected}, append(named("Collect", options), inClient)...)
 	return collected
 }
 

@@ -19,6 +19,19 @@ type Defaults struct {
 	CheckpointDir string
 	Stdin         io.Reader
 	Stdout        io.Writer
+	// Shipped has the path of each shipped file, by name.
+	Shipped map[string]string
+	// Relay is nil unless the job runs on a cluster.
+	Relay SharedStdout
+}
+
+// SharedStdout is what it takes for several processes to share one standard output.
+type SharedStdout interface {
+	// Header is Stdout for what only the first to write under that name gets printed.
+	Header(name string) io.Writer
+	// Hold keeps what a subtask writes under a name, and Held gives it to the coordinator.
+	Hold(name string) io.Writer
+	Held(name string) (io.ReadCloser, error)
 }
 
 // Env collects a job. Its fields are hidden because dataflow.Env is the same type.

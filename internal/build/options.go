@@ -39,9 +39,9 @@ func Apply[O anyOption, C any](config *C, options []O) (rest []O) {
 
 // Config is what every operator's options can set.
 type Config struct {
-	Name, ID    string
-	Parallelism int
-	Traits      graph.Traits
+	Name, ID, Group string
+	Parallelism     int
+	Traits          graph.Traits
 	// Invalid is a setting that was out of range.
 	Invalid error
 }

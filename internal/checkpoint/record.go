@@ -53,6 +53,8 @@ type Checkpoint struct {
 	// First is set if no output was committed before, and Last if the input has ended.
 	First bool `json:"first,omitempty"`
 	Last  bool `json:"last,omitempty"`
+	// Drained is set if the input was ended on request, so that the output is not complete.
+	Drained bool `json:"drained,omitempty"`
 	// Committed is set once there is nothing left to commit.
 	Committed bool `json:"committed,omitempty"`
 	// Delivered names the batch results that the streaming part has taken in whole.

@@ -69,7 +69,7 @@ func (c *Console) Print(format string, args ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.erase()
-	fmt.Fprintln(c.out, harmless(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.out, Harmless(fmt.Sprintf(format, args...)))
 }
 
 // Progress redraws the progress line. A fraction below 0 draws no bar.
@@ -85,7 +85,7 @@ func (c *Console) Progress(fraction float64, text string) {
 		filled := int(min(fraction, 1) * barWidth)
 		text = fmt.Sprintf("[%s%s] %3.0f%%  %s", strings.Repeat("=", filled), strings.Repeat(" ", barWidth-filled), 100*min(fraction, 1), text)
 	}
-	line := []rune(strings.ReplaceAll(harmless(text), "\n", " "))
+	line := []rune(strings.ReplaceAll(Harmless(text), "\n", " "))
 	if room := width - len("^C") - 1; room > 0 {
 		line = line[:min(len(line), room)]
 	}
@@ -107,8 +107,8 @@ func (c *Console) erase() {
 	}
 }
 
-// harmless keeps file names and records in messages from steering the terminal.
-func harmless(text string) string {
+// Harmless keeps file names and records in messages from steering the terminal.
+func Harmless(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return unicode.ReplacementChar
@@ -150,19 +150,24 @@ func (h handler) spell(attr slog.Attr) string {
 }
 
 func (h handler) Handle(_ context.Context, record slog.Record) error {
-	line, details := record.Message, slices.Clone(h.attrs)
+	details := slices.Clone(h.attrs)
 	record.Attrs(func(attr slog.Attr) bool {
 		details = append(details, h.spell(attr))
 		return true
 	})
+	h.console.Print("%s", Spell(record.Level, record.Message, details))
+	return nil
+}
+
+// Spell is a logged line as a person reads it.
+func Spell(level slog.Level, line string, details []string) string {
 	if len(details) > 0 {
 		line += " (" + strings.Join(details, ", ") + ")"
 	}
-	if record.Level >= slog.LevelError {
+	if level >= slog.LevelError {
 		line = "error: " + line
-	} else if record.Level >= slog.LevelWarn {
+	} else if level >= slog.LevelWarn {
 		line = "warning: " + line
 	}
-	h.console.Print("%s", line)
-	return nil
+	return line
 }

@@ -1,33 +1,51 @@
 package control
 
-// Command goes from the JobManager to a TaskManager. Commands arrive in order.
+// Command goes from the JobManager to a worker. Commands arrive in order. A
+// worker starts at its first Deploy, and one that has ended never starts again.
 type Command struct {
 	Job    JobID
+	Worker WorkerID
 	Action Action
 }
 
 // Action is what a Command asks for.
 type Action interface{ action() }
 
-// Deploy starts the tasks of one region that are placed on a TaskManager.
+// Deploy starts the tasks of one region that are placed on a worker.
 type Deploy struct {
 	Tasks []Task
+	// Restores is the state to start from, by node.
+	Restores map[int]*Restore
+	// Slots has the worker in each slot of the streaming region.
+	Slots []Peer
+	// Share is how many of its TaskManager's slots the worker has the memory of, from now on.
+	Share int
 }
 
 // Task is all that a worker needs, beside the plan, to run a task.
 type Task struct {
 	ID  TaskID
 	Run Run
-	// Attempt is how often a batch task has failed before in this run.
-	Attempt int
-	// Results says which result the task reads on each blocking edge. It does not
-	// read an edge that is missing.
-	Results map[int]ResultID
+	// Inputs says what the task reads on each blocking edge. It does not read an
+	// edge that is missing.
+	Inputs map[int]Input
 	// Splits are a streaming source's share. A batch source asks for its splits.
 	Splits []Split
-	// Restores is the state to start from, by node.
+	// Readers is how many of a source's subtasks have anything to read.
+	Readers int
+	// Restores is filled in by the worker, from the Deploy.
 	Restores map[int]*Restore
 }
+
+// Input is a result, and the worker that holds the part of each producer from First on.
+type Input struct {
+	Result  ResultID
+	First   int
+	Holders []Peer
+}
+
+// Holder is the worker that holds a producer's part.
+func (in Input) Holder(producer int) Peer { return in.Holders[producer-in.First] }
 
 // AssignSplit answers SplitWanted. Split is nil when there are no more.
 type AssignSplit struct {
@@ -50,6 +68,9 @@ type InjectBarrier struct {
 	Whole bool
 }
 
+// EndInput makes a job's streaming source tasks end where they stand.
+type EndInput struct{}
+
 // ShareTime tells the source tasks of a time group how far all of them have come.
 type ShareTime struct {
 	Group int
@@ -71,6 +92,9 @@ type ReleaseLoop struct{ Loop int }
 // ReleaseJob drops everything of a job whose tasks have all ended.
 type ReleaseJob struct{}
 
+// KillWorker ends a worker's process at once.
+type KillWorker struct{}
+
 func (Deploy) action()        {}
 func (AssignSplit) action()   {}
 func (AddSplits) action()     {}
@@ -80,3 +104,5 @@ func (CancelTasks) action()   {}
 func (ReleaseResult) action() {}
 func (ReleaseJob) action()    {}
 func (ReleaseLoop) action()   {}
+func (EndInput) action()      {}
+func (KillWorker) action()    {}

@@ -10,6 +10,15 @@ import (
 // JobID tells a JobManager's jobs apart.
 type JobID int
 
+// WorkerID names what runs one run's tasks on one TaskManager. Later workers have higher ids.
+type WorkerID int64
+
+// Peer is a worker, and the address of its TaskManager's data port.
+type Peer struct {
+	Worker  WorkerID
+	Address string
+}
+
 // Run tells one run of a job from every other, for good.
 type Run struct {
 	Job   string
@@ -29,6 +38,8 @@ type TaskID struct {
 	Chain   int
 	Subtask int
 	Round   int // of the loop that the chain is in, from 0
+	// Attempt is how many copies of a batch task this run has started before.
+	Attempt int
 }
 
 // ResultID names what all subtasks wrote to a blocking edge in one round.
@@ -43,6 +54,7 @@ type Split struct {
 	Position []byte   `json:"position"`
 	Size     int64    `json:"size,omitempty"`
 	Hosts    []string `json:"hosts,omitempty"`
+	Racks    []string `json:"racks,omitempty"`
 	Live     bool     `json:"live,omitempty"`
 	// Watermark is how far the split's event time has come.
 	Watermark int64 `json:"watermark"`
@@ -70,12 +82,21 @@ type State struct {
 	// Splits are those that a source has not finished, at their positions.
 	Splits []Split `json:"splits,omitempty"`
 	// Reached is the furthest that any of a source's splits has come in event time.
-	Reached *int64 `json:"reached,omitempty"`
+	Reached *Moment `json:"reached,omitempty"`
 	// Files hold its tables: a base, then changes to it.
 	Files []StateFile `json:"files,omitempty"`
 	// Entries counts the live entries of each table.
 	Entries map[string]int64 `json:"entries,omitempty"`
 }
+
+// Moment is an event time. It is a struct because gob sends a pointer to 0 as nil.
+type Moment struct{ At int64 }
+
+// MarshalJSON writes a number.
+func (m Moment) MarshalJSON() ([]byte, error) { return json.Marshal(m.At) }
+
+// UnmarshalJSON reads a number.
+func (m *Moment) UnmarshalJSON(text []byte) error { return json.Unmarshal(text, &m.At) }
 
 // StateFile is a file of table entries, in a checkpoint's folder.
 type StateFile struct {
@@ -111,14 +132,18 @@ type Counters struct {
 	Time *SourceTime
 	// Spilled is bytes written to spill files. Each is counted by some task of the process.
 	Spilled int64
+	// Stored is the bytes that the task has put on each blocking edge, once it has ended.
+	Stored map[int]int64
+	// LocalBytes and RemoteBytes are what it has read from exchanges in its own process, and from others.
+	LocalBytes, RemoteBytes int64
 	// Accumulated is set once the task has finished.
 	Accumulated []Accumulated
 }
 
 // Accumulated is one task's part of a user's accumulator, encoded.
 type Accumulated struct {
-	Name  string
-	Value []byte
+	Name  string `json:"name"`
+	Value []byte `json:"value"`
 }
 
 // OperatorCounters are one operator's totals.

@@ -54,4 +54,60 @@ type Checkpoint struct {
 	// Closed is set if no record will follow the cut in this run, and Last if the
 	// input has ended.
 	Closed, Last bool
+	// Drained is set if the input has ended only because the job was told to end it.
+	Drained bool
+}
+
+// Method is a method of Coordinator.
+type Method uint8
+
+// The methods.
+const (
+	CallStart Method = iota
+	CallDiscover
+	CallStore
+	CallCommit
+	CallExport
+	CallClose
+)
+
+// Call is a call of a Coordinator as data, with the arguments of the methods that take one.
+type Call struct {
+	Method     Method
+	Node       int
+	Checkpoint *Checkpoint
+	Folder     string
+}
+
+// Return is the outcome of a Call, with the results of the methods that have one.
+type Return struct {
+	Err    error
+	Start  *Start
+	Splits []Split
+	Size   int64
+}
+
+// Caller makes a Call of a job's Coordinator, wherever that is.
+type Caller func(context.Context, Call) Return
+
+// Calling returns the Caller of a Coordinator in this process. Cancelling the
+// context cuts listing short, and never a commit.
+func Calling(c Coordinator) Caller {
+	return func(ctx context.Context, call Call) (r Return) {
+		switch steady := context.WithoutCancel(ctx); call.Method {
+		case CallStart:
+			r.Start, r.Err = c.Start(ctx)
+		case CallDiscover:
+			r.Splits, r.Err = c.Discover(ctx, call.Node)
+		case CallStore:
+			r.Size, r.Err = c.Store(steady, call.Checkpoint)
+		case CallCommit:
+			r.Err = c.Commit(steady, call.Checkpoint)
+		case CallExport:
+			r.Err = c.Export(steady, call.Folder)
+		case CallClose:
+			r.Err = c.Close(steady)
+		}
+		return r
+	}
 }

@@ -26,7 +26,7 @@ func (c *Coordinator) Store(ctx context.Context, cut *control.Checkpoint) (size 
 
 func (c *Coordinator) describe(cut *control.Checkpoint) *checkpoint.Checkpoint {
 	plan := c.Program.Plan
-	described := &checkpoint.Checkpoint{Barrier: cut.Barrier, KeyGroups: keys.GroupCount, First: !c.committed, Last: cut.Last, Dropped: c.Drop}
+	described := &checkpoint.Checkpoint{Barrier: cut.Barrier, KeyGroups: keys.GroupCount, First: !c.committed, Last: cut.Last, Drained: cut.Drained, Dropped: c.Drop}
 	ancestors := slices.DeleteFunc(slices.Clone(c.lineage), func(id control.CheckpointID) bool { return id.Job == c.run.Job })
 	described.Lineage = slices.Concat(ancestors, []control.CheckpointID{c.idOf(cut)})
 	for id, node := range plan.Nodes {
@@ -70,7 +70,7 @@ func preparedBy(cut *control.Checkpoint, node int) (pieces [][]byte) {
 
 // Commit makes a stored checkpoint's output visible.
 func (c *Coordinator) Commit(ctx context.Context, cut *control.Checkpoint) error {
-	commit := build.Commit{Checkpoint: c.idOf(cut), First: !c.committed, Closed: cut.Closed, Last: cut.Last}
+	commit := build.Commit{Checkpoint: c.idOf(cut), First: !c.committed, Closed: cut.Closed, Last: cut.Last && !cut.Drained}
 	if err := c.commitAll(ctx, commit, func(node int) [][]byte { return preparedBy(cut, node) }); err != nil {
 		return err
 	}
@@ -100,7 +100,7 @@ func (c *Coordinator) commitAll(ctx context.Context, commit build.Commit, prepar
 func (c *Coordinator) finishCommits(ctx context.Context, from *checkpoint.Checkpoint, matched *restored, own bool) error {
 	ctx = context.WithoutCancel(ctx) // a commit is never cut short
 	if !from.Committed {
-		commit := build.Commit{Checkpoint: from.Lineage[len(from.Lineage)-1], First: from.First && own, Closed: true, Last: from.Last}
+		commit := build.Commit{Checkpoint: from.Lineage[len(from.Lineage)-1], First: from.First && own, Closed: true, Last: from.Last && !from.Drained}
 		if err := c.commitAll(ctx, commit, func(node int) [][]byte { return matched.prepared[node] }); err != nil {
 			return err
 		}

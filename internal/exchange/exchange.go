@@ -4,7 +4,8 @@
 // A pipelined channel is a short queue, whose length is the producer's credit:
 // a full one makes it wait. A blocking channel is a list in a Store, in memory
 // or on disk, complete before its consumer starts. Either way a Writer fills it and a Gate reads it,
-// and a message holds its records either typed or encoded.
+// and a message holds its records either typed or encoded. A Network carries
+// both kinds between workers.
 package exchange
 
 import (

@@ -79,12 +79,13 @@ func TestGate(t *testing.T) {
 
 func TestAStoredChannelsWatermarksAreBelowAllThatFollows(t *testing.T) {
 	store := NewStore(&task.Job{Memory: memory.NewBudget(1 << 30), Disk: spill.NewDisk(t.TempDir())})
-	outlet := store.Create(control.ResultID{}, 0, 1, true)[0]
+	outlet := store.Create(control.ResultID{}, 0, 1, true, func(int64) {})[0]
 	for _, earliest := range []int64{10, 30, 20, 20, 40} {
 		task.Must(outlet.Send(Message{earliest: earliest}))
 	}
+	task.Must(outlet.Send(Message{Event: task.Event{Kind: task.End}}))
 	var seen []string
-	inlet := store.Open(control.ResultID{}, 0, 0, true)
+	inlet := openStored(t, store, 0, true)
 	for message, _ := inlet.Poll(); message.Event.Kind != task.End; message, _ = inlet.Poll() {
 		if message.Event.Kind == task.Watermark {
 			seen = append(seen, fmt.Sprint("w", message.Event.Value))

@@ -10,27 +10,59 @@ import (
 // Input is the stored results that one subtask of an operator reads when it
 // wishes, as one input. It implements task.Stored.
 type Input struct {
-	store    *Store
+	reader   *Reader
 	consumer *task.Context
 	own      []*storedChannel
-	// all has the part of every producer, unless the input is only a side input.
-	all     []*partition
+	// whole is the volume of every producer's part, unless the input is only a side input.
+	whole spill.Volume
+	// results are those parts, whose channels are looked up if they are wanted.
+	results []wholeResult
+	all     []*storedChannel
 	changes bool
 }
 
+type wholeResult struct {
+	control.Input
+	producers int
+}
+
 // NewInput returns an Input with no results.
-func (s *Store) NewInput(consumer *task.Context) *Input { return &Input{store: s, consumer: consumer} }
+func (r *Reader) NewInput(consumer *task.Context) *Input {
+	return &Input{reader: r, consumer: consumer}
+}
 
 // Add adds the result that an edge gives.
-func (in *Input) Add(edge *graph.Edge, result control.ResultID) {
+func (in *Input) Add(edge *graph.Edge, result control.Input) error {
 	from, me := &in.consumer.Task.Plan.Nodes[edge.From], in.consumer.Subtask()
-	for producer, end := edge.Peers(me, from.Parallelism); producer < end; producer++ {
-		in.own = append(in.own, &in.store.partition(result, producer).channels[edge.ChannelOf(me)])
+	ownFirst, ownEnd := edge.Peers(me, from.Parallelism)
+	first, end := ownFirst, ownEnd
+	if edge.Role == graph.Stored {
+		first, end, in.results = 0, from.Parallelism, append(in.results, wholeResult{result, from.Parallelism})
 	}
-	for producer := 0; producer < from.Parallelism && edge.Role == graph.Stored; producer++ {
-		in.all = append(in.all, in.store.partition(result, producer))
+	parts, err := in.reader.look(result, first, end, edge.ChannelOf(me))
+	for i, part := range parts {
+		if first+i >= ownFirst && first+i < ownEnd {
+			in.own = append(in.own, &part.channels[0])
+		}
+		if edge.Role == graph.Stored {
+			in.whole = in.whole.Plus(part.total)
+		}
 	}
 	in.changes = in.changes || from.Loop != graph.None || in.consumer.Node.Loop == graph.None
+	return err
+}
+
+func (in *Input) allChannels() []*storedChannel {
+	for ; len(in.results) > 0; in.results = in.results[1:] {
+		parts, err := in.reader.look(in.results[0].Input, 0, in.results[0].producers, everyChannel)
+		task.Must(err)
+		for _, part := range parts {
+			for i := range part.channels {
+				in.all = append(in.all, &part.channels[i])
+			}
+		}
+	}
+	return in.all
 }
 
 // Invariant implements task.Stored.
@@ -44,9 +76,7 @@ func (in *Input) Measure(share task.Share) (volume spill.Volume) {
 			volume = volume.Plus(c.Volume)
 		}
 	case task.Whole:
-		for _, p := range in.all {
-			volume = volume.Plus(p.total)
-		}
+		volume = in.whole
 	case task.Even:
 		for _, piece := range in.pieces(share) {
 			volume = volume.Plus(piece.Volume)
@@ -64,14 +94,12 @@ func (in *Input) pieces(share task.Share) (pieces []*piece) {
 	}
 	var before int64
 	each := in.Measure(task.Whole).Records/int64(in.consumer.Node.Parallelism) + 1
-	for _, p := range in.all {
-		for i := range p.channels {
-			for _, piece := range p.channels[i].pieces {
-				if share == task.Whole || before/each == int64(in.consumer.Subtask()) {
-					pieces = append(pieces, piece)
-				}
-				before += piece.Records
+	for _, c := range in.allChannels() {
+		for _, piece := range c.pieces {
+			if share == task.Whole || before/each == int64(in.consumer.Subtask()) {
+				pieces = append(pieces, piece)
 			}
+			before += piece.Records
 		}
 	}
 	return pieces
@@ -79,7 +107,7 @@ func (in *Input) pieces(share task.Share) (pieces []*piece) {
 
 func (in *Input) read(share task.Share, receive Receiver) error {
 	for _, piece := range in.pieces(share) {
-		for _, message := range piece.load() {
+		for _, message := range in.reader.load(piece) {
 			if err := receive(message, 0); err != nil {
 				return err
 			}

@@ -28,6 +28,10 @@ type partition struct {
 	// reserved is the reservation's size, for those who do not hold mu.
 	reserved atomic.Int64
 
+	// serving is held to read the file for another worker, which may ask at any time.
+	serving  sync.RWMutex
+	released bool
+
 	mu          sync.Mutex
 	reservation *memory.Reservation
 	// unwritten is the bytes that wait, outside the budget, until there are writeAt.
@@ -46,7 +50,9 @@ type storedChannel struct {
 
 // piece is consecutive batches of a channel, which go to disk together.
 type piece struct {
+	// owner is nil, and far is set, if another worker has the piece.
 	owner *partition
+	far   *farPiece
 	spill.Volume
 	earliest int64
 	run      *runLabel
@@ -187,6 +193,9 @@ func appendFrames(block []byte, messages []Message) (_ []byte, err error) {
 }
 
 func (p *partition) release() {
+	p.serving.Lock()
+	defer p.serving.Unlock()
+	p.released = true
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.reservation.Release()
@@ -194,8 +203,11 @@ func (p *partition) release() {
 	p.file.Close()
 }
 
-// load returns the piece's messages, or one that stands for them if they are on disk.
+// load returns the piece's messages, or one that stands for them if they are on disk or far away.
 func (c *piece) load() []Message {
+	if c.far != nil {
+		return []Message{{spilled: c}}
+	}
 	c.owner.mu.Lock()
 	defer c.owner.mu.Unlock()
 	if c.messages == nil {
@@ -204,9 +216,23 @@ func (c *piece) load() []Message {
 	return c.messages
 }
 
-// eachFrame reads a piece that is on disk.
+// read returns the block of a piece that is not in memory, good until into is next used.
+func (c *piece) read(into *spill.Buffer) ([]byte, error) {
+	if c.far == nil {
+		return c.owner.file.Read(c.at, into)
+	}
+	f, err := c.fetch()
+	if err != nil {
+		return nil, err
+	}
+	defer f.recycle()
+	f.memory = into.Trade(f.memory)
+	return f.body, nil
+}
+
+// eachFrame reads a piece that is not in memory.
 func (c *piece) eachFrame(into *spill.Buffer, visit func(frame []byte) error) error {
-	block, err := c.owner.file.Read(c.at, into)
+	block, err := c.read(into)
 	for err == nil && len(block) > 0 {
 		end := frameHeadSize + int(binary.LittleEndian.Uint32(block))
 		err, block = visit(block[frameHeadSize:end]), block[end:]

@@ -41,6 +41,7 @@ func (p *Pipe) Send(message Message) error {
 func (p *Pipe) Poll() (Message, bool) {
 	select {
 	case message := <-p.queue:
+		p.consumer.LocalBytes.Add(int64(message.bytes))
 		return message, true
 	default:
 		return Message{}, false

@@ -47,7 +47,7 @@ func (RunEdge) Side(_ Settings, input *Input) any {
 			var last *storedRun
 			for i, piece := range channel.pieces {
 				if piece.run.startsRun {
-					last = &storedRun{blocks: channel.pieces[i:i]}
+					last = &storedRun{reader: input.reader, blocks: channel.pieces[i:i]}
 					runs = append(runs, last)
 				}
 				last.blocks, last.bytes = last.blocks[:len(last.blocks)+1], last.bytes+piece.Bytes
@@ -58,6 +58,7 @@ func (RunEdge) Side(_ Settings, input *Input) any {
 }
 
 type storedRun struct {
+	reader *Reader
 	blocks []*piece
 	bytes  int64
 }
@@ -72,8 +73,8 @@ func (r *storedRun) Size(block int) int { return int(r.blocks[block].Bytes) }
 
 func (r *storedRun) Read(block int, into *spill.Buffer) ([]byte, error) {
 	piece := r.blocks[block]
-	if message := piece.load()[0]; message.spilled == nil {
+	if message := r.reader.load(piece)[0]; message.spilled == nil {
 		return message.frame, nil
 	}
-	return piece.owner.file.Read(piece.at, into)
+	return piece.read(into)
 }

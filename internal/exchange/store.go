@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/sluice-engine/sluice/internal/control"
-	"github.com/sluice-engine/sluice/internal/eventtime"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -27,8 +26,8 @@ func NewStore(job *task.Job) *Store {
 }
 
 // Create starts a producer's part of a result, with so many channels, in place
-// of what an earlier attempt of the producer wrote.
-func (s *Store) Create(result control.ResultID, producer, channels int, timed bool) []Outlet {
+// of what an earlier attempt of the producer wrote. Ended is given its size.
+func (s *Store) Create(result control.ResultID, producer, channels int, timed bool, ended func(bytes int64)) []Outlet {
 	p := newPartition(s.job.Memory, s.job.Disk, channels, s.job.BufferRoom(), timed)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -41,7 +40,7 @@ func (s *Store) Create(result control.ResultID, producer, channels int, timed bo
 	s.results[result][producer] = p
 	outlets := make([]Outlet, channels)
 	for i := range outlets {
-		outlets[i] = storeOutlet{p, i}
+		outlets[i] = storeOutlet{p, i, ended}
 	}
 	return outlets
 }
@@ -50,21 +49,6 @@ func (s *Store) partition(result control.ResultID, producer int) *partition {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.results[result][producer]
-}
-
-// Open reads one channel of a producer that has ended. If asked, it adds
-// watermarks, which are exact because all that follows is known.
-func (s *Store) Open(result control.ResultID, producer, channel int, watermarks bool) Inlet {
-	inlet := &storeInlet{pieces: s.partition(result, producer).channels[channel].pieces, sent: eventtime.None}
-	if watermarks {
-		inlet.watermarks = make([]int64, len(inlet.pieces))
-		earliest := int64(eventtime.End)
-		for i, piece := range slices.Backward(inlet.pieces) {
-			earliest = min(earliest, piece.earliest)
-			inlet.watermarks[i] = earliest - 1
-		}
-	}
-	return inlet
 }
 
 // Reclaim moves results to disk, largest first, until so many bytes are free. It
@@ -114,6 +98,7 @@ func (s *Store) ReleaseAll(match func(control.ResultID) bool) {
 type storeOutlet struct {
 	*partition
 	channel int
+	ended   func(bytes int64)
 }
 
 func (o storeOutlet) Send(message Message) error {
@@ -121,34 +106,8 @@ func (o storeOutlet) Send(message Message) error {
 	case 0:
 		return o.add(o.channel, message)
 	case task.End:
+		o.ended(o.total.Bytes)
 		return o.end()
 	}
 	return nil
-}
-
-type storeInlet struct {
-	pieces []*piece
-	next   int
-	// messages is the rest of the piece before next.
-	messages []Message
-	// watermarks is what holds before each piece, or nil.
-	watermarks []int64
-	sent       int64
-}
-
-func (i *storeInlet) Poll() (Message, bool) {
-	if len(i.messages) == 0 {
-		if i.next == len(i.pieces) {
-			return Message{Event: task.Event{Kind: task.End}}, true
-		}
-		if i.watermarks != nil && i.watermarks[i.next] > i.sent {
-			i.sent = i.watermarks[i.next]
-			return Message{Event: task.Event{Kind: task.Watermark, Value: i.sent}}, true
-		}
-		i.messages = i.pieces[i.next].load()
-		i.next++
-	}
-	message := i.messages[0]
-	i.messages = i.messages[1:]
-	return message, true
 }

@@ -17,7 +17,7 @@ func TestAResultIsWholeWheneverItIsEvictedAndThoughThatFails(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "not there at first")
 	job := &task.Job{Memory: memory.NewBudget(1 << 30), Disk: spill.NewDisk(folder)}
 	store := NewStore(job)
-	outlets := store.Create(control.ResultID{}, 0, 2, false)
+	outlets := store.Create(control.ResultID{}, 0, 2, false, func(int64) {})
 	var want [2][]string
 	for i := range 40 {
 		text := fmt.Sprint("frame ", i)
@@ -32,7 +32,7 @@ func TestAResultIsWholeWheneverItIsEvictedAndThoughThatFails(t *testing.T) {
 	for channel, outlet := range outlets {
 		task.Must(outlet.Send(Message{Event: task.Event{Kind: task.End}}))
 		var got []string
-		inlet := store.Open(control.ResultID{}, 0, channel, false)
+		inlet := openStored(t, store, channel, false)
 		for message, _ := inlet.Poll(); message.Event.Kind != task.End; message, _ = inlet.Poll() {
 			task.Must(message.spilled.eachFrame(new(spill.Buffer), func(frame []byte) error {
 				got = append(got, string(frame))
@@ -47,4 +47,11 @@ func TestAResultIsWholeWheneverItIsEvictedAndThoughThatFails(t *testing.T) {
 	if err := job.Disk.Close(); err != nil || job.Memory.Used() != 0 {
 		t.Errorf("%d bytes are held: %v", job.Memory.Used(), err)
 	}
+}
+
+func openStored(t *testing.T, store *Store, channel int, watermarks bool) Inlet {
+	reader := NewNetwork(0, store, nil).NewReader(task.New(t.Context(), store.job, control.Task{}, nil))
+	inlets, err := reader.Open(control.Input{Holders: make([]control.Peer, 1)}, 0, 1, channel, watermarks)
+	task.Must(err)
+	return inlets[0]
 }

@@ -39,6 +39,9 @@ type Node struct {
 	// ListEvery is set for a source that gains splits while it runs.
 	ListEvery time.Duration `json:"-"`
 
+	// Group is its slot-sharing group. The planner gives one that has none that of its inputs.
+	Group string `json:"slot_group,omitempty"`
+
 	// KeyedBy is set for an operator whose results stay with the owners of that key.
 	KeyedBy Key `json:"-"`
 
@@ -62,7 +65,7 @@ func (n *Node) String() string { return fmt.Sprintf("%s (%s)", n.Name, n.Site) }
 func (n *Node) Is(traits Traits) bool { return n.Traits&traits != 0 }
 
 // Traits are what the planner needs to know of an operator.
-type Traits uint16
+type Traits uint32
 
 // The traits of a node.
 const (
@@ -91,6 +94,12 @@ const (
 	Spills
 	// KeepsKeys marks an operator whose results have the keys of their input records.
 	KeepsKeys
+	// Resident marks an operator whose subtask uses a table that only one worker has.
+	Resident
+	// StaysLocal marks a source whose splits are read only on their hosts.
+	StaysLocal
+	// Collects marks a sink whose commits are made in the client.
+	Collects
 )
 
 // Key tells the keys that records are partitioned by apart. Two Keys that differ
@@ -210,6 +219,8 @@ type Chain struct {
 	Nodes       []int `json:"operators"`
 	Parallelism int   `json:"parallelism"`
 	Stage       int   `json:"stage"`
+	// FirstSlot is where among its region's slots subtask 0 of a streaming chain runs.
+	FirstSlot int `json:"first_slot,omitempty"`
 	// Peeks is set if the head's only consumer is an event-time operator, with
 	// nothing but PerRecord operators in between.
 	Peeks bool `json:"-"`
@@ -225,6 +236,8 @@ type Stage struct {
 	Loop   int   `json:"loop"`
 	// Parallelism is that of the widest chain.
 	Parallelism int `json:"parallelism"`
+	// Slots is how many a region takes.
+	Slots int `json:"slots"`
 	// Streaming marks the one stage whose tasks all run at once, as one region.
 	// Any other stage has a region for each parallel slice.
 	Streaming bool `json:"streaming"`

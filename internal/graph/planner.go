@@ -43,10 +43,12 @@ func NewPlan(g Graph, settings Settings) (*Plan, error) {
 	}
 	p.dropShuffles()
 	p.findSplitPaths()
+	p.inheritGroups()
 	stageOf := p.chooseTransports()
 	p.shareShuffles()
 	p.formChains(settings.Chaining)
 	p.formStages(stageOf)
+	p.numberSlots()
 	return p, p.formTimeGroups()
 }
 
@@ -147,7 +149,7 @@ func (p *Plan) canPipeline(edge int) bool {
 	e := p.Edges[edge]
 	from, to := &p.Nodes[e.From], &p.Nodes[e.To]
 	return e.Role == Main && from.Loop == to.Loop && from.Streaming == to.Streaming &&
-		(to.Streaming || e.Partitioning == Forward)
+		(to.Streaming || e.Partitioning == Forward && from.Group == to.Group)
 }
 
 func (p *Plan) formChains(chaining bool) {
@@ -159,7 +161,7 @@ func (p *Plan) formChains(chaining bool) {
 			from := &p.Nodes[edge.From]
 			// An exchange forgets splits, which would make records late.
 			passesSplits := from.SeesSplits && !from.Is(AssignsTime)
-			wanted := chaining && !node.Is(StartsChain) || passesSplits && node.SeesSplits
+			wanted := chaining && !node.Is(StartsChain) && from.Group == node.Group || passesSplits && node.SeesSplits
 			if wanted && edge.Transport == Pipelined && p.canChain(input) {
 				edge.Transport, node.Chain = Chained, from.Chain
 				node.SeesSplits = node.SeesSplits && passesSplits

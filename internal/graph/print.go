@@ -19,7 +19,11 @@ func (p *Plan) Text() string {
 	for id, stage := range p.Stages {
 		fmt.Fprintf(&b, "\nstage %d: %s\n", id, p.describeStage(stage))
 		for _, chain := range stage.Chains {
-			fmt.Fprintf(&b, "  chain %d, parallelism %d\n", chain, p.Chains[chain].Parallelism)
+			fmt.Fprintf(&b, "  chain %d, parallelism %d", chain, p.Chains[chain].Parallelism)
+			if group := p.Nodes[p.Chains[chain].Nodes[0]].Group; group != "" {
+				fmt.Fprintf(&b, ", slot group %q", group)
+			}
+			b.WriteByte('\n')
 			p.writeNode(&b, p.Chains[chain].Nodes[0], "    ", "    ")
 		}
 	}
@@ -28,7 +32,7 @@ func (p *Plan) Text() string {
 
 func (p *Plan) describeStage(stage Stage) string {
 	if stage.Streaming {
-		return "one streaming region on " + english.Plural(stage.Parallelism, "slot", "")
+		return "one streaming region on " + english.Plural(stage.Slots, "slot", "")
 	}
 	text := english.Plural(stage.Parallelism, "region", "") + " of one slot"
 	if stage.Loop != None {

@@ -65,7 +65,6 @@ func (p *Plan) stagesAfter(stageOf []int, stage, end int) map[int]bool {
 
 func (p *Plan) formStages(stageOf []int) {
 	numbers := map[int]int{}
-	p.Slots = 1
 	for id := range p.Chains {
 		chain := &p.Chains[id]
 		head := chain.Nodes[0]
@@ -73,15 +72,12 @@ func (p *Plan) formStages(stageOf []int) {
 		if !known {
 			number = len(p.Stages)
 			numbers[stageOf[head]] = number
-			p.Stages = append(p.Stages, Stage{Loop: p.Nodes[head].Loop, Streaming: p.Nodes[head].Streaming})
+			p.Stages = append(p.Stages, Stage{Slots: 1, Loop: p.Nodes[head].Loop, Streaming: p.Nodes[head].Streaming})
 		}
 		stage := &p.Stages[number]
 		chain.Stage = number
 		stage.Chains = append(stage.Chains, id)
 		stage.Parallelism = max(stage.Parallelism, chain.Parallelism)
-		if stage.Streaming {
-			p.Slots = stage.Parallelism
-		}
 	}
 }
 

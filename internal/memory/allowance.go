@@ -12,7 +12,7 @@ const minShare = 256 << 10
 // Allow returns an Allowance for one of so many holders that work at once.
 // Together they leave a quarter of the budget to what cannot spill.
 func (b *Budget) Allow(holders int) *Allowance {
-	return &Allowance{b.Reserve("records that can spill"), max(minShare, b.Limit()*3/4/int64(holders))}
+	return &Allowance{b.Reserve("records that can spill"), max(minShare, b.Unit()*3/4/int64(holders))}
 }
 
 // Share is the most that the holder may have.

@@ -13,6 +13,7 @@ import (
 // Budget hands out part of a process's memory. The rest is room for the
 // garbage collector, batches in flight and user code.
 type Budget struct {
+	units   atomic.Int64
 	process int64
 	used    atomic.Int64
 	reclaim atomic.Pointer[func(bytes int64) error]
@@ -22,7 +23,16 @@ type Budget struct {
 func NewBudget(process int64) *Budget { return &Budget{process: process} }
 
 // Limit is the most that can be reserved at once.
-func (b *Budget) Limit() int64 { return b.process / 2 }
+func (b *Budget) Limit() int64 { return b.Process() / 2 }
+
+// Process is the bytes that the whole process keeps within.
+func (b *Budget) Process() int64 { return b.process * max(1, b.units.Load()) }
+
+// Scale makes the budget so many times its first size, as its worker gains and loses slots.
+func (b *Budget) Scale(units int) { b.units.Store(int64(units)) }
+
+// Unit is the Limit before scaling. What is shared out of it stays the same all through a job.
+func (b *Budget) Unit() int64 { return b.process / 2 }
 
 // Used is what is reserved now.
 func (b *Budget) Used() int64 { return b.used.Load() }
@@ -94,7 +104,7 @@ type ExhaustedError struct {
 
 func (e *ExhaustedError) Error() string {
 	return fmt.Sprintf("out of memory: %s for %s and %s held elsewhere pass the %s that --memory %s leaves for data; raise --memory",
-		Size(e.wanted), e.what, Size(e.others), Size(e.budget.Limit()), Size(e.budget.process))
+		Size(e.wanted), e.what, Size(e.others), Size(e.budget.Limit()), Size(e.budget.Process()))
 }
 
 // Size spells a number of bytes as --memory takes it.

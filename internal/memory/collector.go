@@ -27,11 +27,16 @@ const (
 // hold few pointers. So garbage may grow in proportion to the scanned part of the
 // heap, where Go's default would let it grow as large as all of it.
 func Govern(process int64) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(process-process/8, process/2+runtimeSize))
-	}
+	SetLimit(process)
 	if os.Getenv("GOGC") == "" {
 		pace([]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/objects:objects"}})
+	}
+}
+
+// SetLimit changes the size that Govern was given.
+func SetLimit(process int64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(max(process-process/8, process/2+runtimeSize))
 	}
 }
 

@@ -4,21 +4,31 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/control"
 )
 
 // PlanVariable makes a job print its plan, as text, json or dot, and run nothing.
 const PlanVariable = "SLUICE_PLAN"
 
+// BinariesVariable lists, as PATH does, the binaries that a job sends to a cluster in place of its own.
+const BinariesVariable = "SLUICE_BINARIES"
+
 // Flags returns the engine flags, which set s.
 func (s *Settings) Flags() *flag.FlagSet {
 	f := flag.NewFlagSet("engine", flag.ContinueOnError)
 	f.StringVar(&s.Name, "name", s.Name, "the job's `name`, by which it knows its checkpoints")
-	f.IntVar(&s.Parallelism, "parallelism", s.Parallelism, "subtasks for each operator")
+	f.IntVar(&s.Parallelism, "parallelism", s.Parallelism, "subtasks for each operator; on a cluster, the default is its free slots")
 	f.StringVar((*string)(&s.Mode), "mode", string(s.Mode), "the `mode`: auto, batch, or streaming, which runs bounded input pipelined, with checkpoints")
 	f.Func("memory", "the `size` that the process keeps within, as in 256MiB (default: 3/4 of the machine's)", s.setMemory)
 	f.StringVar(&s.SpillDir, "spill-dir", s.SpillDir, "the `folder` for what does not fit in memory")
@@ -35,16 +45,91 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f.Func("drop-state", "discard the stored state of these operators: `ID` or ID/STATE, with commas", s.addDropState)
 	f.StringVar(&s.Savepoint, "savepoint", s.Savepoint, "the `folder` that gets a new savepoint each time Ctrl-C or SIGTERM stops the job")
 	f.StringVar(&s.CPUProfile, "cpu-profile", s.CPUProfile, "the `file` to write a CPU profile to, for go tool pprof")
+	f.Func("ship", "files that the job finds by name wherever it runs: `PATH` or NAME=PATH, with commas", s.addShipped)
+
+	f.StringVar(&s.JobManager, "jobmanager", s.JobManager, "the `address` of a cluster to run on, as HOST:PORT")
+	f.StringVar(&s.TokenFile, "token-file", s.TokenFile, "the `file` with the cluster's token (default: SLUICE_TOKEN, or the user's own)")
+	f.BoolVar(&s.Detach, "detach", s.Detach, "print the job's id, and leave it running on the cluster")
+	f.DurationVar(&s.SlotTimeout, "slot-timeout", s.SlotTimeout, "how long the job waits for more slots than the cluster has")
+	f.StringVar(&s.Placement, "placement", s.Placement, "the `placement` of sources: soft, or hard, which reads splits only on their hosts")
+	f.Float64Var(&s.Speculation, "speculation", s.Speculation, "how many `times` its stage's median a batch task runs before it gets a copy; 0 for never")
+	f.DurationVar(&s.LocalityWait, "locality-wait", s.LocalityWait, "how long a task waits for a slot at each level of nearness to its data")
+	for name, level := range map[string]control.Level{"process": control.ProcessLocal, "node": control.NodeLocal, "rack": control.RackLocal} {
+		f.Func("locality-wait-"+name, "the `duration` in its place at "+level.String()+"; 0 skips the level", func(text string) error { return s.setWait(level, text) })
+	}
 	return f
 }
 
-func (s *Settings) setMemory(text string) error {
+// clientFlags are those that say how a job gets to a cluster, rather than how it runs there.
+var clientFlags = []string{"jobmanager", "token-file", "detach", "ship", "slots"}
+
+// Given returns the flags that the variables set for a job on a cluster, by name.
+func Given() map[string]string {
+	given := map[string]string{}
+	new(Settings).Flags().VisitAll(func(f *flag.Flag) {
+		if text := os.Getenv(Variable(f.Name)); text != "" && !slices.Contains(clientFlags, f.Name) {
+			given[f.Name] = text
+		}
+	})
+	return given
+}
+
+// Parse returns the complete settings of a job on a cluster, from its flags by name.
+func Parse(given map[string]string) (Settings, error) {
+	s := Default()
+	flags := s.Flags()
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if flags.Lookup(name) == nil || slices.Contains(clientFlags, name) {
+			return s, fmt.Errorf("a job on this cluster has no setting %q", name)
+		} else if err := flags.Set(name, given[name]); err != nil {
+			return s, fmt.Errorf("invalid value %q for --%s: %w", given[name], name, err)
+		}
+	}
+	return s, s.Complete()
+}
+
+func (s *Settings) setWait(level control.Level, text string) error {
+	wait, err := time.ParseDuration(text)
+	if err != nil || wait < 0 {
+		return errors.New("expected a duration, as in 250ms or 3s")
+	}
+	if s.levelWaits == nil {
+		s.levelWaits = map[control.Level]time.Duration{}
+	}
+	s.levelWaits[level] = wait
+	return nil
+}
+
+func (s *Settings) addShipped(files string) error {
+	for file := range strings.SplitSeq(files, ",") {
+		name, path, named := strings.Cut(file, "=")
+		if !named {
+			name, path = filepath.Base(file), file
+		}
+		if err := api.CheckFileName(name); err != nil {
+			return err
+		} else if other, taken := s.Ship[name]; taken && other != path {
+			return fmt.Errorf("%s and %s would both be named %s: give one as NAME=PATH", other, path, name)
+		} else if s.Ship == nil {
+			s.Ship = map[string]string{}
+		}
+		s.Ship[name] = path
+	}
+	return nil
+}
+
+func (s *Settings) setMemory(text string) (err error) {
+	s.Memory, err = ParseSize(text)
+	return err
+}
+
+// ParseSize reads a number of bytes, with a unit.
+func ParseSize(text string) (int64, error) {
 	size, err := humanize.ParseBytes(text)
 	if err != nil || size == 0 || size > math.MaxInt64 {
-		return errors.New("expected a size, as in 256MiB or 4GiB")
+		return 0, errors.New("expected a size, as in 256MiB or 4GiB")
 	}
-	s.Memory = int64(size)
-	return nil
+	return int64(size), nil
 }
 
 func (s *Settings) addDropState(ids string) error {
@@ -57,8 +142,19 @@ func Variable(flagName string) string {
 	return "SLUICE_" + strings.ToUpper(strings.ReplaceAll(flagName, "-", "_"))
 }
 
-// ReadEnvironment applies the variables that are set.
-func (s *Settings) ReadEnvironment() (err error) {
+// Load applies the variables that are set, and completes the settings.
+func (s *Settings) Load() error {
+	err := s.readEnvironment()
+	if err == nil {
+		err = s.Complete()
+	}
+	if err != nil {
+		return control.Misuse{Err: err}
+	}
+	return nil
+}
+
+func (s *Settings) readEnvironment() (err error) {
 	s.Flags().VisitAll(func(f *flag.Flag) {
 		if text := os.Getenv(Variable(f.Name)); text != "" && err == nil {
 			if cause := f.Value.Set(text); cause != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/keys"
 	"github.com/sluice-engine/sluice/internal/memory"
@@ -26,8 +27,17 @@ const (
 	Badger = "badger"
 )
 
+// The placements.
 const (
-	minMemory       = 16 << 20
+	Soft = "soft"
+	Hard = "hard"
+)
+
+const (
+	// defaultWait is from the measurements in docs/performance.md.
+	defaultWait = 100 * time.Millisecond
+	// MinMemory is the least that a process can be given.
+	MinMemory       = 16 << 20
 	defaultInterval = 10 * time.Second
 )
 
@@ -55,6 +65,19 @@ type Settings struct {
 	// CPUProfile is where Main writes one.
 	CPUProfile string
 
+	// Ship has the path of each shipped file, by name.
+	Ship map[string]string
+
+	// JobManager is "" for an embedded run. What follows it matters only on a cluster.
+	JobManager, TokenFile string
+	Detach                bool
+	LocalityWait          time.Duration
+	// levelWaits overrides that for some levels.
+	levelWaits  map[control.Level]time.Duration
+	Placement   string
+	Speculation float64
+	SlotTimeout time.Duration
+
 	// Slots is 0 for as many as the job's parallelism.
 	Slots    int
 	Chaining bool
@@ -72,6 +95,7 @@ func Default() Settings {
 	return Settings{
 		Name: filepath.Base(os.Args[0]), Parallelism: runtime.GOMAXPROCS(0), Mode: graph.Auto, BatchSize: 1024, SpillDir: os.TempDir(),
 		CheckpointTimeout: 10 * time.Minute, CheckpointsKept: 2, Restarts: 3, State: Heap, Chaining: true,
+		LocalityWait: defaultWait, Placement: Soft, Speculation: 2, SlotTimeout: 30 * time.Second,
 		ProgressEvery: 100 * time.Millisecond, Stdin: os.Stdin, Stdout: os.Stdout, Logger: slog.Default(),
 	}
 }
@@ -92,17 +116,32 @@ func (s *Settings) Complete() error {
 	if s.CheckpointDir != "" && s.CheckpointInterval == 0 {
 		s.CheckpointInterval = defaultInterval
 	}
+	var err error
 	if s.Memory == 0 {
-		available, err := memlimit.FromSystem()
-		if err != nil {
-			return fmt.Errorf("the machine's memory is unknown, so give --memory: %w", err)
-		}
-		if limit, err := memlimit.FromCgroup(); err == nil {
-			available = min(available, limit)
-		}
-		s.Memory = int64(available / 4 * 3)
+		s.Memory, err = DefaultMemory()
 	}
-	return nil
+	return err
+}
+
+// DefaultMemory is three quarters of the machine's, or its container's.
+func DefaultMemory() (int64, error) {
+	available, err := memlimit.FromSystem()
+	if err != nil {
+		return 0, fmt.Errorf("the machine's memory is unknown, so give --memory: %w", err)
+	}
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		available = min(available, limit)
+	}
+	return int64(available / 4 * 3), nil
+}
+
+// Waits is how long a task waits at each level of locality.
+func (s *Settings) Waits() control.Waits {
+	waits := control.Waits{control.ProcessLocal: s.LocalityWait, control.NodeLocal: s.LocalityWait, control.RackLocal: s.LocalityWait}
+	for level, wait := range s.levelWaits {
+		waits[level] = wait
+	}
+	return waits
 }
 
 func (s *Settings) check() error {
@@ -115,14 +154,22 @@ func (s *Settings) check() error {
 		return errors.New("--spill-dir must not be empty")
 	case s.Name == "":
 		return errors.New("--name must not be empty")
-	case s.Memory != 0 && s.Memory < minMemory:
-		return fmt.Errorf("--memory must be at least %s, not %s: give a unit, as in 256MiB", memory.Size(minMemory), memory.Size(max(0, s.Memory)))
+	case s.Memory != 0 && s.Memory < MinMemory:
+		return fmt.Errorf("--memory must be at least %s, not %s: give a unit, as in 256MiB", memory.Size(MinMemory), memory.Size(max(0, s.Memory)))
 	case s.BatchSize < 1 || s.BatchSize > 1<<20:
 		return fmt.Errorf("--batch-size must be from 1 to %d", 1<<20)
 	case s.MaxRate < 0 || math.IsNaN(s.MaxRate) || math.IsInf(s.MaxRate, 0):
 		return errors.New("--max-rate must be a number above 0")
 	case s.CheckpointInterval < 0 || s.CheckpointTimeout <= 0:
 		return errors.New("--checkpoint-interval and --checkpoint-timeout must be above 0")
+	case s.LocalityWait < 0 || s.SlotTimeout < 0:
+		return errors.New("--locality-wait and --slot-timeout must not be negative")
+	case s.Placement != Soft && s.Placement != Hard:
+		return fmt.Errorf("--placement must be soft or hard, not %q", s.Placement)
+	case s.Speculation != 0 && !(s.Speculation >= 1 && s.Speculation <= 1000):
+		return errors.New("--speculation must be from 1 to 1000, or 0 for none")
+	case s.Detach && s.JobManager == "":
+		return errors.New("--detach needs --jobmanager")
 	case s.CheckpointsKept < 1:
 		return errors.New("--checkpoints-kept must be at least 1")
 	case s.Restarts < 0 || s.Slots < 0:

@@ -25,6 +25,9 @@ type Open[T any] func(position []byte) (Reader[T], error)
 func New[T any](c *task.Context, records *codec.Codec[T], open Open[T]) task.Instance {
 	f := feed[T]{c: c, out: task.NewOutput(c, 0, records), open: open, mutable: records.Mutable()}
 	if f.pacer = c.Task.Pacers[c.ID]; f.pacer != nil {
+		if c.Task.Spread {
+			f.pacer = NewPacer(float64(f.pacer.Limit()) / float64(max(1, c.Task.Spec.Readers)))
+		}
 		f.alarm = c.NewAlarm(func() error { return nil })
 	}
 	if c.Node.Streaming {

@@ -30,7 +30,7 @@ type stream[T any] struct {
 	readers sync.WaitGroup
 
 	timing
-	stopped bool
+	stopped, drained bool
 }
 
 type split[T any] struct {
@@ -97,7 +97,7 @@ func (s *stream[T]) Step() (task.Progress, error) {
 	if s.stopped {
 		return task.Dry, nil
 	}
-	if len(s.splits) == 0 && s.c.Node.ListEvery == 0 {
+	if s.drained || len(s.splits) == 0 && s.c.Node.ListEvery == 0 {
 		return task.Ended, nil
 	}
 	if s.paused() {
@@ -135,6 +135,8 @@ func (s *stream[T]) Obey(action control.Action) error {
 	case control.InjectBarrier:
 		s.stopped = s.stopped || action.Stop
 		return s.c.Task.Signal(task.Event{Kind: task.Barrier, Value: action.Barrier, Whole: action.Whole})
+	case control.EndInput:
+		s.drained = true
 	case control.ShareTime:
 		return s.learnTime(action)
 	}
@@ -143,7 +145,7 @@ func (s *stream[T]) Obey(action control.Action) error {
 
 func (s *stream[T]) Save(state *control.State) error {
 	if s.tracker != nil {
-		state.Reached = new(s.tracker.Highest())
+		state.Reached = &control.Moment{At: s.tracker.Highest()}
 	}
 	for _, number := range slices.Sorted(maps.Keys(s.splits)) {
 		open := s.splits[number]
@@ -163,6 +165,9 @@ func (s *stream[T]) close() error {
 	var err error
 	for _, open := range s.opened {
 		err = cmp.Or(err, open.close())
+	}
+	if s.drained {
+		s.c.Task.Cancel() // which is what ends a Read that waits
 	}
 	s.readers.Wait()
 	return err

@@ -35,7 +35,7 @@ func (s *stream[T]) startTiming() {
 	if restore := s.c.Task.Spec.Restores[s.c.ID]; restore != nil {
 		for _, saved := range restore.Subtasks {
 			if saved.Reached != nil {
-				s.tracker.Reach(*saved.Reached)
+				s.tracker.Reach(saved.Reached.At)
 			}
 		}
 	}

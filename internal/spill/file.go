@@ -85,6 +85,12 @@ func (f *File) Rest() { f.stored = nil }
 // Buffer is the memory that a reader reads blocks into. The zero Buffer is ready.
 type Buffer struct{ stored, plain []byte }
 
+// Trade gives the Buffer a block that was read some other way, for the memory of its last.
+func (b *Buffer) Trade(block []byte) (spare []byte) {
+	spare, b.stored = b.stored, block
+	return spare
+}
+
 // Read returns a block, which is good until the Buffer is next used.
 func (f *File) Read(at Extent, into *Buffer) (block []byte, err error) {
 	into.stored = slices.Grow(into.stored[:0], at.length)[:at.length]

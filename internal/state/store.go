@@ -38,7 +38,7 @@ func (b *Backend) Close() error {
 
 // share is the memory for the cache of one store that can spill. It leaves room
 // for a table to double as it passes its share.
-func (b *Backend) share() int64 { return b.Memory.Limit() / 3 / int64(max(1, b.Stores)) }
+func (b *Backend) share() int64 { return b.Memory.Unit() / 3 / int64(max(1, b.Stores)) }
 
 // Owner is the subtask that a Store belongs to.
 type Owner struct {

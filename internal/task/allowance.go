@@ -31,4 +31,4 @@ func (c *Context) Allowance(parts int) *memory.Allowance {
 }
 
 // BufferRoom is how many bytes each end of an exchange may hold outside the budget.
-func (j *Job) BufferRoom() int { return int(min(2<<20, j.Memory.Limit()/16/int64(max(1, j.Slots)))) }
+func (j *Job) BufferRoom() int { return int(min(2<<20, j.Memory.Unit()/16/int64(max(1, j.Slots)))) }

@@ -11,6 +11,7 @@ import (
 func (t *Task) Counters() control.Counters {
 	counters := control.Counters{Idle: time.Duration(t.idle.Load()), BackPressured: time.Duration(t.blocked.Load())}
 	counters.Time, counters.Spilled = t.sourceTime.Load(), t.spilled.Add(t.Disk.Written())
+	counters.LocalBytes, counters.RemoteBytes = t.LocalBytes.Load(), t.RemoteBytes.Load()
 	counters.Busy = max(0, time.Since(t.started)-counters.Idle-counters.BackPressured)
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -25,6 +26,14 @@ func (t *Task) Counters() control.Counters {
 		counters.Operators = append(counters.Operators, op)
 	}
 	return counters
+}
+
+// NoteStored counts the bytes that the task has put on a blocking edge.
+func (t *Task) NoteStored(edge int, bytes int64) {
+	if t.stored == nil {
+		t.stored = map[int]int64{}
+	}
+	t.stored[edge] = bytes
 }
 
 // ShowTime puts a source's time among the counters.

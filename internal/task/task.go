@@ -34,8 +34,10 @@ type Job struct {
 	State     *state.Backend
 	Disk      *spill.Disk
 	Kept      Kept
-	// Slots is the most regions that run here at once.
+	// Slots is the most regions that share a unit of Memory.
 	Slots int
+	// Spread is set if other processes run tasks of the job too.
+	Spread bool
 	// Pacers holds each source's limit on records a second, by node, if there is one.
 	Pacers map[int]*rate.Limiter
 }
@@ -49,12 +51,17 @@ type Task struct {
 	Time *eventtime.Tracker
 	// Split is the id of the split that a batch source is reading.
 	Split string
+	// LocalBytes and RemoteBytes are what it has read from exchanges. They are for any goroutine.
+	LocalBytes, RemoteBytes atomic.Int64
 
 	ctx    context.Context
 	cancel context.CancelFunc
 	report func(control.News)
 	mail   *mailbox.Box[func() error]
 	splits chan *control.Split
+	asked  int
+	// stored is the bytes put on each blocking edge.
+	stored map[int]int64
 
 	root *Context
 	// current is the operator whose code is running, and so the one to blame for a panic.
@@ -107,6 +114,7 @@ func (t *Task) Run(assemble func() (Head, error)) {
 			err = control.Permanent(err)
 		}
 		counters := t.Counters()
+		counters.Stored = t.stored
 		if err == nil {
 			err = t.addAccumulators(&counters)
 		}
@@ -224,7 +232,8 @@ func (t *Task) Context() context.Context { return t.ctx }
 // NextSplit asks the JobManager for a split. It returns nil when there are no more.
 func (t *Task) NextSplit() (*control.Split, error) {
 	defer addTimeSince(&t.idle, time.Now())
-	t.report(control.SplitWanted{})
+	t.report(control.SplitWanted{Number: t.asked})
+	t.asked++
 	select {
 	case split := <-t.splits:
 		if split != nil {

@@ -32,6 +32,8 @@ type Request struct {
 	Savepoint string
 	// Stop ends the job after it.
 	Stop bool
+	// Drain ends the job's input first, so that it is the last checkpoint.
+	Drain bool
 }
 
 // Attempt is one checkpoint from its barrier to its commit.
@@ -54,8 +56,10 @@ type answer struct {
 type member struct {
 	name        string
 	uncommitted []control.Prepared
-	ended       bool
-	lastStates  []control.State
+	// passed is the newest barrier that it has answered.
+	passed     int64
+	ended      bool
+	lastStates []control.State
 }
 
 // Coordinator follows the streaming tasks of one run, and the sinks of a batch job.
@@ -104,9 +108,10 @@ func (c *Coordinator) Begin(now time.Time, discoveries int) *Attempt {
 
 // BeginLast begins the checkpoint of a job whose tasks have all ended. It is
 // ready at once.
-func (c *Coordinator) BeginLast(now time.Time, discoveries int) {
+func (c *Coordinator) BeginLast(now time.Time, discoveries int) *Attempt {
 	a := c.open(now, discoveries)
 	a.Closed, a.Last = true, true
+	return a
 }
 
 func (c *Coordinator) open(now time.Time, discoveries int) *Attempt {
@@ -122,6 +127,10 @@ func (c *Coordinator) open(now time.Time, discoveries int) *Attempt {
 // the current checkpoint, if this does.
 func (c *Coordinator) Passed(task control.TaskID, passed control.BarrierPassed) error {
 	m, a := c.members[task], c.current
+	if passed.Barrier <= m.passed {
+		return nil
+	}
+	m.passed = passed.Barrier
 	m.uncommitted = append(m.uncommitted, passed.Snapshot.Prepared...)
 	if a == nil || a.Barrier != passed.Barrier {
 		return nil
@@ -143,6 +152,12 @@ func (c *Coordinator) Ended(task control.TaskID, snapshot control.Snapshot) {
 			a.missing--
 		}
 	}
+}
+
+// Withdraw forgets all that a batch task that has ended did, because it will run again.
+func (c *Coordinator) Withdraw(task control.TaskID) {
+	c.members[task] = &member{name: c.members[task].name}
+	c.running++
 }
 
 // Seal returns the current checkpoint, once, when every task is part of it. The

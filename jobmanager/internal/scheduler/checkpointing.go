@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/jobmanager/internal/checkpoints"
@@ -15,13 +16,13 @@ const toleratedFailures = 5
 // request keeps a request until the streaming region runs. A plain stop need
 // not wait for that: nothing has happened since the newest checkpoint.
 func (j *job) request(request checkpoints.Request) {
-	streams := j.phase == running && j.run.streaming
+	streams := j.phase == running && j.run.streaming != nil
 	switch {
 	case !j.plan.Streaming:
 		j.emit(Answer{j.id, request.ID, errors.New("a batch job takes no checkpoints while it runs")})
 	case j.phase == closing:
 		j.emit(Answer{j.id, request.ID, cmp.Or(j.outcome, errEnded)})
-	case request.Stop && request.Savepoint == "" && !streams && j.firstCause == nil:
+	case request.Stop && !request.Drain && request.Savepoint == "" && !streams && j.firstCause == nil:
 		j.requests, j.stopped = append(j.requests, request), j.stopped || !j.final
 		j.end(nil)
 	default:
@@ -48,20 +49,39 @@ func (j *job) advanceCheckpoint() {
 			return
 		}
 	}
-	if r.unfinished == 0 && c.Current() == nil {
-		c.BeginLast(j.now, r.discoveries)
+	// A copy that lost may still be writing, and the last commit clears away what it leaves.
+	if r.unfinished == 0 && c.Current() == nil && len(r.cancelled) == 0 {
+		last := c.BeginLast(j.now, r.discoveries)
+		if at := slices.IndexFunc(j.requests, drains); at >= 0 && r.drain {
+			last.Request, last.Drained = j.requests[at], true
+			j.requests = slices.Delete(j.requests, at, at+1)
+		}
 	}
-	if r.streaming {
-		for _, request := range j.requests {
-			c.Request(request)
-		}
-		j.requests = nil
-		if attempt := c.Begin(j.now, r.discoveries); attempt != nil {
-			j.sendToAll(control.InjectBarrier{Barrier: attempt.Barrier, Stop: attempt.Request.Stop, Whole: attempt.Request.Savepoint != ""})
-		}
+	if r.streaming != nil {
+		j.beginCheckpoint()
 	}
 	if attempt := c.Seal(); attempt != nil {
-		j.call(Call{Method: Store, Checkpoint: &attempt.Checkpoint})
+		j.call(control.Call{Method: control.CallStore, Checkpoint: &attempt.Checkpoint})
+	}
+}
+
+func drains(request checkpoints.Request) bool { return request.Drain }
+
+// beginCheckpoint passes requests on, but for one that drains, which waits for the last checkpoint.
+func (j *job) beginCheckpoint() {
+	r := j.run
+	j.requests = slices.DeleteFunc(j.requests, func(request checkpoints.Request) bool {
+		if !request.Drain {
+			r.checkpoints.Request(request)
+		}
+		return !request.Drain
+	})
+	if len(j.requests) > 0 && !r.drain && r.unfinished > 0 {
+		r.drain = true
+		j.sendToAll(control.EndInput{})
+	}
+	if attempt := r.checkpoints.Begin(j.now, r.discoveries); attempt != nil {
+		j.sendToAll(control.InjectBarrier{Barrier: attempt.Barrier, Stop: attempt.Request.Stop, Whole: attempt.Request.Savepoint != ""})
 	}
 }
 
@@ -69,15 +89,15 @@ func (j *job) advanceCheckpoint() {
 func (j *job) checkpointStepReturned(r Returned) {
 	attempt := j.run.checkpoints.Current()
 	switch method := r.Call.Method; {
-	case method == Store && r.Err != nil:
+	case method == control.CallStore && r.Err != nil:
 		j.checkpointFailed(r.Err)
-	case method == Store:
+	case method == control.CallStore:
 		j.history.LastSize = r.Size
-		j.call(Call{Method: Commit, Checkpoint: r.Call.Checkpoint})
-	case method == Commit && r.Err != nil:
+		j.call(control.Call{Method: control.CallCommit, Checkpoint: r.Call.Checkpoint})
+	case method == control.CallCommit && r.Err != nil:
 		j.fail(r.Err)
-	case method == Commit && attempt.Request.Savepoint != "":
-		j.call(Call{Method: Export, Folder: attempt.Request.Savepoint})
+	case method == control.CallCommit && attempt.Request.Savepoint != "":
+		j.call(control.Call{Method: control.CallExport, Folder: attempt.Request.Savepoint})
 	default:
 		j.checkpointDone(attempt, r.Err)
 	}
@@ -92,7 +112,7 @@ func (j *job) checkpointDone(attempt *checkpoints.Attempt, exportErr error) {
 		j.emit(Answer{j.id, attempt.Request.ID, exportErr})
 	}
 	if attempt.Closed {
-		j.stopped = !attempt.Last
+		j.stopped, j.history.Drained = !attempt.Last || attempt.Drained, attempt.Drained
 		j.end(exportErr)
 	}
 }
@@ -109,7 +129,7 @@ func (j *job) checkpointFailed(cause error) {
 	switch {
 	case attempt.Request.Stop:
 		j.end(err)
-	case attempt.Last || errors.Is(cause, control.ErrSuperseded) || j.run.failedCheckpoints > toleratedFailures:
+	case attempt.Last || control.IsLost(cause) || errors.Is(cause, control.ErrSuperseded) || j.run.failedCheckpoints > toleratedFailures:
 		j.fail(err)
 	default:
 		j.emit(Warn{j.id, fmt.Sprintf("checkpoint %d failed; the next will commit its output", attempt.Barrier), cause})

@@ -16,8 +16,24 @@ type Tick struct{}
 
 // Joined offers a TaskManager's slots. TaskManagers are numbered from 0 as they join.
 type Joined struct {
-	Host  string
-	Slots int
+	// Name is the same each time that the TaskManager joins.
+	Name, Host, Rack string
+	// Address is that of its data port, and Platform its OS and architecture.
+	Address, Platform string
+	Slots             int
+}
+
+// Left says that a TaskManager is gone, with all its workers.
+type Left struct {
+	TaskManager int
+	Cause       error
+}
+
+// WorkerLost says that a worker's process has ended without being told to.
+type WorkerLost struct {
+	Job    control.JobID
+	Worker control.WorkerID
+	Cause  error
 }
 
 // Submitted adds a job.
@@ -36,6 +52,22 @@ type Settings struct {
 	Retries int
 	// SlotTimeout is how long a region waits for slots that do not exist.
 	SlotTimeout time.Duration
+	// Shrinks cuts that short, for a job that will be submitted again with fewer.
+	Shrinks bool
+
+	// Recovers is set if workers are processes, which can be lost. The rest matters only then.
+	Recovers bool
+	// Recoveries takes the place of Restarts for a loss, if it is more.
+	Recoveries int
+	// CancelTimeout is how long a cancelled task has to end, before its worker is killed.
+	CancelTimeout time.Duration
+	// Speculation is how many times its stage's median a task runs before it gets a copy, or 0 for never.
+	Speculation float64
+	Waits       control.Waits
+	// Hard gives every source hard placement.
+	Hard bool
+	// Platforms are those that the job has binaries for, or nil for all.
+	Platforms []string
 }
 
 // Reported passes on a task's report.
@@ -47,6 +79,9 @@ type Cancelled struct {
 	Cause error
 }
 
+// Abandoned ends a job with no further effect, and frees none of its slots.
+type Abandoned struct{ Job control.JobID }
+
 // Requested asks for a checkpoint. It gets one Answer.
 type Requested struct {
 	Job     control.JobID
@@ -56,20 +91,19 @@ type Requested struct {
 // Returned is the outcome of a Call.
 type Returned struct {
 	Call Call
-	Err  error
-	// Start, Splits and Size are the results of the methods that have one.
-	Start  *control.Start
-	Splits []control.Split
-	Size   int64
+	control.Return
 }
 
-func (Tick) event()      {}
-func (Joined) event()    {}
-func (Submitted) event() {}
-func (Reported) event()  {}
-func (Cancelled) event() {}
-func (Requested) event() {}
-func (Returned) event()  {}
+func (Tick) event()       {}
+func (Joined) event()     {}
+func (Left) event()       {}
+func (Abandoned) event()  {}
+func (WorkerLost) event() {}
+func (Submitted) event()  {}
+func (Reported) event()   {}
+func (Cancelled) event()  {}
+func (Requested) event()  {}
+func (Returned) event()   {}
 
 // Effect is something for the shell to do.
 type Effect interface{ effect() }
@@ -83,26 +117,9 @@ type Send struct {
 // Call calls a method of a job's control.Coordinator. A job's calls are made
 // one after another, in order.
 type Call struct {
-	Job    control.JobID
-	Method Method
-	// Node, Checkpoint and Folder are the arguments of the methods that take one.
-	Node       int
-	Checkpoint *control.Checkpoint
-	Folder     string
+	Job control.JobID
+	control.Call
 }
-
-// Method is a method of control.Coordinator.
-type Method uint8
-
-// The methods.
-const (
-	Start Method = iota
-	Discover
-	Store
-	Commit
-	Export
-	Close
-)
 
 // Interrupt cancels a job's Start and Discover calls, now and from now on.
 type Interrupt struct{ Job control.JobID }

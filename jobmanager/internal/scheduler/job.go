@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/control"
@@ -43,6 +44,11 @@ type job struct {
 	id       control.JobID
 	plan     *graph.Plan
 	settings Settings
+	traits   []stageTraits
+	access
+	// held is the slots that it has, and served the serial of when it last got any.
+	held   int
+	served int64
 
 	phase phase
 	// run is the current run, or the last. It is nil until the first has started.
@@ -62,26 +68,43 @@ type job struct {
 	history    History
 }
 
+type stageTraits struct {
+	// resident is set if a slice must run where it has before, and copyable if two attempts can run at once.
+	resident, copyable bool
+}
+
 func newJob(s *Scheduler, submitted Submitted) *job {
-	j := &job{Scheduler: s, id: submitted.Job, plan: submitted.Plan, settings: submitted.Settings}
-	j.call(Call{Method: Start})
+	j := &job{
+		Scheduler: s, id: submitted.Job, plan: submitted.Plan, settings: submitted.Settings,
+		served: s.nextSerial(), access: access{strikes: map[string]strikes{}, resurveyAt: s.now},
+	}
+	for id, stage := range j.plan.Stages {
+		// A copy that lost could still be reading what a loop has released.
+		inLoop := stage.Loop != graph.None || slices.ContainsFunc(j.plan.Edges, func(e graph.Edge) bool { return e.Role == graph.Exit && j.plan.StageOf(e.To) == id })
+		j.traits = append(j.traits, stageTraits{
+			resident: j.plan.StageHas(id, func(n *graph.Node) bool { return n.Is(graph.Resident) }),
+			copyable: !inLoop && !j.plan.StageHas(id, (*graph.Node).WritesAtOnce),
+		})
+	}
+	j.call(control.Call{Method: control.CallStart})
 	return j
 }
 
-func (j *job) call(call Call) {
-	call.Job = j.id
+func (j *job) call(call control.Call) {
 	j.calls++
-	j.emit(call)
+	j.emit(Call{j.id, call})
 }
 
-func (j *job) send(taskManager int, action control.Action) {
-	j.emit(Send{taskManager, control.Command{Job: j.id, Action: action}})
+func (j *job) send(w *worker, action control.Action) {
+	if !w.lost {
+		j.emit(Send{w.node.id, control.Command{Job: j.id, Worker: w.Worker, Action: action}})
+	}
 }
 
-// sendToAll sends to every TaskManager that has had tasks of the current run.
+// sendToAll sends to every worker of the current run.
 func (j *job) sendToAll(action control.Action) {
-	for _, taskManager := range j.run.taskManagers {
-		j.send(taskManager, action)
+	for _, w := range j.run.workers {
+		j.send(w, action)
 	}
 }
 
@@ -93,10 +116,10 @@ func (j *job) returned(r Returned) {
 		if r.Err != nil {
 			j.emit(Warn{j.id, "the job's leftovers were not all removed", r.Err})
 		}
-		j.emit(Ended{j.id, j.outcome, j.status()})
+		j.emit(Ended{j.id, j.outcome, j.status(j.settings.Recovers)})
 	case j.phase == starting:
 		j.started(r)
-	case j.phase == running && r.Call.Method == Discover:
+	case j.phase == running && r.Call.Method == control.CallDiscover:
 		j.discovered(r)
 	case j.phase == running:
 		j.checkpointStepReturned(r)
@@ -105,7 +128,7 @@ func (j *job) returned(r Returned) {
 
 func (j *job) started(r Returned) {
 	switch {
-	case r.Err != nil && j.run == nil:
+	case r.Err != nil && j.run == nil && !control.IsLost(r.Err):
 		j.end(r.Err)
 	case r.Err != nil:
 		j.fail(r.Err)
@@ -118,16 +141,35 @@ func (j *job) started(r Returned) {
 	}
 }
 
-// advance does whatever has become possible.
+// prepare does what may free slots or change which regions want them.
+func (j *job) prepare() {
+	if j.run == nil {
+		return
+	}
+	j.killStubborn()
+	if j.phase == running && j.survey() {
+		j.relist()
+		for _, s := range j.run.sources {
+			j.index(s)
+		}
+		j.checkBindings()
+	}
+	if j.phase == running {
+		j.finishDraining()
+		j.widen()
+	}
+}
+
+// advance does whatever else has become possible.
 func (j *job) advance() {
-	if j.phase == backingOff && !j.now.Before(j.restartAt) {
+	if j.phase == backingOff && j.due(j.restartAt) {
 		j.phase = starting
 		j.history.Restarts++
-		j.call(Call{Method: Start})
+		j.call(control.Call{Method: control.CallStart})
 	}
-	for _, step := range []func(){j.deployReady, j.listGrowingSources, j.advanceCheckpoint} {
+	for _, step := range []func(*job){(*job).watchSlots, (*job).answerWaitingTasks, (*job).listGrowingSources, (*job).advanceCheckpoint} {
 		if j.phase == running {
-			step()
+			step(j)
 		}
 	}
 	if j.phase != halting || j.calls > 0 || j.run != nil && len(j.run.tasks) > 0 {
@@ -135,51 +177,75 @@ func (j *job) advance() {
 	}
 	if j.run != nil {
 		j.sendToAll(control.ReleaseJob{})
-		j.run.taskManagers = nil
+		j.run.workers, j.run.workerOn = nil, nil
 	}
 	if j.phase = backingOff; j.final {
 		j.phase = closing
 		j.answerRemaining()
-		j.call(Call{Method: Close})
+		j.call(control.Call{Method: control.CallClose})
 	}
 }
 
-func (j *job) wakeAt() time.Time {
-	switch j.phase {
-	case backingOff:
+func (j *job) wakeAt() (at time.Time) {
+	if j.phase == backingOff {
 		return j.restartAt
-	case running:
-		at := sooner(j.run.checkpoints.WakeAt(), j.run.slotDeadline)
-		for _, source := range j.run.sources {
-			at = sooner(at, source.listAt)
-		}
+	}
+	r := j.run
+	if r == nil {
 		return at
 	}
-	return time.Time{}
+	for _, a := range r.cancelled {
+		at = sooner(at, j.killAt(a))
+	}
+	if j.phase != running {
+		return at
+	}
+	for _, other := range []time.Time{r.checkpoints.WakeAt(), r.slotDeadline, r.offers.wakeAt(), r.speculateAt, j.resurveyAt} {
+		at = sooner(at, other)
+	}
+	for _, source := range r.sources {
+		at = sooner(at, sooner(source.listAt, source.askAt))
+	}
+	return at
+}
+
+// restartsAfter is how many restarts in a row a failure allows.
+func (j *job) restartsAfter(cause error) int {
+	// With no checkpoint to refuse it, a second run would take the rest of a pipe for all of it.
+	readsPipe := j.run != nil && slices.ContainsFunc(j.run.sources, func(s *source) bool {
+		return slices.ContainsFunc(s.splits, func(split control.Split) bool { return split.Live })
+	})
+	if control.IsLost(cause) && !readsPipe {
+		return max(j.settings.Restarts, j.settings.Recoveries)
+	}
+	return j.settings.Restarts
 }
 
 // fail restarts the job from its newest checkpoint, unless it has failed too often.
 func (j *job) fail(cause error) {
-	if j.run.checkpointed && j.now.Sub(j.run.began) >= healthyAfter && j.phase == running {
+	if j.phase == running && j.run.checkpointed && j.now.Sub(j.run.began) >= healthyAfter {
 		j.failures, j.firstCause = 0, nil
 	}
+	restarts := j.restartsAfter(cause)
 	j.firstCause = cmp.Or(j.firstCause, cause)
 	j.failures++
 	switch {
 	case j.cancelled || errors.Is(cause, control.ErrSuperseded):
 		j.end(cause)
-	case j.failures <= j.settings.Restarts:
+	case j.failures <= restarts:
 		wait := min(firstBackOff<<min(j.failures-1, 16), maxBackOff)
 		j.restartAt = j.now.Add(wait)
-		j.emit(Warn{j.id, fmt.Sprintf("restarting in %v (%d of %d)", wait, j.failures, j.settings.Restarts), cause})
+		j.emit(Warn{j.id, fmt.Sprintf("restarting in %v (%d of %d)", wait, j.failures, restarts), cause})
 		j.halt()
+	case j.failures == 1 && control.IsLost(cause) && j.plan.Streaming && j.settings.Checkpoints.Interval == 0:
+		j.end(fmt.Errorf("%w\n  and the job has nothing to restart from: give --checkpoint-dir", cause))
 	case j.failures == 1:
 		j.end(cause)
 	default:
 		if cause.Error() != j.firstCause.Error() {
 			j.emit(Warn{j.id, "the last restart failed too", cause})
 		}
-		j.end(fmt.Errorf("%w\n  and the job failed again each of the %d times it was restarted", j.firstCause, j.settings.Restarts))
+		j.end(fmt.Errorf("%w\n  and the job failed again each of the %d times it was restarted", j.firstCause, j.failures-1))
 	}
 }
 
@@ -206,6 +272,15 @@ func (j *job) end(outcome error) {
 func (j *job) halt() {
 	if j.phase == running {
 		j.sendToAll(control.CancelTasks{})
+		for _, stage := range j.run.stages {
+			for _, region := range stage.regions {
+				for _, a := range region.copies {
+					if a.running > 0 && a.cancelledAt.IsZero() {
+						a.cancelledAt, j.run.cancelled = j.now, append(j.run.cancelled, a)
+					}
+				}
+			}
+		}
 		j.requests = append(j.run.checkpoints.Unanswered(), j.requests...)
 	}
 	j.phase = halting

@@ -1,8 +1,8 @@
 package scheduler
 
 import (
-	"maps"
 	"slices"
+	"time"
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
@@ -11,41 +11,75 @@ import (
 // regions is a run's graph of regions. It grows as loops go round.
 //
 // A region waits for whole stages, over all-to-all edges, or for the region of
-// its own slice, over forward ones, so the graph has no more links than regions
-// times edges.
+// its own slice, over forward ones, so the graph has no more links than stages
+// have edges.
 type regions struct {
 	plan *graph.Plan
 	// stages has the latest round of each stage.
 	stages []*stageRound
-	loops  []loop
-	// ready and offers are the same regions.
-	ready  []*region
-	offers []Region
-	// unfinished counts the regions not yet finished.
-	unfinished int
+	// into and outOf are each stage's blocking edges.
+	into, outOf [][]int
+	loops       []loop
+	unfinished  int
 	// readers counts the stages and loops that will still read each result.
 	readers map[control.ResultID]int
+	// keeps is set if results from outside loops stay until the job ends, to recompute others from.
+	keeps bool
+	// offer is given each region as it becomes ready.
+	offer func(*region)
 }
 
 type stageRound struct {
+	*graph.Stage
 	regions []*region
 	left    int
-	// waiters wait for all of the stage.
-	waiters []*stageRound
-	// reads is the result that each blocking edge into the stage gives.
-	reads map[int]control.ResultID
+	inputs  []input
+	// holders has the worker of each region, and heavy the hosts with much of each
+	// result, while the stage is finished and once they have been asked for.
+	holders []control.Peer
+	heavy   map[int][]hostBytes
 }
+
+// input is a blocking edge into a stage, in one round.
+type input struct {
+	edge   int
+	result control.ResultID
+	// from is nil for the exit of a loop that has not ended.
+	from      *stageRound
+	producers int
+	// forward is set if a region reads only what its own slice wrote.
+	forward bool
+}
+
+type regionState uint8
+
+const (
+	blocked regionState = iota
+	ready
+	deployed
+	finished
+)
 
 type region struct {
 	Region
-	stage *stageRound
-	// blockers counts what the region still waits for.
-	blockers int
-	waiters  []*region
+	stage   *stageRound
+	state   regionState
+	readyAt time.Time
+	// ticket is the serial of its place among the offers.
+	ticket int64
+	// wishes is where its data is, nearest first.
+	wishes []spot
+	// before is the worker that ran it in the round before.
+	before *worker
+	// shares are the splits that it has taken, which every attempt reads.
+	shares []*share
 
-	slots   []int
-	running int
-	attempts
+	// copies are the attempts that may yet succeed.
+	copies []*attempt
+	// latest is the attempt whose counters show: the one that succeeded, if any has.
+	latest             *attempt
+	attempts, failures int
+	firstCause         error
 }
 
 type loop struct {
@@ -55,48 +89,74 @@ type loop struct {
 	exit int
 	// cached lists the results from outside that every round reads.
 	cached []control.ResultID
+	// totals has the counters of the rounds before this.
+	totals totals
+	// workers have run any of it. It is released once they have dropped what they kept.
+	workers  map[*worker]bool
+	released bool
+	// restarts is how often it has begun anew, and firstAttempt tells its tasks from those before.
+	restarts, firstAttempt int
 }
 
-func newRegions(plan *graph.Plan) *regions {
-	g := &regions{plan: plan, stages: make([]*stageRound, len(plan.Stages)), loops: make([]loop, len(plan.Loops)), readers: map[control.ResultID]int{}}
-	g.addStages(func(graph.Stage) bool { return true })
+func newRegions(plan *graph.Plan, keeps bool, offer func(*region)) *regions {
+	stages := len(plan.Stages)
+	g := &regions{
+		plan: plan, stages: make([]*stageRound, stages), into: make([][]int, stages), outOf: make([][]int, stages),
+		loops: make([]loop, len(plan.Loops)), readers: map[control.ResultID]int{}, keeps: keeps, offer: offer,
+	}
+	for id, edge := range plan.Edges {
+		if from, to := plan.StageOf(edge.From), plan.StageOf(edge.To); edge.Transport == graph.Blocking {
+			g.outOf[from], g.into[to] = append(g.outOf[from], id), append(g.into[to], id)
+		}
+	}
 	return g
 }
 
 // addStages adds the current round of some stages.
-func (g *regions) addStages(wanted func(graph.Stage) bool) {
+func (g *regions) addStages(wanted func(*graph.Stage) bool) {
+	earlier := slices.Clone(g.stages)
 	var added []int
-	for id, stage := range g.plan.Stages {
-		if wanted(stage) {
+	for id := range g.plan.Stages {
+		if wanted(&g.plan.Stages[id]) {
 			g.stages[id], added = g.newStage(id), append(added, id)
 		}
 	}
-	for id, edge := range g.plan.Edges {
-		if edge.Transport == graph.Blocking && slices.Contains(added, g.plan.StageOf(edge.To)) {
-			g.link(id)
+	for _, id := range added {
+		for _, edge := range g.into[id] {
+			g.link(g.stages[id], edge, earlier)
 		}
 	}
 	for _, id := range added {
-		g.unblockAll(g.stages[id])
+		if earlier[id] != nil {
+			earlier[id].inputs = nil // or every round would keep all before it
+		}
+		g.consider(g.stages[id].regions...)
 	}
 }
 
 func (g *regions) newStage(id int) *stageRound {
-	stage := g.plan.Stages[id]
-	s := &stageRound{reads: map[int]control.ResultID{}}
-	shape, count := Region{Stage: id, Round: g.roundOf(stage.Loop), Slots: 1}, stage.Parallelism
-	if stage.Streaming {
-		shape.Slots, count = stage.Parallelism, 1
+	s := &stageRound{Stage: &g.plan.Stages[id]}
+	shape, count, firstAttempt := Region{Stage: id, Round: g.roundOf(s.Loop)}, s.Parallelism, 0
+	if s.Streaming {
+		count = 1
+	}
+	if s.Loop != graph.None {
+		g.loops[s.Loop].stagesLeft++
+		firstAttempt = g.loops[s.Loop].firstAttempt
 	}
 	for shape.Slice = range count {
-		s.regions = append(s.regions, &region{Region: shape, stage: s, blockers: 1})
-	}
-	if stage.Loop != graph.None {
-		g.loops[stage.Loop].stagesLeft++
+		r := &region{Region: shape, stage: s, attempts: firstAttempt}
+		if shape.Round > 0 {
+			r.before = g.stages[id].regions[shape.Slice].holder()
+		}
+		s.regions = append(s.regions, r)
 	}
 	s.left, g.unfinished = count, g.unfinished+count
 	return s
 }
+
+// holder is the worker that has what a finished batch region wrote.
+func (r *region) holder() *worker { return r.latest.workers[0] }
 
 func (g *regions) roundOf(loop int) int {
 	if loop == graph.None {
@@ -105,107 +165,103 @@ func (g *regions) roundOf(loop int) int {
 	return g.loops[loop].round
 }
 
-// link makes the consumer of a blocking edge wait for the result that it reads this round.
-func (g *regions) link(id int) {
-	edge := g.plan.Edges[id]
+// link gives a stage the result that it reads on a blocking edge this round.
+func (g *regions) link(consumer *stageRound, id int, earlier []*stageRound) {
+	edge := &g.plan.Edges[id]
 	from, to := &g.plan.Nodes[edge.From], &g.plan.Nodes[edge.To]
-	producer, consumer := g.stages[g.plan.StageOf(edge.From)], g.stages[g.plan.StageOf(edge.To)]
 	round := g.roundOf(to.Loop)
-	result := control.ResultID{Edge: edge.Result, Round: g.roundOf(from.Loop)}
+	in := input{
+		edge: id, result: control.ResultID{Edge: edge.Result, Round: g.roundOf(from.Loop)}, from: g.stages[g.plan.StageOf(edge.From)],
+		producers: from.Parallelism, forward: edge.Partitioning == graph.Forward && !to.Streaming && edge.Role != graph.Stored,
+	}
 	switch {
 	case edge.Role == graph.Exit:
-		g.loops[from.Loop].exit = id
-		consumer.block()
+		g.loops[from.Loop].exit, in.from = id, nil
+		consumer.inputs = append(consumer.inputs, in)
 		return
 	case edge.Role == graph.Initial && round > 0, edge.Role == graph.Feedback && round == 0:
 		return
 	case edge.Role == graph.Feedback:
-		result.Round--
-	case producer.left == 0:
-	case edge.Partitioning == graph.Forward && !to.Streaming && edge.Role != graph.Stored:
-		for slice, region := range producer.regions[:from.Parallelism] {
-			region.waiters = append(region.waiters, consumer.regions[slice])
-			consumer.regions[slice].blockers++
-		}
-	default:
-		producer.waiters = append(producer.waiters, consumer)
-		consumer.block()
+		in.result.Round--
+		in.from = earlier[g.plan.StageOf(edge.From)]
+	}
+	consumer.inputs = append(consumer.inputs, in)
+	if g.keeps && from.Loop == graph.None {
+		return
 	}
 	if from.Loop != to.Loop && edge.Role != graph.Initial && round == 0 {
-		g.loops[to.Loop].cached = append(g.loops[to.Loop].cached, result)
-		g.readers[result]++
+		g.loops[to.Loop].cached = append(g.loops[to.Loop].cached, in.result)
+		g.readers[in.result]++
 	}
-	consumer.reads[id] = result
-	g.readers[result]++
+	g.readers[in.result]++
 }
 
-func (s *stageRound) block() {
-	for _, region := range s.regions {
-		region.blockers++
+// sources are the regions whose output a slice reads on an input.
+func (in *input) sources(slice int) []*region {
+	switch {
+	case !in.forward:
+		return in.from.regions[:in.producers]
+	case slice < in.producers:
+		return in.from.regions[slice : slice+1]
 	}
+	return nil
 }
 
-func (g *regions) unblock(region *region) {
-	if region.blockers--; region.blockers == 0 {
-		g.offer(region)
+func (in *input) isComplete(slice int) bool {
+	if in.from == nil || !in.forward {
+		return in.from != nil && in.from.left == 0
 	}
+	return slice >= in.producers || in.from.regions[slice].state == finished
 }
 
-func (g *regions) offer(region *region) {
-	g.ready, g.offers = append(g.ready, region), append(g.offers, region.Region)
+// spec says where a slice finds the input.
+func (in *input) spec(slice int) control.Input {
+	if in.forward {
+		return control.Input{Result: in.result, First: slice, Holders: []control.Peer{in.from.regions[slice].holder().Peer}}
+	}
+	if in.from.holders == nil {
+		for _, r := range in.from.regions {
+			in.from.holders = append(in.from.holders, r.holder().Peer)
+		}
+	}
+	return control.Input{Result: in.result, Holders: in.from.holders}
 }
 
-func (g *regions) unblockAll(stages ...*stageRound) {
-	for _, stage := range stages {
-		for _, region := range stage.regions {
-			g.unblock(region)
+// consider offers those of some regions that wait for nothing any more.
+func (g *regions) consider(regions ...*region) {
+	for _, r := range regions {
+		if r.state == blocked && !slices.ContainsFunc(r.stage.inputs, func(in input) bool { return !in.isComplete(r.Slice) }) {
+			g.offer(r)
 		}
 	}
 }
 
-// take removes one of the ready regions.
-func (g *regions) take(index int) *region {
-	region := g.ready[index]
-	copy(g.ready[1:], g.ready[:index])
-	copy(g.offers[1:], g.offers[:index])
-	g.ready, g.offers = g.ready[1:], g.offers[1:]
-	return region
-}
-
-// inputs is what a stage's tasks read, leaving out some edges.
-func (s *stageRound) inputs(skipped map[int]bool) map[int]control.ResultID {
-	if len(skipped) == 0 {
-		return s.reads
-	}
-	reads := maps.Clone(s.reads)
-	maps.DeleteFunc(reads, func(edge int, _ control.ResultID) bool { return skipped[edge] })
-	return reads
-}
-
-// noteInput learns how many records a subtask of a node has received.
-func (g *regions) noteInput(node int, records int64) {
-	if id := g.plan.Nodes[node].Loop; id != graph.None && g.plan.Loops[id].While == node && records > 0 {
-		g.loops[id].unsettled = true
-	}
+func (g *regions) consumerOf(edge int) *stageRound {
+	return g.stages[g.plan.StageOf(g.plan.Edges[edge].To)]
 }
 
 // finish readies what waited for a region, and returns the results that nothing will read again.
 func (g *regions) finish(done *region) []control.ResultID {
-	g.unfinished--
-	for _, waiter := range done.waiters {
-		g.unblock(waiter)
-	}
 	stage := done.stage
-	if stage.left--; stage.left > 0 {
+	done.state, stage.left, g.unfinished = finished, stage.left-1, g.unfinished-1
+	for _, edge := range g.outOf[done.Stage] {
+		if waiting := g.consumerOf(edge).regions; stage.left == 0 {
+			g.consider(waiting...)
+		} else if done.Slice < len(waiting) {
+			g.consider(waiting[done.Slice])
+		}
+	}
+	if stage.left > 0 {
 		return nil
 	}
-	g.unblockAll(stage.waiters...)
 	var read []control.ResultID
-	for _, edge := range slices.Sorted(maps.Keys(stage.reads)) {
-		read = append(read, stage.reads[edge])
+	for _, in := range stage.inputs {
+		if g.readers[in.result] > 0 {
+			read = append(read, in.result)
+		}
 	}
-	if id := g.plan.Stages[done.Stage].Loop; id != graph.None {
-		read = append(read, g.finishLoopStage(id)...)
+	if stage.Loop != graph.None {
+		read = append(read, g.finishLoopStage(stage.Loop)...)
 	}
 	return slices.DeleteFunc(read, func(result control.ResultID) bool {
 		if g.readers[result]--; g.readers[result] > 0 {
@@ -224,14 +280,32 @@ func (g *regions) finishLoopStage(id int) []control.ResultID {
 		return nil
 	}
 	if l.round+1 < planned.Rounds && (planned.While == graph.None || l.unsettled) {
+		for _, stage := range g.stages {
+			if stage.Loop == id {
+				l.totals.addStage(stage)
+			}
+		}
 		l.round, l.unsettled = l.round+1, false
-		g.addStages(func(stage graph.Stage) bool { return stage.Loop == id })
+		g.addStages(func(stage *graph.Stage) bool { return stage.Loop == id })
 		return nil
 	}
-	last := control.ResultID{Edge: planned.Feedback, Round: l.round}
-	after := g.stages[g.plan.StageOf(g.plan.Edges[l.exit].To)]
-	after.reads[l.exit] = last
-	g.readers[last]++
-	g.unblockAll(after)
+	exit := g.exitOf(id)
+	exit.result = control.ResultID{Edge: planned.Feedback, Round: l.round}
+	exit.from = g.stages[g.plan.StageOf(g.plan.Edges[l.exit].From)]
+	g.readers[exit.result]++
+	g.consider(g.consumerOf(l.exit).regions...)
 	return l.cached
+}
+
+func (g *regions) exitOf(loop int) *input {
+	edge := g.loops[loop].exit
+	inputs := g.consumerOf(edge).inputs
+	return &inputs[slices.IndexFunc(inputs, func(in input) bool { return in.edge == edge })]
+}
+
+// noteInput learns how many records a subtask of a node has received.
+func (g *regions) noteInput(node int, records int64) {
+	if id := g.plan.Nodes[node].Loop; id != graph.None && g.plan.Loops[id].While == node && records > 0 {
+		g.loops[id].unsettled = true
+	}
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/jobmanager/internal/checkpoints"
@@ -17,194 +15,263 @@ type run struct {
 	*regions
 	start *control.Start
 	began time.Time
-	// tasks are those deployed that have not ended.
-	tasks        map[control.TaskID]*task
-	taskManagers []int
-	// totals has the counters of the tasks that have ended, by node.
-	totals totals
-	// streaming is set once the streaming region is deployed.
-	streaming    bool
-	waiting      string
+
+	offers offers
+	// gang is the streaming region while it is ready, and streaming its attempt once deployed.
+	gang         *region
+	streaming    *attempt
 	slotDeadline time.Time
+	speculateAt  time.Time
+	// bindings has the host that hard placement ties a slot to.
+	bindings map[seat]string
+	// homes has the worker that holds each slice of the solutions of delta iterations.
+	homes map[int]*worker
+
+	workers  []*worker
+	workerOn map[*node]*worker
+	// tasks are those deployed that have not ended.
+	tasks map[control.TaskID]*task
+	// cancelled are the attempts that have been told to end, and have not.
+	cancelled []*attempt
+	// draining holds back new tasks until those are gone, and then staleLoops are released.
+	draining   bool
+	staleLoops []int
+	// wasted is the bytes spilled by attempts that do not count.
+	wasted int64
 
 	sources     []*source
 	discoveries int
 	times       map[int]*timeGroup
 
-	checkpoints       *checkpoints.Coordinator
-	checkpointed      bool
-	failedCheckpoints int
+	checkpoints         *checkpoints.Coordinator
+	checkpointed, drain bool
+	failedCheckpoints   int
+}
+
+// worker runs a run's tasks on one TaskManager.
+type worker struct {
+	control.Peer
+	node *node
+	// held is the slots that it has, and share those that it has the memory of.
+	held, share int
+	lost        bool
+}
+
+// attempt is one copy of a region's tasks. Nothing of a batch attempt counts until
+// all its tasks have succeeded: no region reads its results before then, and its
+// counters and prepared output wait with it.
+type attempt struct {
+	region *region
+	// workers has that of each slot.
+	workers     []*worker
+	tasks       []*task
+	running     int
+	began       time.Time
+	took        time.Duration
+	speculative bool
+	failure     error
+	// void is set once it cannot count, and outrun if that is because a copy was faster.
+	void, outrun bool
+	cancelledAt  time.Time
 }
 
 type task struct {
-	region      *region
-	taskManager int
-	counters    control.Counters
-	// inCheckpoints is set for streaming tasks and those with a committing sink.
-	inCheckpoints bool
-	// outcome is set for a batch task that has ended while others of its region run.
+	id       control.TaskID
+	attempt  *attempt
+	worker   *worker
+	counters control.Counters
+	// outcome is set once it has ended.
 	outcome *control.Ended
+	// late is set if it ended after it was told to.
+	late bool
+	// level is the furthest that it has been from its data.
+	level control.Level
+	// local and remote are the sizes of its splits that have hosts.
+	local, remote int64
+	// given is how many splits it has been given, and asking is set while it waits for one.
+	given  int
+	asking bool
+}
+
+// member is the task's name in checkpoints, which all its attempts share.
+func (t *task) member() control.TaskID {
+	id := t.id
+	id.Attempt = 0
+	return id
+}
+
+func (a *attempt) stored(edge int) (bytes int64) {
+	for _, t := range a.tasks {
+		bytes += t.counters.Stored[edge]
+	}
+	return bytes
 }
 
 func (j *job) startRun(start *control.Start) {
 	j.run = &run{
-		regions: newRegions(j.plan), start: start, began: j.now, tasks: map[control.TaskID]*task{},
-		totals: totals{Operators: make([]Operator, len(j.plan.Nodes))}, times: map[int]*timeGroup{}, checkpoints: checkpoints.New(j.settings.Checkpoints),
+		regions: newRegions(j.plan, j.recomputes(), j.offer), start: start, began: j.now, offers: newOffers(),
+		bindings: map[seat]string{}, homes: map[int]*worker{}, workerOn: map[*node]*worker{}, tasks: map[control.TaskID]*task{},
+		times: map[int]*timeGroup{}, checkpoints: checkpoints.New(j.settings.Checkpoints),
 	}
-	j.addSources()
+	j.survey()
+	err := j.addSources()
+	j.run.addStages(func(*graph.Stage) bool { return true })
+	if err != nil {
+		j.end(err)
+	}
 }
 
-// deployReady starts ready regions for as long as the next one's slots are free.
-func (j *job) deployReady() {
+// workerAt returns the run's worker on a TaskManager. Ids follow the clock, so
+// that a worker of an earlier JobManager is taken for none of this one's.
+func (j *job) workerAt(n *node) *worker {
 	r := j.run
-	for len(r.ready) > 0 {
-		next := j.policy.Next(r.offers)
-		wanted := r.offers[next].Slots
-		free, all := j.slots()
-		if j.plan.Slots > all {
-			wanted = j.plan.Slots // its batch part would run in vain
-		}
-		if wanted > free {
-			j.waitForSlots(wanted, free, all)
-			return
-		}
-		j.deploy(r.take(next))
+	if r.workerOn[n] == nil {
+		j.lastWorker = max(j.lastWorker+1, control.WorkerID(j.now.UnixNano()))
+		r.workerOn[n] = &worker{Peer: control.Peer{Worker: j.lastWorker, Address: n.Address}, node: n}
+		r.workers = append(r.workers, r.workerOn[n])
 	}
-	r.waiting, r.slotDeadline = "", time.Time{}
+	return r.workerOn[n]
 }
 
-func (j *job) waitForSlots(wanted, free, all int) {
-	r := j.run
-	if r.waiting = ""; len(r.tasks) == 0 {
-		r.waiting = fmt.Sprintf("needs %s, has %d", english.Plural(wanted, "slot", ""), free)
+func (j *job) workerNamed(id control.WorkerID) *worker {
+	if j.run == nil {
+		return nil
 	}
-	switch {
-	case wanted <= all:
-		r.slotDeadline = time.Time{}
-	case r.slotDeadline.IsZero():
-		r.slotDeadline = j.now.Add(j.settings.SlotTimeout)
-	case !j.now.Before(r.slotDeadline):
-		j.end(fmt.Errorf("the job needs %s, has %d: lower its parallelism or add slots", english.Plural(wanted, "slot", ""), all))
+	if at := slices.IndexFunc(j.run.workers, func(w *worker) bool { return w.Worker == id }); at >= 0 {
+		return j.run.workers[at]
 	}
+	return nil
 }
 
-func (j *job) deploy(region *region) {
-	r, stage := j.run, &j.plan.Stages[region.Stage]
-	for range region.Slots {
-		taskManager := j.policy.Place(region.Region, j.hosts)
-		j.hosts[taskManager].Free--
-		region.slots = append(region.slots, taskManager)
-		if !slices.Contains(r.taskManagers, taskManager) {
-			r.taskManagers = append(r.taskManagers, taskManager)
+// deploy starts an attempt of a region in slots that have been taken for it.
+func (j *job) deploy(region *region, nodes []*node) {
+	r, stage := j.run, region.stage
+	a := &attempt{region: region, began: j.now, speculative: region.state == deployed}
+	for _, n := range nodes {
+		w := j.workerAt(n)
+		w.held, j.held, a.workers = w.held+1, j.held+1, append(a.workers, w)
+	}
+	if region.state, region.copies = deployed, append(region.copies, a); !a.speculative {
+		region.latest = a
+	}
+	j.noteResidence(region, a.workers[0])
+	var slots []control.Peer
+	if stage.Streaming {
+		r.streaming, j.pool.streaming = a, j.pool.streaming+len(nodes)
+		for _, w := range a.workers {
+			slots = append(slots, w.Peer)
 		}
 	}
-	specs := map[int][]control.Task{}
+	specs := make(map[*worker][]control.Task, 1)
 	for _, chain := range stage.Chains {
-		for slot, taskManager := range region.slots {
-			id := control.TaskID{Job: j.id, Chain: chain, Subtask: region.Slice + slot, Round: region.Round}
-			if id.Subtask < j.plan.Chains[chain].Parallelism {
-				specs[taskManager] = append(specs[taskManager], j.addTask(id, region, taskManager))
+		first := len(a.tasks)
+		j.addTasks(a, chain)
+		splits := j.firstSplits(a.tasks[first:])
+		for i, t := range a.tasks[first:] {
+			spec := j.specOf(t)
+			if splits != nil {
+				spec.Splits = splits[i]
 			}
+			specs[t.worker] = append(specs[t.worker], spec)
 		}
 	}
-	for _, taskManager := range r.taskManagers {
-		if specs[taskManager] != nil {
-			j.send(taskManager, control.Deploy{Tasks: specs[taskManager]})
+	region.attempts++
+	for _, w := range a.workers {
+		if specs[w] != nil {
+			// A worker keeps the memory of slots that it has had, until another job is there too.
+			if w.share = max(w.share, w.held); w.node.Slots-w.node.free > w.held {
+				w.share = w.held
+			}
+			j.send(w, control.Deploy{Tasks: specs[w], Restores: r.start.Restores, Slots: slots, Share: w.share})
+			delete(specs, w)
 		}
 	}
-	r.streaming = r.streaming || stage.Streaming
 }
 
-func (j *job) addTask(id control.TaskID, region *region, taskManager int) control.Task {
-	r, chain := j.run, &j.plan.Chains[id.Chain]
-	head := &j.plan.Nodes[chain.Nodes[0]]
-	t := &task{region: region, taskManager: taskManager}
-	t.inCheckpoints = head.Streaming || slices.ContainsFunc(chain.Nodes, func(node int) bool { return j.plan.Nodes[node].Is(graph.Commits) })
-	if t.inCheckpoints && region.retries == 0 {
-		r.checkpoints.Add(id, fmt.Sprintf("subtask %d of the chain %s", id.Subtask, j.plan.ChainName(id.Chain)), j.now)
+func (j *job) noteResidence(region *region, w *worker) {
+	r := j.run
+	if j.traits[region.Stage].resident && r.homes[region.Slice] == nil {
+		if r.homes[region.Slice] = w; len(r.loops) > 1 {
+			j.relist() // the same slice of another loop may be on offer
+		}
 	}
-	r.tasks[id] = t
-	region.running, region.tasks = region.running+1, append(region.tasks, id)
-	spec := control.Task{ID: id, Run: r.start.Run, Attempt: region.retries, Results: region.stage.inputs(r.start.Delivered), Restores: r.start.Restores}
-	if head.Streaming && head.Is(graph.Source) {
-		spec.Splits = j.firstSplits(id)
+	if id := region.stage.Loop; id != graph.None {
+		if r.loops[id].workers == nil {
+			r.loops[id].workers = map[*worker]bool{}
+		}
+		r.loops[id].workers[w] = true
+	}
+}
+
+func (j *job) addTasks(a *attempt, id int) {
+	region, chain := a.region, &j.plan.Chains[id]
+	first, end := region.Slice, min(region.Slice+1, chain.Parallelism)
+	if region.stage.Streaming {
+		end = chain.Parallelism
+	}
+	for subtask := first; subtask < end; subtask++ {
+		t := &task{
+			id:      control.TaskID{Job: j.id, Chain: id, Subtask: subtask, Round: region.Round, Attempt: region.attempts},
+			attempt: a, worker: a.workers[chain.FirstSlot+subtask-first],
+		}
+		t.level = t.worker.node.levelOf(region.wishes)
+		if j.inCheckpoints(t) && region.attempts == 0 {
+			j.run.checkpoints.Add(t.id, fmt.Sprintf("subtask %d of the chain %s", subtask, j.plan.ChainName(id)), j.now)
+		}
+		j.run.tasks[t.id], a.tasks, a.running = t, append(a.tasks, t), a.running+1
+	}
+}
+
+// inCheckpoints is true of streaming tasks, and those with a committing sink.
+func (j *job) inCheckpoints(t *task) bool {
+	return t.attempt.region.stage.Streaming ||
+		slices.ContainsFunc(j.plan.Chains[t.id.Chain].Nodes, func(node int) bool { return j.plan.Nodes[node].Is(graph.Commits) })
+}
+
+func (j *job) specOf(t *task) control.Task {
+	spec := control.Task{ID: t.id, Run: j.run.start.Run}
+	if s := j.sourceOf(t); s != nil {
+		spec.Readers = s.readers()
+	}
+	for _, in := range t.attempt.region.stage.inputs {
+		if j.plan.Nodes[j.plan.Edges[in.edge].To].Chain == t.id.Chain && !j.run.start.Delivered[in.edge] {
+			if spec.Inputs == nil {
+				spec.Inputs = map[int]control.Input{}
+			}
+			spec.Inputs[in.edge] = in.spec(t.id.Subtask)
+		}
 	}
 	return spec
 }
 
 func (j *job) reported(report control.Report) {
-	if j.run == nil || j.run.tasks[report.Task] == nil || j.run.tasks[report.Task].outcome != nil {
+	if j.run == nil {
+		return
+	}
+	t := j.run.tasks[report.Task]
+	if t == nil || t.worker.Worker != report.Worker {
 		return
 	}
 	if ended, ok := report.News.(control.Ended); ok {
-		j.taskEnded(report.Task, ended)
-	} else if j.phase == running {
-		j.heard(report.Task, report.News)
+		j.taskReturned(t, ended)
+	} else if j.phase == running && !t.attempt.void {
+		j.heard(t, report.News)
 	}
 }
 
-func (j *job) heard(id control.TaskID, news control.News) {
+func (j *job) heard(t *task, news control.News) {
 	switch news := news.(type) {
 	case control.SplitWanted:
-		j.assignSplit(id)
+		if news.Number == t.given && !t.asking {
+			j.askForSplit(t)
+		}
 	case control.Counters:
-		j.run.tasks[id].counters = news
+		t.counters = news
 	case control.SourceTime:
-		j.noteTime(id, news)
+		j.noteTime(t.id, news)
 	case control.BarrierPassed:
-		if err := j.run.checkpoints.Passed(id, news); err != nil {
+		if err := j.run.checkpoints.Passed(t.id, news); err != nil {
 			j.checkpointFailed(err)
-		}
-	}
-}
-
-func (j *job) taskEnded(id control.TaskID, ended control.Ended) {
-	t := j.run.tasks[id]
-	region := t.region
-	if region.running--; region.running == 0 {
-		for _, taskManager := range region.slots {
-			j.hosts[taskManager].Free++
-		}
-	}
-	finished := region.running == 0
-	if j.plan.Stages[region.Stage].Streaming {
-		j.accept(id, ended)
-	} else {
-		finished = j.batchTaskEnded(t, ended)
-	}
-	if finished && j.phase == running {
-		j.regionFinished(region)
-	}
-}
-
-// accept makes what a task did count.
-func (j *job) accept(id control.TaskID, ended control.Ended) {
-	r, t := j.run, j.run.tasks[id]
-	delete(r.tasks, id)
-	r.totals.add(id.Subtask, ended.Counters)
-	if j.phase != running {
-		return
-	}
-	if ended.Err != nil {
-		j.fail(ended.Err)
-		return
-	}
-	if t.inCheckpoints {
-		r.checkpoints.Ended(id, ended.Snapshot)
-	}
-	j.sourceEnded(id)
-	for _, operator := range ended.Counters.Operators {
-		r.noteInput(operator.Node, operator.RecordsIn)
-	}
-}
-
-func (j *job) regionFinished(region *region) {
-	for _, result := range j.run.finish(region) {
-		j.sendToAll(control.ReleaseResult{Result: result})
-	}
-	for id, l := range j.run.loops {
-		if region.stage.left == 0 && j.plan.StageOf(j.plan.Edges[l.exit].To) == region.Stage {
-			j.sendToAll(control.ReleaseLoop{Loop: id})
 		}
 	}
 }

@@ -17,27 +17,39 @@ import (
 // Scheduler places the regions of all jobs in the slots of all TaskManagers.
 type Scheduler struct {
 	policy  Policy
-	hosts   []Host
+	pool    pool
 	jobs    []*job
 	now     time.Time
 	effects []Effect
+	// serial orders whatever takes turns.
+	serial     int64
+	lastWorker control.WorkerID
 }
 
 // New returns a Scheduler with no slots and no jobs.
-func New(policy Policy) *Scheduler { return &Scheduler{policy: policy} }
+func New(policy Policy) *Scheduler { return &Scheduler{policy: policy, pool: newPool(policy)} }
 
 // Step takes in an event. The effects are good until the next Step.
 func (s *Scheduler) Step(now time.Time, event Event) []Effect {
 	s.now, s.effects = now, s.effects[:0]
 	switch e := event.(type) {
 	case Joined:
-		s.hosts = append(s.hosts, Host{Name: e.Host, Slots: e.Slots, Free: e.Slots})
+		s.pool.join(e)
+	case Left:
+		s.left(e)
 	case Submitted:
 		s.jobs = append(s.jobs, newJob(s, e))
 	case Reported:
 		s.with(e.Task.Job, func(j *job) { j.reported(control.Report(e)) })
+	case WorkerLost:
+		s.with(e.Job, func(j *job) { j.lose(j.workerNamed(e.Worker), e.Cause) })
 	case Cancelled:
 		s.with(e.Job, func(j *job) { j.cancel(e.Cause) })
+	case Abandoned:
+		s.with(e.Job, func(j *job) {
+			j.phase = ended
+			s.emit(Ended{j.id, errEnded, j.status(false)})
+		})
 	case Returned:
 		s.with(e.Call.Job, func(j *job) { j.returned(e) })
 	case Requested:
@@ -46,13 +58,27 @@ func (s *Scheduler) Step(now time.Time, event Event) []Effect {
 		}
 	}
 	s.jobs = slices.DeleteFunc(s.jobs, func(j *job) bool { return j.phase == ended })
-	// Twice, since what one job frees another may be waiting for.
-	for range min(2, len(s.jobs)) {
-		for _, j := range s.jobs {
-			j.advance()
-		}
+	for _, j := range s.jobs {
+		j.prepare()
+	}
+	s.shareSlots()
+	for _, j := range s.jobs {
+		j.advance()
 	}
 	return s.effects
+}
+
+func (s *Scheduler) left(e Left) {
+	n := s.pool.nodes[e.TaskManager]
+	if n == nil {
+		return
+	}
+	s.pool.leave(n)
+	for _, j := range s.jobs {
+		if j.run != nil {
+			j.lose(j.run.workerOn[n], e.Cause)
+		}
+	}
 }
 
 // WakeAt is when the Scheduler next needs a Tick, or the zero time.
@@ -63,14 +89,23 @@ func (s *Scheduler) WakeAt() (at time.Time) {
 	return at
 }
 
-// Status describes a job that has not ended.
-func (s *Scheduler) Status(id control.JobID) (status Status, running bool) {
-	running = s.with(id, func(j *job) { status = j.status() })
+// Status describes a job that has not ended, with its tasks if asked.
+func (s *Scheduler) Status(id control.JobID, tasks bool) (status Status, running bool) {
+	running = s.with(id, func(j *job) { status = j.status(tasks) })
 	return status, running
 }
 
+// FreeSlots is how many each live TaskManager has, by its number.
+func (s *Scheduler) FreeSlots() map[int]int {
+	free := make(map[int]int, len(s.pool.nodes))
+	for id, n := range s.pool.nodes {
+		free[id] = n.free
+	}
+	return free
+}
+
 func (s *Scheduler) with(id control.JobID, do func(*job)) bool {
-	at := slices.IndexFunc(s.jobs, func(j *job) bool { return j.id == id })
+	at := slices.IndexFunc(s.jobs, func(j *job) bool { return j.id == id && j.phase != ended })
 	if at >= 0 {
 		do(s.jobs[at])
 	}
@@ -79,12 +114,13 @@ func (s *Scheduler) with(id control.JobID, do func(*job)) bool {
 
 func (s *Scheduler) emit(effect Effect) { s.effects = append(s.effects, effect) }
 
-func (s *Scheduler) slots() (free, all int) {
-	for _, host := range s.hosts {
-		free, all = free+host.Free, all+host.Slots
-	}
-	return free, all
+func (s *Scheduler) nextSerial() int64 {
+	s.serial++
+	return s.serial
 }
+
+// due reports whether a time has come. The zero time never does.
+func (s *Scheduler) due(at time.Time) bool { return !at.IsZero() && !s.now.Before(at) }
 
 // sooner treats the zero time as never.
 func sooner(a, b time.Time) time.Time {

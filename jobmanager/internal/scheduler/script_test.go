@@ -19,6 +19,9 @@ type script struct {
 	t     *testing.T
 	at    time.Time
 	calls []Call
+	// latest is the newest attempt of each chain's subtasks, as it would report.
+	latest map[[2]int]control.Report
+	asked  map[control.TaskID]int
 }
 
 var restarting = Settings{Restarts: 2, SlotTimeout: time.Minute, Checkpoints: checkpoints.Settings{Interval: time.Second, Timeout: time.Minute}}
@@ -30,7 +33,7 @@ func submit(t *testing.T, slots int, mode graph.Mode, settings Settings, build f
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &script{Scheduler: New(Spread{}), t: t, at: time.Unix(1000, 0)}
+	s := &script{Scheduler: New(Spread{}), t: t, at: time.Unix(1000, 0), latest: map[[2]int]control.Report{}, asked: map[control.TaskID]int{}}
 	s.on(Joined{Host: "here", Slots: slots}, "")
 	s.on(Submitted{Plan: plan, Settings: settings}, "Start")
 	return s
@@ -50,6 +53,12 @@ func (s *script) on(event Event, want string) {
 		if call, ok := effect.(Call); ok {
 			s.calls = append(s.calls, call)
 		}
+		if send, ok := effect.(Send); ok {
+			deploy, _ := send.Command.Action.(control.Deploy)
+			for _, task := range deploy.Tasks {
+				s.latest[[2]int{task.ID.Chain, task.ID.Subtask}] = control.Report{Worker: send.Command.Worker, Task: task.ID}
+			}
+		}
 		got = append(got, spell(effect))
 	}
 	if text := strings.Join(got, "; "); text != want {
@@ -65,20 +74,31 @@ func (s *script) after(wait time.Duration, want string) {
 	s.on(Tick{}, want)
 }
 
-func (s *script) returnsWith(r Returned, want string) {
+func (s *script) returnsWith(r control.Return, want string) {
 	s.t.Helper()
-	r.Call, s.calls = s.calls[0], s.calls[1:]
-	s.on(r, want)
+	call := s.calls[0]
+	s.calls = s.calls[1:]
+	s.on(Returned{call, r}, want)
 }
 
 func (s *script) returns(err error, want string) {
 	s.t.Helper()
-	s.returnsWith(Returned{Err: err, Start: &control.Start{}}, want)
+	s.returnsWith(control.Return{Err: err, Start: &control.Start{}}, want)
 }
 
 func (s *script) hears(chain, subtask int, news control.News, want string) {
 	s.t.Helper()
-	s.on(Reported{Task: control.TaskID{Chain: chain, Subtask: subtask}, News: news}, want)
+	s.hearsFrom(s.latest[[2]int{chain, subtask}], news, want)
+}
+
+func (s *script) hearsFrom(report control.Report, news control.News, want string) {
+	s.t.Helper()
+	report.News = news
+	if _, asks := news.(control.SplitWanted); asks {
+		report.News = control.SplitWanted{Number: s.asked[report.Task]}
+		s.asked[report.Task]++
+	}
+	s.on(Reported(report), want)
 }
 
 func spell(effect Effect) string {
@@ -120,10 +140,11 @@ const windUp = "interrupt; CancelTasks{[]}; ReleaseJob{}; Close"
 
 func TestABatchJobRunsInWavesOnOneSlot(t *testing.T) {
 	s := submit(t, 1, graph.Batch, Settings{}, func(b *graphtest.Builder) { b.Sink(b.Keyed("process", 1, b.Source(2, 0))) })
-	splits := []control.Split{{ID: "far"}, {ID: "near", Hosts: []string{"here"}}}
-	s.returnsWith(Returned{Start: &control.Start{Splits: map[int][]control.Split{0: splits}}}, "deploy 0.0")
+	splits := []control.Split{{ID: "near", Hosts: []string{"here"}}, {ID: "far"}, {ID: "nearby", Hosts: []string{"here"}}}
+	s.returnsWith(control.Return{Start: &control.Start{Splits: map[int][]control.Split{0: splits}}}, "deploy 0.0")
 	s.on(Requested{Request: checkpoints.Request{ID: 1}}, "answer 1: a batch job takes no checkpoints while it runs")
 	s.hears(0, 0, control.SplitWanted{}, "split near")
+	s.hears(0, 0, control.SplitWanted{}, "split nearby")
 	s.hears(0, 0, control.SplitWanted{}, "split far")
 	s.hears(0, 0, control.SplitWanted{}, "no split")
 	s.hears(0, 0, control.Ended{}, "deploy 0.1")
@@ -142,10 +163,10 @@ func TestAFailedRegionIsRunAgainAloneWithItsSplits(t *testing.T) {
 	prepared := func(piece string) control.Ended {
 		return control.Ended{Snapshot: control.Snapshot{Prepared: []control.Prepared{{Data: []byte(piece)}}}}
 	}
-	s.returnsWith(Returned{Start: &control.Start{Splits: map[int][]control.Split{0: splits}}}, "deploy 0.0 1.0; deploy 0.1 1.1")
+	s.returnsWith(control.Return{Start: &control.Start{Splits: map[int][]control.Split{0: splits}}}, "deploy 0.0 1.0; deploy 0.1 1.1")
 	s.hears(0, 0, control.SplitWanted{}, "split a")
 	s.hears(0, 1, control.SplitWanted{}, "split b")
-	s.hears(0, 0, control.Ended{Err: errors.New("lost")}, "CancelTasks{[{0 0 0 0} {0 1 0 0}]}")
+	s.hears(0, 0, control.Ended{Err: errors.New("lost")}, "CancelTasks{[{0 0 0 0 0} {0 1 0 0 0}]}")
 	s.hears(1, 0, prepared("void"), "warn a task failed, and is tried again; deploy 0.0 1.0")
 	s.hears(0, 0, control.SplitWanted{}, "split a")
 	s.hears(0, 0, control.SplitWanted{}, "split c")
@@ -162,7 +183,7 @@ func TestAJobThatNeedsMoreSlotsSaysSoBeforeItsBatchPartRuns(t *testing.T) {
 	build := func(b *graphtest.Builder) { b.Sink(b.Source(8, 0), b.Step("Count", graph.NeedsEnd, b.Source(1, 0))) }
 	s := submit(t, 4, graph.Streaming, restarting, build)
 	s.returns(nil, "")
-	if status, _ := s.Status(0); status.Waiting != "needs 8 slots, has 4" {
+	if status, _ := s.Status(0, false); status.Waiting != "needs 8 slots, has 4" {
 		t.Errorf("it waits for %q", status.Waiting)
 	}
 	s.after(time.Minute, "interrupt; Close")
@@ -254,11 +275,11 @@ func TestDiscoveredSplitsAreDealtInTurnAndHoldTheFloorUntilTheyArrive(t *testing
 		b.Nodes[0].ListEvery = time.Second
 	})
 	const never = "9223372036854775807"
-	s.returnsWith(Returned{Start: &control.Start{Splits: map[int][]control.Split{0: {{}}}}}, "deploy 0.0 0.1 1.0")
+	s.returnsWith(control.Return{Start: &control.Start{Splits: map[int][]control.Split{0: {{}}}}}, "deploy 0.0 0.1 1.0")
 	s.hears(0, 1, control.SourceTime{Reading: 1<<63 - 1}, "")
 	s.hears(0, 0, control.SourceTime{Reading: 1<<63 - 1, Highest: 50}, "ShareTime{0 50 "+never+"}")
 	s.after(time.Second, "Discover")
-	s.returnsWith(Returned{Splits: make([]control.Split, 3)}, "1 splits for 0; 2 splits for 1")
+	s.returnsWith(control.Return{Splits: make([]control.Split, 3)}, "1 splits for 0; 2 splits for 1")
 	s.hears(0, 0, control.SourceTime{Reading: 1<<63 - 1, Highest: 90, Deliveries: 1}, "ShareTime{0 -9223372036854775808 "+never+"}")
 	s.hears(0, 1, control.SourceTime{Active: true, Watermark: 60, Reading: 60, Highest: 60, Deliveries: 1}, "ShareTime{0 60 60}")
 }

@@ -8,29 +8,64 @@ import (
 	"github.com/sluice-engine/sluice/internal/graph"
 )
 
-// lookAhead is how far down the list a task's own host is looked for.
-const lookAhead = 256
-
 // source is one source's splits. A batch task asks for one at a time, which
-// evens out the load. A streaming task gets its whole share at once, dealt in
-// turn, since it must know every split that may hold event time back.
+// evens out the load. A streaming task gets its whole share at once, since it must
+// know every split that may hold event time back.
 type source struct {
-	node    int
-	waiting []control.Split
+	*graph.Node
+	number, stage int
+	splits        []control.Split
 	// size is the work listed so far.
 	size int64
-	turn int
+	// hard is set if splits are read only on their hosts.
+	hard bool
+
+	// taken marks the splits that a batch region has, and left counts the others.
+	taken []bool
+	left  int
+	// lists has the splits by where they may be read.
+	lists map[spot][]*splitList
+	// bound has each subtask's splits instead, under hard placement.
+	bound [][]control.Split
+	// asking are the tasks that wait until askAt to be let further from the data.
+	asking []*task
+	askAt  time.Time
+
+	dealer
 	// listAt is when a growing source is next listed, or the zero time.
 	listAt time.Time
 }
 
-func (j *job) addSources() {
-	for id, node := range j.plan.Nodes {
-		if node.Is(graph.Source) {
-			splits := j.run.start.Splits[id]
-			j.run.sources = append(j.run.sources, &source{node: id, waiting: slices.Clone(splits), size: sizeOf(splits), turn: len(splits)})
+// splitList is splits that may be read at a spot after the same wait.
+type splitList struct {
+	wait    time.Duration
+	numbers []int
+}
+
+// share is the splits of one source that a batch region has taken. They stay the
+// region's, and a source gains none, so that all its attempts read the same.
+type share struct {
+	from   *source
+	splits []control.Split
+}
+
+func (j *job) addSources() error {
+	for id := range j.plan.Nodes {
+		node := &j.plan.Nodes[id]
+		if !node.Is(graph.Source) {
+			continue
 		}
+		splits := j.run.start.Splits[id]
+		s := &source{Node: node, number: id, stage: j.plan.StageOf(id), splits: splits, size: sizeOf(splits), taken: make([]bool, len(splits)), left: len(splits)}
+		j.run.sources = append(j.run.sources, s)
+		if s.hard = j.settings.Recovers && (j.settings.Hard || node.Is(graph.StaysLocal)); s.hard {
+			if err := j.bind(s); err != nil {
+				return err
+			}
+		}
+		j.index(s)
 	}
+	return nil
 }
 
 func sizeOf(splits []control.Split) (size int64) {
@@ -40,68 +75,145 @@ func sizeOf(splits []control.Split) (size int64) {
 	return size
 }
 
-func (j *job) sourceOf(node int) *source {
-	return j.run.sources[slices.IndexFunc(j.run.sources, func(s *source) bool { return s.node == node })]
-}
+// sourceOf is the source at the head of a task's chain, or nil.
+func (j *job) sourceOf(t *task) *source { return j.sourceAt(j.plan.Chains[t.id.Chain].Nodes[0]) }
 
-// assignSplit answers a batch task with the next split, or one on its own host.
-func (j *job) assignSplit(id control.TaskID) {
-	s, taskManager := j.sourceOf(j.plan.Chains[id.Chain].Nodes[0]), j.run.tasks[id].taskManager
-	answer := control.AssignSplit{Task: id}
-	if len(s.waiting) > 0 {
-		at := max(0, slices.IndexFunc(s.waiting[:min(len(s.waiting), lookAhead)], func(split control.Split) bool {
-			return slices.Contains(split.Hosts, j.hosts[taskManager].Name)
-		}))
-		split := s.waiting[at]
-		copy(s.waiting[1:], s.waiting[:at])
-		s.waiting, answer.Split = s.waiting[1:], &split
-		region := j.run.tasks[id].region
-		region.splits = append(region.splits, takenSplit{s, split})
+func (j *job) sourceAt(node int) *source {
+	if at := slices.IndexFunc(j.run.sources, func(s *source) bool { return s.number == node }); at >= 0 {
+		return j.run.sources[at]
 	}
-	j.send(taskManager, answer)
+	return nil
 }
 
-// firstSplits is a streaming task's share of the splits listed at the start.
-func (j *job) firstSplits(id control.TaskID) []control.Split {
-	chain := &j.plan.Chains[id.Chain]
-	s := j.sourceOf(chain.Nodes[0])
-	if every := j.plan.Nodes[s.node].ListEvery; every > 0 {
-		s.listAt = j.now.Add(every)
+// readers is how many subtasks may have anything to read.
+func (s *source) readers() int {
+	if s.ListEvery > 0 {
+		return s.Parallelism
 	}
-	j.expectTime(id)
-	return share(s.waiting, 0, id.Subtask, chain.Parallelism)
+	return min(s.Parallelism, len(s.splits))
 }
 
-// share deals splits in turn, starting with the subtask whose turn it is.
-func share(splits []control.Split, turn, subtask, parallelism int) (mine []control.Split) {
-	for i := (subtask - turn%parallelism + parallelism) % parallelism; i < len(splits); i += parallelism {
-		mine = append(mine, splits[i])
+// typical is a split like those that a batch region will read, if they have hosts.
+func (s *source) typical(r *region) *control.Split {
+	if r.Stage != s.stage || r.Slice >= s.Parallelism {
+		return nil
 	}
-	return mine
+	var split *control.Split
+	if own := s.shareOf(r).splits; len(own) > 0 {
+		split = &own[0]
+	} else if s.left > 0 {
+		split = &s.splits[r.Slice%len(s.splits)]
+	}
+	if split == nil || len(split.Hosts)+len(split.Racks) == 0 {
+		return nil
+	}
+	return split
 }
 
-func (j *job) listGrowingSources() {
+func (s *source) shareOf(r *region) *share {
+	at := slices.IndexFunc(r.shares, func(own *share) bool { return own.from == s })
+	if at < 0 {
+		at, r.shares = len(r.shares), append(r.shares, &share{from: s})
+		if s.bound != nil {
+			r.shares[at].splits = s.bound[r.Slice]
+		}
+	}
+	return r.shares[at]
+}
+
+// index lists the splits that are left under every spot where they may be read.
+func (j *job) index(s *source) {
+	s.lists, s.askAt = map[spot][]*splitList{}, time.Time{}
+	if len(s.asking) > 0 {
+		s.askAt = j.now
+	}
+	for number, split := range s.splits {
+		if s.Streaming || s.bound != nil || s.taken[number] {
+			continue
+		}
+		var wait time.Duration
+		spots := j.reachable(j.pool.around(split.Hosts, split.Racks))
+		for i, where := range spots {
+			if i > 0 && spots[i-1].level != where.level {
+				wait += j.settings.Waits[spots[i-1].level]
+			}
+			at := slices.IndexFunc(s.lists[where], func(l *splitList) bool { return l.wait == wait })
+			if at < 0 {
+				at, s.lists[where] = len(s.lists[where]), append(s.lists[where], &splitList{wait: wait})
+			}
+			s.lists[where][at].numbers = append(s.lists[where][at].numbers, number)
+		}
+	}
+}
+
+// askForSplit answers a batch task with its region's next split, or with none, or
+// has it wait while the splits that are left may yet be read nearer their data.
+func (j *job) askForSplit(t *task) {
+	s := j.sourceOf(t)
+	own := s.shareOf(t.attempt.region)
+	if t.given == len(own.splits) && s.left > 0 {
+		number, retryAt := j.nearest(s, t)
+		if t.asking = number == graph.None; t.asking {
+			s.asking, s.askAt = append(s.asking, t), sooner(s.askAt, retryAt)
+			return
+		}
+		s.taken[number], own.splits = true, append(own.splits, s.splits[number])
+		if s.left--; s.left == 0 && len(s.asking) > 0 {
+			s.askAt = j.now
+		}
+	}
+	answer := control.AssignSplit{Task: t.id}
+	if t.given < len(own.splits) {
+		answer.Split = new(own.splits[t.given])
+		j.noteSplit(t, answer.Split)
+	}
+	t.given, t.asking = t.given+1, false
+	j.send(t.worker, answer)
+}
+
+func (j *job) nearest(s *source, t *task) (number int, retryAt time.Time) {
+	for _, where := range t.worker.node.spots {
+		for _, list := range s.lists[where] {
+			for len(list.numbers) > 0 && s.taken[list.numbers[0]] {
+				list.numbers = list.numbers[1:]
+			}
+			if len(list.numbers) == 0 {
+				continue
+			}
+			at := t.attempt.region.readyAt.Add(list.wait)
+			if j.due(at) {
+				return list.numbers[0], retryAt
+			}
+			retryAt = sooner(retryAt, at)
+		}
+	}
+	return graph.None, retryAt
+}
+
+// noteSplit counts a split towards how near its task is to its data.
+func (j *job) noteSplit(t *task, split *control.Split) {
+	spots := j.pool.around(split.Hosts, split.Racks)
+	level := t.worker.node.levelOf(spots)
+	if t.given == 0 || level > t.level {
+		t.level = level
+	}
+	if level == control.NodeLocal {
+		t.local += split.Size
+	} else if len(spots) > 0 {
+		t.remote += split.Size
+	}
+}
+
+func (j *job) answerWaitingTasks() {
 	for _, s := range j.run.sources {
-		if !s.listAt.IsZero() && !j.now.Before(s.listAt) {
-			s.listAt = time.Time{}
-			j.call(Call{Method: Discover, Node: s.node})
+		for j.due(s.askAt) {
+			asking := s.asking
+			s.asking, s.askAt = nil, time.Time{}
+			for _, t := range asking {
+				if t.outcome == nil && !t.attempt.void {
+					j.askForSplit(t)
+				}
+			}
 		}
 	}
-}
-
-func (j *job) discovered(r Returned) {
-	if r.Err != nil {
-		j.fail(r.Err)
-		return
-	}
-	s, node := j.sourceOf(r.Call.Node), &j.plan.Nodes[r.Call.Node]
-	for subtask := range node.Parallelism {
-		id := control.TaskID{Job: j.id, Chain: node.Chain, Subtask: subtask}
-		if splits := share(r.Splits, s.turn, subtask, node.Parallelism); splits != nil {
-			j.send(j.run.tasks[id].taskManager, control.AddSplits{Task: id, Splits: splits})
-			j.noteDelivery(id)
-		}
-	}
-	j.run.discoveries++
-	s.turn, s.size, s.listAt = s.turn+len(r.Splits), s.size+sizeOf(r.Splits), j.now.Add(node.ListEvery)
 }

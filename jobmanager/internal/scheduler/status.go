@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,11 @@ type Status struct {
 	History
 	// Waiting says what holds the job up, if the scheduler knows of anything.
 	Waiting string
+	// Restarting is set between a failure and the next run's start.
+	Restarting bool
+	// Slots is how many the job holds, and Aside the TaskManagers that it keeps off.
+	Slots int
+	Aside []string
 	// Done and Total are the work of the sources.
 	Done, Total int64
 	// Round and Rounds are of the first loop that has not ended, or the last.
@@ -23,6 +29,8 @@ type Status struct {
 	Holder    string
 	Watermark int64
 	totals
+	// Tasks are those that run or that count, and of a loop those of its latest round.
+	Tasks []Task
 	// Stopped is set if the job ended on request, before its input did.
 	Stopped bool
 }
@@ -31,12 +39,22 @@ type Status struct {
 type History struct {
 	// From is the checkpoint or savepoint that the job was resumed from.
 	From                                     string
-	AlreadyFinished                          bool
+	AlreadyFinished, Drained                 bool
 	Restarts, Checkpoints, FailedCheckpoints int
-	// Retries counts the batch regions that were run again.
-	Retries      int
-	LastSize     int64
-	LastDuration time.Duration
+	// Retries counts the batch regions that were run again, and Speculated those that got a copy.
+	Retries, Speculated int
+	LastSize            int64
+	LastDuration        time.Duration
+}
+
+// Task is one attempt of one subtask of a chain.
+type Task struct {
+	ID                            control.TaskID
+	TaskManager, Host             string
+	Level                         control.Level
+	LocalBytes, RemoteBytes       int64
+	Speculative, Ended, Cancelled bool
+	Err                           error
 }
 
 // Operator is one operator's counters, summed over its subtasks and rounds.
@@ -51,67 +69,132 @@ type Operator struct {
 
 // totals is the counters of tasks, summed.
 type totals struct {
-	Operators   []Operator
-	Spilled     int64
+	// Operators goes as far as the last that has reported, until it is in a Status.
+	Operators               []Operator
+	Spilled                 int64
+	LocalBytes, RemoteBytes int64
+	// Levels counts the tasks at each.
+	Levels      [control.Levels]int
 	Accumulated []control.Accumulated
 }
 
-func (t *totals) add(subtask int, counters control.Counters) {
+func (t *totals) addStage(stage *stageRound) {
+	for _, region := range stage.regions {
+		if region.latest != nil {
+			for _, task := range region.latest.tasks {
+				t.addTask(task)
+			}
+		}
+	}
+}
+
+func (t *totals) addTask(task *task) {
+	counters := &task.counters
 	t.Spilled, t.Accumulated = t.Spilled+counters.Spilled, append(t.Accumulated, counters.Accumulated...)
+	t.LocalBytes, t.RemoteBytes = t.LocalBytes+counters.LocalBytes+task.local, t.RemoteBytes+counters.RemoteBytes+task.remote
+	t.Levels[task.level]++
 	for _, c := range counters.Operators {
-		total := &t.Operators[c.Node]
-		total.RecordsIn, total.RecordsOut, total.Progress = total.RecordsIn+c.RecordsIn, total.RecordsOut+c.RecordsOut, total.Progress+c.Progress
-		total.Busy, total.BackPressured = total.Busy+counters.Busy, total.BackPressured+counters.BackPressured
-		total.BySubtask = append(total.BySubtask, make([]int64, max(0, subtask+1-len(total.BySubtask)))...)
-		total.BySubtask[subtask] += c.RecordsIn
-		if total.Named == nil && len(c.Named) > 0 {
-			total.Named = map[string]int64{}
-		}
-		for name, count := range c.Named {
-			total.Named[name] += count
-		}
+		total := t.operator(c.Node)
+		total.add(Operator{RecordsIn: c.RecordsIn, RecordsOut: c.RecordsOut, Progress: c.Progress, Busy: counters.Busy, BackPressured: counters.BackPressured, Named: c.Named})
+		*grown(&total.BySubtask, task.id.Subtask) += c.RecordsIn
 	}
 }
 
-func (t totals) clone() totals {
-	t.Operators, t.Accumulated = slices.Clone(t.Operators), slices.Clip(t.Accumulated)
-	for i := range t.Operators {
-		o := &t.Operators[i]
-		o.Named, o.BySubtask = maps.Clone(o.Named), slices.Clone(o.BySubtask)
+func (t *totals) add(other *totals) {
+	t.Spilled, t.Accumulated = t.Spilled+other.Spilled, append(t.Accumulated, other.Accumulated...)
+	t.LocalBytes, t.RemoteBytes = t.LocalBytes+other.LocalBytes, t.RemoteBytes+other.RemoteBytes
+	for level, tasks := range other.Levels {
+		t.Levels[level] += tasks
 	}
-	return t
+	for node, operator := range other.Operators {
+		t.operator(node).add(operator)
+	}
 }
 
-func (j *job) status() Status {
-	s := Status{History: j.history, Stopped: j.stopped, Watermark: eventtime.End, totals: totals{Operators: make([]Operator, len(j.plan.Nodes))}}
+func (t *totals) operator(node int) *Operator { return grown(&t.Operators, node) }
+
+func (o *Operator) add(other Operator) {
+	o.RecordsIn, o.RecordsOut, o.Progress = o.RecordsIn+other.RecordsIn, o.RecordsOut+other.RecordsOut, o.Progress+other.Progress
+	o.Busy, o.BackPressured = o.Busy+other.Busy, o.BackPressured+other.BackPressured
+	for subtask, records := range other.BySubtask {
+		*grown(&o.BySubtask, subtask) += records
+	}
+	if o.Named == nil && len(other.Named) > 0 {
+		o.Named = map[string]int64{}
+	}
+	for name, count := range other.Named {
+		o.Named[name] += count
+	}
+}
+
+// grown returns an element of a slice, which it lengthens if need be.
+func grown[T any](s *[]T, index int) *T {
+	*s = append(*s, make([]T, max(0, index+1-len(*s)))...)
+	return &(*s)[index]
+}
+
+func (j *job) status(withTasks bool) Status {
+	s := Status{History: j.history, Slots: j.held, Stopped: j.stopped, Watermark: eventtime.End, totals: totals{Operators: make([]Operator, len(j.plan.Nodes))}}
+	s.Restarting = j.run != nil && j.phase != running && !j.final
 	switch j.phase {
 	case starting:
 		s.Waiting = "listing the input"
 	case backingOff:
 		s.Waiting = fmt.Sprintf("restarting after a failure: %v", j.firstCause)
 	case running:
-		s.Waiting = j.run.waiting
+		s.Waiting = j.waiting()
 	}
+	s.Aside = slices.DeleteFunc(slices.Sorted(maps.Keys(j.aside)), func(name string) bool { return !j.aside[name] })
 	if j.run == nil {
 		return s
 	}
-	s.totals = j.run.totals.clone()
-	for id, t := range j.run.tasks {
-		s.add(id.Subtask, t.counters)
+	s.Spilled = j.run.wasted
+	for _, stage := range j.run.stages {
+		if s.addStage(stage); withTasks {
+			s.listTasks(stage)
+		}
+	}
+	for _, t := range j.run.tasks {
 		if now := t.counters.Time; now != nil && now.Active && (now.Watermark < s.Watermark || now.Watermark == s.Watermark && now.Holder < s.Holder) {
 			s.Watermark, s.Holder = now.Watermark, now.Holder
 		}
 	}
+	for id, l := range slices.Backward(j.run.loops) {
+		if s.add(&l.totals); l.stagesLeft > 0 || s.Rounds == 0 {
+			s.Round, s.Rounds = l.round+1, j.plan.Loops[id].Rounds
+		}
+	}
 	for _, source := range j.run.sources {
-		s.Done, s.Total = s.Done+s.Operators[source.node].Progress, s.Total+source.size
+		s.Done, s.Total = s.Done+s.Operators[source.number].Progress, s.Total+source.size
 	}
 	if j.plan.Unbounded() {
 		s.Total = 0
 	}
-	for id, l := range j.run.loops {
-		if s.Round, s.Rounds = l.round+1, j.plan.Loops[id].Rounds; l.stagesLeft > 0 {
-			break
+	slices.SortFunc(s.Tasks, func(a, b Task) int { return compareTasks(a.ID, b.ID) })
+	return s
+}
+
+func (s *Status) listTasks(stage *stageRound) {
+	for _, region := range stage.regions {
+		attempts := region.copies
+		if len(attempts) == 0 && region.latest != nil {
+			attempts = []*attempt{region.latest}
+		}
+		for _, a := range attempts {
+			for _, t := range a.tasks {
+				shown := Task{
+					ID: t.id, TaskManager: t.worker.node.Name, Host: t.worker.node.Host, Level: t.level, Speculative: a.speculative,
+					LocalBytes: t.counters.LocalBytes + t.local, RemoteBytes: t.counters.RemoteBytes + t.remote,
+				}
+				if shown.Ended = t.outcome != nil; shown.Ended {
+					shown.Err, shown.Cancelled = t.outcome.Err, t.outcome.Err != nil && t.late
+				}
+				s.Tasks = append(s.Tasks, shown)
+			}
 		}
 	}
-	return s
+}
+
+func compareTasks(a, b control.TaskID) int {
+	return cmp.Or(a.Chain-b.Chain, a.Subtask-b.Subtask, a.Round-b.Round, a.Attempt-b.Attempt)
 }

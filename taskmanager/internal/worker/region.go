@@ -13,12 +13,16 @@ import (
 type region struct {
 	*Worker
 	members map[slice]*task.Task
-	pipes   map[channel]*exchange.Pipe
+	pipes   map[exchange.Channel]*exchange.Pipe
+	// slots has the worker in each slot, if the region is the streaming one.
+	slots []control.Peer
 }
 
 type slice struct{ chain, subtask int }
 
-type channel struct{ edge, producer, consumer int }
+func channel(edge, producer, consumer int) exchange.Channel {
+	return exchange.Channel{Edge: int32(edge), Producer: int32(producer), Consumer: int32(consumer)}
+}
 
 func (r *region) layPipes() {
 	plan := r.job.Plan
@@ -29,7 +33,9 @@ func (r *region) layPipes() {
 		from, to := plan.Nodes[edge.From], plan.Nodes[edge.To]
 		for at, producer := range r.members {
 			for i, end := edge.Peers(at.subtask, to.Parallelism); at.chain == from.Chain && i < end; i++ {
-				r.pipes[channel{id, at.subtask, i}] = exchange.NewPipe(producer, r.members[slice{to.Chain, i}])
+				if consumer := r.members[slice{to.Chain, i}]; consumer != nil {
+					r.pipes[channel(id, at.subtask, i)] = exchange.NewPipe(producer, consumer)
+				}
 			}
 		}
 	}
@@ -37,7 +43,7 @@ func (r *region) layPipes() {
 
 // assemble opens a task's operators, last first, and returns what feeds them.
 func (r *region) assemble(t *task.Task) (task.Head, error) {
-	plan, contexts := t.Plan, map[int]*task.Context{}
+	plan, contexts, reader := t.Plan, map[int]*task.Context{}, r.network.NewReader(t)
 	var head task.Head
 	for _, node := range slices.Backward(t.Chain().Nodes) {
 		c := t.Add(node)
@@ -50,7 +56,9 @@ func (r *region) assemble(t *task.Task) (task.Head, error) {
 				c.Send(edge.Output, r.config.Program.Edges[id].Writer(c, settings, r.outlets(t, id)), settings.ReadOnly)
 			}
 		}
-		r.addSides(c)
+		if err := r.addSides(c, reader); err != nil {
+			return nil, err
+		}
 		instance, err := c.Open(r.config.Program.Nodes[node].Open)
 		if err != nil {
 			return nil, err
@@ -58,7 +66,7 @@ func (r *region) assemble(t *task.Task) (task.Head, error) {
 		head = instance.Head
 	}
 	if head == nil {
-		head = r.gate(contexts[t.Chain().Nodes[0]])
+		return r.gate(contexts[t.Chain().Nodes[0]], reader)
 	}
 	return head, nil
 }
@@ -79,30 +87,37 @@ func (r *region) outlets(t *task.Task, id int) []exchange.Outlet {
 		if edge.OneChannel() {
 			first, end = 0, 1
 		}
-		return r.results.Create(control.ResultID{Edge: id, Round: me.Round}, me.Subtask, end-first, edge.Timed)
+		return r.results.Create(control.ResultID{Edge: id, Round: me.Round}, me.Subtask, end-first, edge.Timed, func(bytes int64) { t.NoteStored(id, bytes) })
 	}
 	var outlets []exchange.Outlet
 	for consumer := first; consumer < end; consumer++ {
-		outlets = append(outlets, r.pipes[channel{id, me.Subtask, consumer}])
+		if c := channel(id, me.Subtask, consumer); r.pipes[c] != nil {
+			outlets = append(outlets, r.pipes[c])
+		} else {
+			outlets = append(outlets, r.network.Outlet(t, c, r.settings(id)))
+		}
 	}
 	return outlets
 }
 
-func (r *region) inlets(t *task.Task, id int) []exchange.Inlet {
+func (r *region) inlets(t *task.Task, id int, reader *exchange.Reader) (inlets []exchange.Inlet, err error) {
 	edge, me := t.Plan.Edges[id], t.Spec.ID.Subtask
-	result, stored := t.Spec.Results[id]
-	var inlets []exchange.Inlet
-	for producer, end := edge.Peers(me, t.Plan.Nodes[edge.From].Parallelism); producer < end; producer++ {
-		if edge.Transport == graph.Pipelined {
-			inlets = append(inlets, r.pipes[channel{id, producer, me}])
-		} else if stored {
-			inlets = append(inlets, r.results.Open(result, producer, edge.ChannelOf(me), edge.Timed && t.Plan.Nodes[edge.To].Is(graph.ClosesEarly)))
+	from := &t.Plan.Nodes[edge.From]
+	first, end := edge.Peers(me, from.Parallelism)
+	if result, stored := t.Spec.Inputs[id]; stored {
+		return reader.Open(result, first, end, edge.ChannelOf(me), edge.Timed && t.Plan.Nodes[edge.To].Is(graph.ClosesEarly))
+	}
+	for producer := first; producer < end && edge.Transport == graph.Pipelined; producer++ {
+		if c := channel(id, producer, me); r.pipes[c] != nil {
+			inlets = append(inlets, r.pipes[c])
+		} else {
+			inlets = append(inlets, r.network.Inlet(t, c, r.slots[t.Plan.Chains[from.Chain].FirstSlot+producer]))
 		}
 	}
-	return inlets
+	return inlets, nil
 }
 
-func (r *region) addSides(c *task.Context) {
+func (r *region) addSides(c *task.Context, reader *exchange.Reader) error {
 	plan, inputs := r.job.Plan, map[int]*exchange.Input{}
 	for _, id := range plan.Inputs(c.ID) {
 		edge := &plan.Edges[id]
@@ -110,23 +125,32 @@ func (r *region) addSides(c *task.Context) {
 			continue
 		}
 		if inputs[edge.Input] == nil {
-			inputs[edge.Input] = r.results.NewInput(c)
+			inputs[edge.Input] = reader.NewInput(c)
 			c.Sides[edge.Input] = r.config.Program.Edges[id].Side(r.settings(id), inputs[edge.Input])
 		}
-		inputs[edge.Input].Add(edge, c.Task.Spec.Results[id])
+		if err := inputs[edge.Input].Add(edge, c.Task.Spec.Inputs[id]); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
-func (r *region) gate(head *task.Context) *exchange.Gate {
+func (r *region) gate(head *task.Context, reader *exchange.Reader) (task.Head, error) {
 	t := head.Task
 	gate := exchange.NewGate(t.Signal)
 	for _, id := range t.Plan.Inputs(head.ID) {
-		if edge := t.Plan.Edges[id]; !edge.Pulled() {
-			receive := r.config.Program.Edges[id].Receiver(head, r.settings(id), edge.Input)
-			for _, inlet := range r.inlets(t, id) {
-				gate.Add(inlet, receive, edge.Timed)
-			}
+		edge := t.Plan.Edges[id]
+		if edge.Pulled() {
+			continue
+		}
+		inlets, err := r.inlets(t, id, reader)
+		if err != nil {
+			return nil, err
+		}
+		receive := r.config.Program.Edges[id].Receiver(head, r.settings(id), edge.Input)
+		for _, inlet := range inlets {
+			gate.Add(inlet, receive, edge.Timed)
 		}
 	}
-	return gate
+	return gate, nil
 }

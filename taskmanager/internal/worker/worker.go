@@ -39,6 +39,10 @@ type Config struct {
 	// ProgressEvery is how often running tasks report their counters, or 0 for never.
 	ProgressEvery time.Duration
 	Logger        *slog.Logger
+	// Peers is how the worker meets the job's others, if it has any.
+	Peers exchange.Peers
+	// Resize, if set, makes Memory that of one slot, and is told the process's as that changes.
+	Resize func(bytes int64)
 }
 
 // Worker obeys the commands for one job. They come from one goroutine.
@@ -46,7 +50,9 @@ type Worker struct {
 	ctx     context.Context
 	config  Config
 	job     *task.Job
+	id      control.WorkerID
 	results *exchange.Store
+	network *exchange.Network
 	report  func(control.Report)
 
 	mu      sync.Mutex // guards tasks, and orders a task's counters before its end
@@ -56,25 +62,26 @@ type Worker struct {
 }
 
 // New returns a Worker with no tasks.
-func New(ctx context.Context, config Config, report func(control.Report)) *Worker {
+func New(ctx context.Context, id control.WorkerID, config Config, report func(control.Report)) *Worker {
 	plan := config.Program.Plan
 	job := &task.Job{
 		Plan: plan, BatchSize: config.BatchSize, Memory: config.Memory, Logger: config.Logger, Pacers: map[int]*rate.Limiter{},
 		State: &state.Backend{Memory: config.Memory, Folder: config.CheckpointFolder, Badger: config.Badger, SpillFolder: config.SpillFolder},
-		Disk:  spill.NewDisk(config.SpillFolder), Slots: config.Slots,
+		Disk:  spill.NewDisk(config.SpillFolder), Slots: config.Slots, Spread: config.Peers != nil,
 	}
-	for id, node := range plan.Nodes {
+	for number, node := range plan.Nodes {
 		if node.Is(graph.Source) && config.MaxRate > 0 {
-			job.Pacers[id] = source.NewPacer(config.MaxRate)
+			job.Pacers[number] = source.NewPacer(config.MaxRate)
 		}
 		if node.ID != "" && !node.Is(graph.Source|graph.Sink) {
-			job.State.Stores += node.Parallelism
+			job.State.Stores += min(node.Parallelism, config.Slots)
 		}
 	}
 	w := &Worker{
-		ctx: ctx, config: config, job: job, results: exchange.NewStore(job), report: report,
+		ctx: ctx, id: id, config: config, job: job, results: exchange.NewStore(job), report: report,
 		tasks: map[control.TaskID]*task.Task{}, closed: make(chan struct{}),
 	}
+	w.network = exchange.NewNetwork(id, w.results, config.Peers)
 	config.Memory.OnShortage(w.reclaim)
 	if config.ProgressEvery > 0 {
 		w.running.Go(w.reportProgress)
@@ -97,7 +104,8 @@ func (w *Worker) Obey(action control.Action) {
 	defer w.mu.Unlock()
 	switch action := action.(type) {
 	case control.Deploy:
-		w.deploy(action.Tasks)
+		w.resize(action.Share)
+		w.deploy(action)
 	case control.AssignSplit:
 		if t := w.tasks[action.Task]; t != nil {
 			t.AssignSplit(action.Split)
@@ -106,7 +114,7 @@ func (w *Worker) Obey(action control.Action) {
 		if t := w.tasks[action.Task]; t != nil {
 			t.Command(action)
 		}
-	case control.InjectBarrier, control.ShareTime:
+	case control.InjectBarrier, control.EndInput, control.ShareTime:
 		for _, t := range w.tasks {
 			if head := &t.Plan.Nodes[t.Chain().Nodes[0]]; head.Is(graph.Source) && head.Streaming {
 				t.Command(action)
@@ -129,9 +137,25 @@ func (w *Worker) Obey(action control.Action) {
 	}
 }
 
-func (w *Worker) deploy(specs []control.Task) {
-	r := &region{Worker: w, members: map[slice]*task.Task{}, pipes: map[channel]*exchange.Pipe{}}
-	for _, spec := range specs {
+func (w *Worker) resize(slots int) {
+	if w.config.Resize == nil {
+		return
+	}
+	budget := w.config.Memory
+	before := budget.Process()
+	if budget.Scale(slots); budget.Process() == before {
+		return
+	}
+	w.config.Resize(budget.Process())
+	if excess := budget.Used() - budget.Limit(); excess > 0 {
+		w.running.Go(func() { _ = w.reclaim(excess) }) // the next reservation meets the same failure
+	}
+}
+
+func (w *Worker) deploy(deploy control.Deploy) {
+	r := &region{Worker: w, members: map[slice]*task.Task{}, pipes: map[exchange.Channel]*exchange.Pipe{}, slots: deploy.Slots}
+	for _, spec := range deploy.Tasks {
+		spec.Restores = deploy.Restores
 		t := task.New(w.ctx, w.job, spec, func(news control.News) { w.pass(spec.ID, news) })
 		w.tasks[spec.ID], r.members[slice{spec.ID.Chain, spec.ID.Subtask}] = t, t
 	}
@@ -147,7 +171,7 @@ func (w *Worker) pass(id control.TaskID, news control.News) {
 		defer w.mu.Unlock()
 		delete(w.tasks, id)
 	}
-	w.report(control.Report{Task: id, News: news})
+	w.report(control.Report{Worker: w.id, Task: id, News: news})
 }
 
 func (w *Worker) reportProgress() {
@@ -161,7 +185,7 @@ func (w *Worker) reportProgress() {
 		}
 		w.mu.Lock()
 		for id, t := range w.tasks {
-			w.report(control.Report{Task: id, News: t.Counters()})
+			w.report(control.Report{Worker: w.id, Task: id, News: t.Counters()})
 		}
 		w.mu.Unlock()
 	}
@@ -172,6 +196,7 @@ func (w *Worker) Close() {
 	w.Obey(control.CancelTasks{})
 	close(w.closed)
 	w.running.Wait()
+	w.network.Close()
 	w.job.Kept.Release(func(int) bool { return true })
 	w.results.ReleaseAll(func(control.ResultID) bool { return true })
 	if err := errors.Join(w.job.State.Close(), w.job.Disk.Close()); err != nil {

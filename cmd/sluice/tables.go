@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/client"
+	"github.com/sluice-engine/sluice/internal/console"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/watch"
+)
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// printTable prints a header, whose columns are apart by tabs, and a row for each item.
+func printTable[T any](header string, items []T, cells func(T) []any) error {
+	table, flat := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0), strings.NewReplacer("\t", " ", "\n", " ")
+	fmt.Fprintln(table, header)
+	for _, item := range items {
+		var row []string
+		for _, cell := range cells(item) {
+			row = append(row, flat.Replace(console.Harmless(fmt.Sprint(cell))))
+		}
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	return table.Flush()
+}
+
+func showCluster(ctx context.Context, cluster *client.Client, asJSON bool) error {
+	overview, err := cluster.Overview(ctx)
+	if err != nil {
+		return err
+	}
+	members, err := cluster.TaskManagers(ctx)
+	if err != nil {
+		return err
+	} else if asJSON {
+		return printJSON(struct {
+			api.Overview
+			Members []api.TaskManager `json:"members"`
+		}{overview, members})
+	}
+	fmt.Printf("JobManager at %s, process %d: %s, %d of %s free, %s running\n\n", overview.Address, overview.PID, english.Plural(len(members), "TaskManager", ""),
+		overview.SlotsAvailable, english.Plural(overview.SlotsTotal, "slot", ""), english.Plural(overview.JobsRunning, "job", ""))
+	return printTable("TASKMANAGER\tHOST\tRACK\tSLOTS\tFREE\tMEMORY\tPLATFORM\tDATA\tPROCESS", members, func(m api.TaskManager) []any {
+		return []any{m.ID, m.Host, m.Rack, m.Slots, m.FreeSlots, memory.Size(m.Memory), m.Platform, m.Address, m.PID}
+	})
+}
+
+func printJobs(jobs []api.Summary) error {
+	return printTable("ID\tNAME\tSTATUS\tPARALLELISM\tSUBMITTED\tDURATION", jobs, func(job api.Summary) []any {
+		return []any{job.ID, job.Name, job.Status, job.Parallelism, job.Submitted.Format(time.RFC3339), durationOf(job)}
+	})
+}
+
+func durationOf(job api.Summary) time.Duration {
+	if job.Ended.IsZero() {
+		return max(0, time.Since(job.Submitted).Round(time.Second))
+	}
+	return job.Ended.Sub(job.Submitted).Round(time.Millisecond)
+}
+
+func printJob(job api.Job) error {
+	lines := []string{fmt.Sprintf("%s %s: %s, %v, parallelism %d, holds %s", job.ID, job.Name, job.Status, durationOf(job.Summary), job.Parallelism, english.Plural(job.Slots, "slot", ""))}
+	add := func(label, text string) {
+		if text != "" {
+			lines = append(lines, label+": "+text)
+		}
+	}
+	add("error", strings.ReplaceAll(job.Error, "\n", "\n  "))
+	if job.Waiting != "" {
+		add("waiting", job.Waiting)
+	} else {
+		add("event time", watch.HoldUp(job.Progress))
+	}
+	if job.Share >= 0 && !job.Status.Ended() {
+		add("input read", fmt.Sprintf("%.0f%%", 100*job.Share))
+	}
+	lines = append(lines, watch.Figures(job)...)
+	add("savepoint", job.Savepoint)
+	add("set aside", strings.Join(job.SetAside, ", "))
+	var levels []string
+	for level := range control.Levels {
+		if tasks := job.Locality[level.String()]; tasks > 0 {
+			levels = append(levels, fmt.Sprintf("%d %v", tasks, level))
+		}
+	}
+	add("locality", strings.Join(levels, ", "))
+	add("data read", fmt.Sprintf("%s local, %s remote", memory.Size(job.LocalBytes), memory.Size(job.RemoteBytes)))
+	if fmt.Println(console.Harmless(strings.Join(lines, "\n  "))); len(job.Tasks) == 0 {
+		return nil
+	}
+	fmt.Println()
+	if err := printTable("OPERATOR\tRECORDS IN\tRECORDS OUT", job.Operators, func(o api.Operator) []any {
+		return []any{o.Name, humanize.Comma(o.RecordsIn), humanize.Comma(o.RecordsOut)}
+	}); err != nil {
+		return err
+	}
+	fmt.Println()
+	return printTable("SUBTASK\tATTEMPT\tSTATUS\tTASKMANAGER\tLOCALITY\tLOCAL\tREMOTE\tCHAIN", job.Tasks, func(t api.Task) []any {
+		attempt := fmt.Sprint(t.Attempt)
+		if t.Speculative {
+			attempt += " (copy)"
+		}
+		return []any{t.Subtask, attempt, t.Status, t.TaskManager, t.Locality, memory.Size(t.LocalBytes), memory.Size(t.RemoteBytes), t.Name}
+	})
+}
+
+func printLogLine(line api.LogLine, asJSON bool) error {
+	if asJSON {
+		return json.NewEncoder(os.Stdout).Encode(line)
+	}
+	_, err := fmt.Println(console.Harmless(fmt.Sprintf("%s %s: %s", line.Time.Format("2006-01-02T15:04:05.000Z"), line.From, client.Spell(line))))
+	return err
+}

@@ -1,3 +1,0 @@
-package dataflow
-
-var ObeySignals = obeySignals

@@ -1,0 +1,219 @@
+// Package client calls a JobManager's REST API.
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/blobs"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/secure"
+)
+
+// askTimeout bounds a question that the JobManager answers at once.
+const askTimeout = 15 * time.Second
+
+// Client is for any goroutine.
+type Client struct {
+	endpoint secure.Endpoint
+	http     *http.Client
+}
+
+// Refusal is an answer that says no.
+type Refusal struct {
+	Status int
+	Reason string
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+
+// ErrUnreachable is the cause of any error that comes with no answer.
+var ErrUnreachable = errors.New("no JobManager answers")
+
+// New returns a Client that has not connected.
+func New(to secure.Endpoint) *Client {
+	// The Endpoint puts TLS where it is needed, and no proxy gets to see the token.
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return to.Dial(ctx) }
+	return &Client{to, &http.Client{Transport: &http.Transport{DialContext: dial, MaxIdleConnsPerHost: 4, DisableCompression: true}}}
+}
+
+// Connect is New for a command: with the default address if it has none, and the user's token.
+func Connect(address, tokenFile string) (*Client, error) {
+	to, err := secure.NewEndpoint(cmp.Or(address, secure.DefaultAddress), "")
+	if err != nil {
+		return nil, control.Misuse{Err: err}
+	}
+	to.Token, err = secure.FindToken(tokenFile)
+	return New(to), err
+}
+
+// Close drops the connections that are idle.
+func (c *Client) Close() { c.http.CloseIdleConnections() }
+
+// Open makes a request, and returns the body of an answer that says yes. Length is that of body, or -1.
+func (c *Client) Open(ctx context.Context, method, path string, body io.Reader, length int64) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.endpoint.Address+api.Prefix+path, body)
+	if err != nil {
+		return nil, err
+	}
+	request.ContentLength = length
+	request.Header.Set("Authorization", c.endpoint.Token.Bearer())
+	response, err := c.http.Do(request)
+	switch {
+	case errors.Is(err, secure.ErrWrongToken) || err == nil && response.StatusCode == http.StatusUnauthorized:
+		if err == nil {
+			_ = response.Body.Close()
+		}
+		return nil, fmt.Errorf("%w at %s: set %s or give --token-file", secure.ErrWrongToken, c.endpoint.Address, secure.TokenVariable)
+	case err != nil:
+		return nil, fmt.Errorf("%w at %s: %w", ErrUnreachable, c.endpoint.Address, cmp.Or(errors.Unwrap(err), err))
+	case response.StatusCode < http.StatusMultipleChoices:
+		return response.Body, nil
+	}
+	defer response.Body.Close()
+	var problem api.Problem
+	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || len(problem.Errors) == 0 {
+		problem.Errors = []string{fmt.Sprintf("%s answered %s", c.endpoint.Address, response.Status)}
+	}
+	return nil, &Refusal{response.StatusCode, strings.Join(problem.Errors, "; ")}
+}
+
+func exchange[Answer any](ctx context.Context, c *Client, method, path string, question any) (answer Answer, err error) {
+	var encoded []byte
+	if question != nil {
+		if encoded, err = json.Marshal(question); err != nil {
+			return answer, err
+		}
+	}
+	body, err := c.Open(ctx, method, path, bytes.NewReader(encoded), int64(len(encoded)))
+	if err != nil {
+		return answer, err
+	}
+	defer body.Close()
+	if encoded, err = io.ReadAll(body); err != nil {
+		return answer, fmt.Errorf("%w at %s: %w", ErrUnreachable, c.endpoint.Address, err)
+	}
+	if err := json.Unmarshal(encoded, &answer); err != nil {
+		return answer, fmt.Errorf("%s does not answer as a JobManager does: %w", c.endpoint.Address, err)
+	}
+	return answer, nil
+}
+
+func ask[Answer any](ctx context.Context, c *Client, path string) (Answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	return exchange[Answer](ctx, c, http.MethodGet, path, nil)
+}
+
+func jobPath(job string) string {
+	return "/jobs/" + strings.ReplaceAll(url.PathEscape(job), ".", "%2E")
+}
+
+// Overview describes the cluster.
+func (c *Client) Overview(ctx context.Context) (api.Overview, error) {
+	return ask[api.Overview](ctx, c, "/overview")
+}
+
+// TaskManagers lists those that are alive.
+func (c *Client) TaskManagers(ctx context.Context) ([]api.TaskManager, error) {
+	all, err := ask[api.TaskManagers](ctx, c, "/taskmanagers")
+	return all.TaskManagers, err
+}
+
+// Platforms lists those of the JobManager and the TaskManagers, once each.
+func (c *Client) Platforms(ctx context.Context) ([]string, error) {
+	cluster, err := c.Overview(ctx)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := c.TaskManagers(ctx)
+	platforms := []string{cluster.Platform}
+	for _, node := range nodes {
+		platforms = append(platforms, node.Platform)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(platforms))), err
+}
+
+// Jobs lists them, oldest first.
+func (c *Client) Jobs(ctx context.Context) ([]api.Summary, error) {
+	all, err := ask[api.Jobs](ctx, c, "/jobs")
+	return all.Jobs, err
+}
+
+// Job describes the job with an id, the start of one, or a name.
+func (c *Client) Job(ctx context.Context, job string) (api.Job, error) {
+	return ask[api.Job](ctx, c, jobPath(job))
+}
+
+// Await is Job without the tasks, once the job has ended or wants input, or some time has passed.
+func (c *Client) Await(ctx context.Context, job string, atMost time.Duration) (api.Job, error) {
+	return ask[api.Job](ctx, c, jobPath(job)+"?tasks=false&wait="+url.QueryEscape(atMost.String()))
+}
+
+// Submit returns once the job has been built, or has failed to be.
+func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Job, error) {
+	return exchange[api.Job](ctx, c, http.MethodPost, "/jobs", submission)
+}
+
+// Cancel returns once the job has ended.
+func (c *Client) Cancel(ctx context.Context, job string) (api.Job, error) {
+	return exchange[api.Job](ctx, c, http.MethodPatch, jobPath(job)+"?mode=cancel", nil)
+}
+
+// Savepoint returns once it is written.
+func (c *Client) Savepoint(ctx context.Context, job, folder string) (api.Savepoint, error) {
+	return exchange[api.Savepoint](ctx, c, http.MethodPost, jobPath(job)+"/savepoints", api.Stop{Folder: folder})
+}
+
+// Stop returns once the job has ended.
+func (c *Client) Stop(ctx context.Context, job string, how api.Stop) (api.Savepoint, error) {
+	return exchange[api.Savepoint](ctx, c, http.MethodPost, jobPath(job)+"/stop", how)
+}
+
+// Rescale returns once the job has been built again.
+func (c *Client) Rescale(ctx context.Context, job string, parallelism int) (api.Job, error) {
+	return exchange[api.Job](ctx, c, http.MethodPatch, fmt.Sprintf("%s/rescaling?parallelism=%d", jobPath(job), parallelism), nil)
+}
+
+// Upload sends a file of at most limit bytes, unless the JobManager has it, and returns its hash.
+func (c *Client) Upload(ctx context.Context, path string, limit int64) (string, error) {
+	if info, err := os.Stat(path); err != nil {
+		return "", err
+	} else if !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a plain file", path)
+	} else if info.Size() > limit {
+		return "", fmt.Errorf("%s has %s, and the cluster takes files of up to %s (the JobManager's --max-upload)", path, memory.Size(info.Size()), memory.Size(limit))
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	hash, err := blobs.Hash(file)
+	if err != nil {
+		return "", err
+	}
+	body, err := c.Open(ctx, http.MethodHead, "/files/"+hash, nil, 0)
+	if _, lacks := errors.AsType[*Refusal](err); lacks {
+		size, _ := file.Seek(0, io.SeekCurrent) // a wrong size fails the hash
+		body, err = c.Open(ctx, http.MethodPut, "/files/"+hash, io.NewSectionReader(file, 0, size), size)
+	}
+	if err != nil {
+		return "", err
+	}
+	return hash, body.Close()
+}

@@ -1,0 +1,136 @@
+package secure
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"time"
+)
+
+// minExposedToken is the shortest token for a port off loopback, where its public key can be seen and tried against guesses.
+const minExposedToken = 20
+
+// ErrWrongToken is the cause of any refusal of a token.
+var ErrWrongToken = errors.New("the token is not the cluster's")
+
+func (t Token) key() *ecdsa.PrivateKey {
+	// About one in 2³² of the candidates is out of range.
+	for try := 0; ; try++ {
+		if key, err := ecdsa.ParseRawPrivateKey(elliptic.P256(), t.Sign("key "+strconv.Itoa(try))); err == nil {
+			return key
+		}
+	}
+}
+
+// Server is the listening side of a cluster's connections.
+type Server struct{ config *tls.Config }
+
+// NewServer returns a Server whose certificate names some hosts, for clients that are not Sluice's.
+func (t Token) NewServer(hosts ...string) (*Server, error) {
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: "sluice"}, NotBefore: time.Now().AddDate(0, 0, -1), NotAfter: time.Now().AddDate(10, 0, 0),
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	for _, host := range hosts {
+		if ip := net.ParseIP(host); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else {
+			template.DNSNames = append(template.DNSNames, host)
+		}
+	}
+	key := t.key()
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
+	return &Server{&tls.Config{
+		MinVersion: tls.VersionTLS13, NextProtos: []string{"h2", "http/1.1"},
+		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}},
+	}}, err
+}
+
+// Certificate is the server's, as PEM.
+func (s *Server) Certificate() []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.config.Certificates[0].Certificate[0]})
+}
+
+// Secure puts TLS on an accepted connection, unless it came to a loopback address.
+func (s *Server) Secure(conn net.Conn) net.Conn {
+	if isLoopback(conn.LocalAddr()) {
+		return conn
+	}
+	return tls.Server(conn, s.config)
+}
+
+// Listener secures what another accepts.
+func (s *Server) Listener(plain net.Listener) net.Listener { return listener{plain, s} }
+
+type listener struct {
+	net.Listener
+	server *Server
+}
+
+func (l listener) Accept() (net.Conn, error) {
+	conn, err := l.Listener.Accept()
+	if err != nil {
+		return nil, err
+	}
+	return l.server.Secure(conn), nil
+}
+
+// Listen opens a port, and returns the address that others reach it at: advertised,
+// with the port filled in if it has none, or else the port's own.
+func (t Token) Listen(address, advertised string) (_ net.Listener, reachedAt string, err error) {
+	opened, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, "", err
+	}
+	own := opened.Addr().(*net.TCPAddr)
+	switch _, _, noPort := net.SplitHostPort(advertised); {
+	case !own.IP.IsLoopback() && len(t) < minExposedToken:
+		err = fmt.Errorf("a token needs at least %d characters to guard a port off loopback", minExposedToken)
+	case advertised == "" && own.IP.IsUnspecified():
+		err = fmt.Errorf("%s is every address of this machine: say with --advertise which one others use", address)
+	case advertised == "":
+		return opened, own.String(), nil
+	case noPort != nil:
+		return opened, net.JoinHostPort(advertised, strconv.Itoa(own.Port)), nil
+	default:
+		return opened, advertised, nil
+	}
+	return nil, "", errors.Join(err, opened.Close())
+}
+
+// Secure puts TLS on a dialled connection if that is forced, or it is to an address
+// off loopback. It trusts only a server that has the token.
+func (t Token) Secure(ctx context.Context, conn net.Conn, forced bool, protocols ...string) (net.Conn, error) {
+	if !forced && isLoopback(conn.RemoteAddr()) {
+		return conn, nil
+	}
+	secured := tls.Client(conn, &tls.Config{
+		MinVersion: tls.VersionTLS13, NextProtos: protocols,
+		InsecureSkipVerify: true, // the key is checked instead of a chain and a name
+		VerifyConnection: func(state tls.ConnectionState) error {
+			if !t.key().PublicKey.Equal(state.PeerCertificates[0].PublicKey) {
+				return ErrWrongToken
+			}
+			return nil
+		},
+	})
+	if err := secured.HandshakeContext(ctx); err != nil {
+		_ = conn.Close()
+		return nil, err
+	}
+	return secured, nil
+}
+
+func isLoopback(address net.Addr) bool {
+	tcp, ok := address.(*net.TCPAddr)
+	return ok && tcp.IP.IsLoopback()
+}

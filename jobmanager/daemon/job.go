@@ -1,0 +1,238 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/jobprocess"
+	"github.com/sluice-engine/sluice/internal/keys"
+	"github.com/sluice-engine/sluice/internal/settings"
+	"github.com/sluice-engine/sluice/jobmanager"
+)
+
+// rejoinTime is how long TaskManagers get to find a restarted JobManager, before it resumes its jobs.
+const rejoinTime = time.Second
+
+var errCancelled = errors.New("it was cancelled")
+
+// job is a job from its submission on. It is launched again, with the same id, for each change of parallelism.
+type job struct {
+	server *server
+	home   string
+	// logger writes to the job's log.
+	logger *slog.Logger
+	relay
+	// ctx is cancelled, by abort, to end the job.
+	ctx   context.Context
+	abort context.CancelCauseFunc
+	// ended is closed once the record is final.
+	ended chan struct{}
+	// asking lets one savepoint, stop or rescale happen at a time, and saving one update.
+	asking, saving sync.Mutex
+
+	mu sync.Mutex
+	record
+	// current is the latest launch that has been submitted, until the job ends.
+	current *launch
+	// changed is closed, and replaced, when current does or input is wanted.
+	changed chan struct{}
+	// rescaleTo is the parallelism to go on with once the job has stopped.
+	rescaleTo int
+}
+
+func (s *server) newJob(r record, home string) (*job, error) {
+	j := &job{server: s, home: home, record: r, ended: make(chan struct{}), changed: make(chan struct{})}
+	j.logger = api.NewLogger(func(line api.LogLine) { j.log(api.FromJobManager, line) })
+	j.ctx, j.abort = context.WithCancelCause(context.Background())
+	if r.Job.Status.Ended() {
+		close(j.ended)
+	}
+	return j, j.openRelay()
+}
+
+func (j *job) hasEnded() bool {
+	select {
+	case <-j.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+func (j *job) announce() {
+	close(j.changed)
+	j.changed = make(chan struct{})
+}
+
+// platforms are those that the job has binaries for, or nil for a built-in one.
+func (j *job) platforms() []string { return slices.Sorted(maps.Keys(j.Program.Binaries)) }
+
+func (s *server) start(j *job, resumed bool) {
+	s.running.Go(func() {
+		// A JobManager that is stopping leaves the record as it is, for the next.
+		if progress, err := j.run(resumed); s.closing.Err() == nil {
+			j.finish(progress, err)
+			s.forgetOldJobs()
+		}
+	})
+}
+
+func (j *job) run(resumed bool) (progress api.Progress, err error) {
+	rules, err := settings.Parse(j.Program.Settings)
+	if err != nil {
+		return progress, err
+	}
+	if resumed {
+		j.logger.Warn("the JobManager has been started again, and resumes the job")
+		if j.ReadsInput {
+			return progress, errors.New("its JobManager was restarted, and standard input cannot be read a second time")
+		}
+		j.pause(rejoinTime)
+	}
+	parallelism, ranBefore := j.Job.Parallelism, resumed && j.Job.Status != api.Created
+	if parallelism == 0 {
+		if parallelism, err = j.chooseParallelism(rules.SlotTimeout); err != nil {
+			return progress, err
+		}
+	}
+	// before is the launch that was given up for one of less parallelism.
+	var before *launch
+	for shrinks := j.Elastic; ; ranBefore = false {
+		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, ranBefore: ranBefore}
+		earlier := progress
+		progress, err = l.run()
+		progress.Checkpoints, progress.Restarts = progress.Checkpoints+earlier.Checkpoints, progress.Restarts+earlier.Restarts
+		j.mu.Lock()
+		rescaleTo := j.rescaleTo
+		j.rescaleTo, j.Job.Checkpoints, j.Job.Restarts = 0, progress.Checkpoints, progress.Restarts
+		j.mu.Unlock()
+		switch few, tooFew := errors.AsType[*jobmanager.TooFewSlots](err); {
+		case j.ctx.Err() != nil || j.server.closing.Err() != nil:
+			return progress, err
+		case err == nil && rescaleTo > 0 && progress.Stopped:
+			parallelism, shrinks = rescaleTo, false
+		case !tooFew || !l.shrinks || few.Has == 0:
+			return progress, err
+		case before != nil && before.plan.Slots <= few.Needs:
+			parallelism, shrinks = before.parallelism, false // its operators have a parallelism of their own
+		default:
+			before, parallelism = l, max(1, parallelism*few.Has/few.Needs)
+			j.logger.Warn(fmt.Sprintf("the job needs %d slots and has %d, so it goes on with a parallelism of %d", few.Needs, few.Has, parallelism))
+		}
+	}
+}
+
+// pause is false if the job or the JobManager is to end.
+func (j *job) pause(length time.Duration) bool {
+	select {
+	case <-time.After(length):
+		return true
+	case <-j.ctx.Done():
+	case <-j.server.closing.Done():
+	}
+	return false
+}
+
+// chooseParallelism is the cluster's free slots, or all if none is free.
+func (j *job) chooseParallelism(patience time.Duration) (int, error) {
+	for began := time.Now(); ; {
+		if free, all := j.server.slots(j.platforms()); free > 0 {
+			return min(free, keys.GroupCount), nil
+		} else if all > 0 {
+			return min(all, keys.GroupCount), nil
+		}
+		j.mu.Lock()
+		if j.Job.Waiting == "" {
+			j.Job.Waiting = "needs 1 slot, has 0"
+			j.announce()
+		}
+		j.mu.Unlock()
+		if time.Since(began) > patience {
+			return 0, errors.New("the job needs 1 slot, has 0: start a TaskManager")
+		} else if !j.pause(50 * time.Millisecond) {
+			return 0, context.Cause(j.ctx)
+		}
+	}
+}
+
+func (j *job) finish(progress api.Progress, cause error) {
+	state := api.Finished
+	if errors.Is(cause, errCancelled) {
+		state = api.Canceled
+	} else if cause != nil {
+		state = api.Failed
+	}
+	err := j.update(func(r *record) {
+		r.Job.Status, r.Job.Ended, r.Job.Progress, r.Job.WantsInput, j.current = state, time.Now().UTC(), progress, false, nil
+		r.Job.Duration, r.Job.Waiting, r.Job.HeldBy = api.Millis(r.Job.Ended.Sub(r.Job.Submitted)), "", ""
+		if cause != nil {
+			r.Job.Error, r.Job.Misuse = cause.Error(), control.IsMisuse(cause)
+		}
+	})
+	if cause != nil {
+		j.logger.Info("the job has ended", "status", state, "cause", cause)
+	} else {
+		j.logger.Info("the job has ended", "status", state)
+	}
+	if err != nil {
+		j.logger.Error("a restarted JobManager will take the job for unfinished", "cause", err)
+	}
+	j.abort(nil)
+	j.closeRelay()
+	close(j.ended)
+	for _, folder := range []string{jobprocess.SpoolFolder, jobprocess.EpochFolder} {
+		if err == nil {
+			_ = os.RemoveAll(filepath.Join(j.home, folder)) // or it goes with the job's folder
+		}
+	}
+}
+
+// describe says how the job is doing, or how it ended.
+func (j *job) describe(tasks bool) api.Job {
+	j.mu.Lock()
+	described, current := j.Job, j.current
+	j.mu.Unlock()
+	if current != nil {
+		status := current.status(tasks)
+		status.Checkpoints, status.Restarts = status.Checkpoints+current.earlier.Checkpoints, status.Restarts+current.earlier.Restarts
+		if described.Progress = status.Progress; status.Restarting {
+			described.Status = api.Restarting
+		}
+	}
+	if !described.Status.Ended() {
+		described.Duration = api.Millis(time.Since(described.Submitted))
+	}
+	if !tasks {
+		described.Tasks = nil
+	}
+	return described
+}
+
+// await waits until something holds of the job, which it asks under the lock, or until the job has ended.
+func (j *job) await(ctx context.Context, holds func() bool) error {
+	for {
+		j.mu.Lock()
+		held, changed := holds(), j.changed
+		j.mu.Unlock()
+		if held {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-j.ended:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}

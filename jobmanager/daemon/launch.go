@@ -1,0 +1,194 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+
+	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/jobprocess"
+	"github.com/sluice-engine/sluice/internal/protocol"
+	"github.com/sluice-engine/sluice/internal/settings"
+	"github.com/sluice-engine/sluice/jobmanager"
+)
+
+// launch is a job at one parallelism, in one life of the JobManager.
+type launch struct {
+	job         *job
+	parallelism int
+	shrinks     bool
+	// ranBefore is set if an earlier JobManager had started the job.
+	ranBefore bool
+	// earlier is how the launches before it ended.
+	earlier api.Progress
+
+	program     protocol.Program
+	plan        *graph.Plan
+	rules       settings.Settings
+	coordinator *coordinator
+	submitted   *jobmanager.Job
+}
+
+// coordinator is the process that lists a job's input and commits its output.
+type coordinator struct {
+	*jobprocess.Process
+	answers chan any
+	// gone is closed once cause is set.
+	gone  chan struct{}
+	cause error
+}
+
+func (l *launch) run() (progress api.Progress, err error) {
+	j, s := l.job, l.job.server
+	l.program = j.Program
+	l.program.Settings = maps.Clone(j.Program.Settings)
+	l.program.Settings["parallelism"] = strconv.Itoa(l.parallelism)
+	if l.rules, err = settings.Parse(l.program.Settings); err != nil {
+		return progress, err
+	}
+	l.rules.Logger = j.logger
+	if l.plan, err = l.startCoordinator(j.ctx); err != nil {
+		return progress, err
+	}
+	config := jobmanager.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks}
+	if l.ranBefore && !config.CanStartAgain() {
+		err = errors.New("its JobManager was restarted, and the job has nothing to go on from: it needs --checkpoint-dir and streaming mode, or sinks that commit")
+	} else {
+		err = j.update(func(r *record) {
+			r.Job.Status, r.Job.Parallelism, r.Job.Waiting, l.earlier = api.Running, l.parallelism, "", r.Job.Progress
+			r.Elastic = r.Elastic && (l.shrinks || l.parallelism == 1)
+		})
+	}
+	if err != nil {
+		l.coordinator.end()
+		return progress, err
+	}
+	s.mu.Lock()
+	s.lastLaunch++
+	config.ID, s.launches[s.lastLaunch] = s.lastLaunch, l
+	s.mu.Unlock()
+	j.logger.Info("the job is starting", "parallelism", l.parallelism)
+	l.submitted = s.manager.Submit(j.ctx, config)
+	defer context.AfterFunc(j.ctx, func() { l.submitted.Cancel(context.Cause(j.ctx)) })()
+	defer context.AfterFunc(s.closing, l.submitted.Abandon)()
+	j.mu.Lock()
+	j.current = l
+	j.announce()
+	j.mu.Unlock()
+
+	err = l.submitted.Wait()
+	l.coordinator.end()
+	s.mu.Lock()
+	delete(s.launches, config.ID)
+	s.mu.Unlock()
+	return l.status(true).Progress, err
+}
+
+func (l *launch) status(tasks bool) jobmanager.Status {
+	status := l.submitted.Status(tasks)
+	if l.rules.CheckpointDir == "" && l.rules.Restore == "" {
+		// The folder that stands in for a --checkpoint-dir is no concern of the user's.
+		status.AlreadyFinished, status.ResumedFrom, status.Checkpoints = false, "", 0
+	}
+	return status
+}
+
+func (l *launch) startCoordinator(ctx context.Context) (*graph.Plan, error) {
+	j, s := l.job, l.job.server
+	process, err := jobprocess.New("the job's coordinator")
+	if err != nil {
+		return nil, err
+	}
+	c := &coordinator{Process: process, answers: make(chan any, 1), gone: make(chan struct{})}
+	l.coordinator = c
+	go func() {
+		defer close(c.gone)
+		defer context.AfterFunc(s.closing, c.Kill)()
+		site := jobprocess.Site{Find: s.findUpload, Scratch: s.dir.Scratch}
+		c.cause = c.Run(site, l.program, protocol.Begin{Timeout: s.HeartbeatTimeout, Home: j.home}, func(message protocol.Message) {
+			switch message.Body.(type) {
+			case protocol.Planned, protocol.Return:
+				c.answers <- message.Body
+			default:
+				j.take(api.FromCoordinator, message.Body)
+			}
+		})
+	}()
+	stop := context.AfterFunc(ctx, c.Kill)
+	planned, err := answerOf[protocol.Planned](c)
+	if !stop() {
+		c.end()
+		return nil, context.Cause(j.ctx)
+	}
+	if err == nil && !planned.Plan.Streaming {
+		j.stdout.rewind() // a commit that was cut short prints it all again
+	}
+	return planned.Plan, err
+}
+
+func answerOf[Answer any](c *coordinator) (answer Answer, err error) {
+	var body any
+	select {
+	case body = <-c.answers:
+	case <-c.gone:
+		if len(c.answers) == 0 {
+			return answer, c.cause
+		}
+		body = <-c.answers
+	}
+	answer, expected := body.(Answer)
+	if !expected {
+		c.end()
+		return answer, control.Lostf("the job's coordinator sent a %T out of turn", body)
+	}
+	return answer, nil
+}
+
+func (c *coordinator) end() {
+	c.Kill()
+	<-c.gone
+}
+
+func (c *coordinator) isGone() bool {
+	select {
+	case <-c.gone:
+		return true
+	default:
+		return false
+	}
+}
+
+// call is a control.Caller. A coordinator that has died is replaced at the next Start.
+func (l *launch) call(ctx context.Context, call control.Call) control.Return {
+	if call.Method == control.CallStart && l.coordinator.isGone() {
+		plan, err := l.startCoordinator(ctx)
+		if err == nil {
+			if err = plan.Match(&l.plan.Graph); err != nil {
+				err = fmt.Errorf("the job's new coordinator has built another job than the first: %w", err)
+			}
+		}
+		if err != nil {
+			return control.Return{Err: err}
+		}
+	}
+	c := l.coordinator
+	c.Send(protocol.Message{Body: protocol.Call(call)})
+	defer context.AfterFunc(ctx, func() { c.Send(protocol.Message{Body: protocol.Interrupt{}}) })()
+	returned, err := answerOf[protocol.Return](c)
+	if err != nil {
+		return control.Return{Err: err}
+	}
+	return control.Return(returned)
+}
+
+func (s *server) findUpload(hash string) (string, error) {
+	path, found := s.uploads.Find(hash)
+	if !found {
+		return "", fmt.Errorf("no file with the SHA-256 %q has been uploaded", hash)
+	}
+	return path, nil
+}

@@ -1,0 +1,194 @@
+package daemon
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/settings"
+)
+
+const maxWait = time.Minute
+
+type jobRoute func(*job, http.ResponseWriter, *http.Request) (any, error)
+
+func (s *server) withJob(serve jobRoute) route {
+	return func(w http.ResponseWriter, r *http.Request) (any, error) {
+		j, err := s.findJob(r.PathValue("job"))
+		if err != nil {
+			return nil, err
+		}
+		return serve(j, w, r)
+	}
+}
+
+// parameter returns a query's, or a default if the query has none.
+func parameter[T any](r *http.Request, name string, otherwise T, parse func(string) (T, error)) (T, error) {
+	text := r.URL.Query().Get(name)
+	if text == "" {
+		return otherwise, nil
+	}
+	value, err := parse(text)
+	if err != nil {
+		return value, refuse(http.StatusBadRequest, fmt.Errorf("%s cannot be %q", name, text))
+	}
+	return value, nil
+}
+
+func (s *server) getJobs(http.ResponseWriter, *http.Request) (any, error) {
+	all := api.Jobs{Jobs: []api.Summary{}}
+	for _, j := range s.allJobs() {
+		all.Jobs = append(all.Jobs, j.describe(false).Summary)
+	}
+	return all, nil
+}
+
+func (s *server) postJob(w http.ResponseWriter, r *http.Request) (any, error) {
+	submission, err := readJSON[api.Submission](w, r)
+	if err != nil {
+		return nil, err
+	}
+	j, err := s.submit(submission)
+	if err == nil {
+		err = j.await(r.Context(), func() bool { return j.current != nil || j.Job.Waiting != "" })
+	}
+	if err != nil {
+		return nil, err
+	}
+	return j.describe(false), nil
+}
+
+func getJob(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
+	tasks, err := parameter(r, "tasks", true, strconv.ParseBool)
+	wait, other := parameter(r, "wait", 0, time.ParseDuration)
+	if err := errors.Join(err, other); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), min(wait, maxWait))
+	defer cancel()
+	_ = j.await(ctx, func() bool { return j.Job.WantsInput }) // the time is up
+	return j.describe(tasks), nil
+}
+
+func cancelJob(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
+	if mode := r.URL.Query().Get("mode"); mode != "" && mode != "cancel" {
+		return nil, refuse(http.StatusBadRequest, fmt.Errorf("mode can only be cancel, not %q", mode))
+	}
+	err := j.cancel(r.Context())
+	return j.describe(false), err
+}
+
+func getPlan(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
+	l, err := j.running(r.Context())
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		Plan *graph.Plan `json:"plan"`
+	}{l.plan}, nil
+}
+
+func postSavepoint(stop bool) jobRoute {
+	return func(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
+		how, err := readJSON[api.Stop](w, r)
+		if err != nil {
+			return nil, err
+		} else if how.Drain && !stop {
+			return nil, refuse(http.StatusBadRequest, errors.New("only a stop can drain"))
+		}
+		return j.savepoint(r.Context(), how, stop)
+	}
+}
+
+func rescaleJob(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
+	parallelism, err := parameter(r, "parallelism", 0, strconv.Atoi)
+	if err == nil {
+		if err = settings.CheckParallelism(parallelism); err != nil {
+			return nil, refuse(http.StatusBadRequest, err)
+		}
+		err = j.rescale(r.Context(), parallelism)
+	}
+	return j.describe(false), err
+}
+
+func postStdin(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
+	err := j.supplyInput(r.Body)
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
+	}
+	return nil, err
+}
+
+func getStdout(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
+	return nil, stream(j.stdout, "application/octet-stream", w, r, nil)
+}
+
+func getCollected(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
+	return nil, stream(j.collected, "application/x-ndjson", w, r, nil)
+}
+
+func getLogs(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
+	operator, subtask := r.URL.Query().Get("operator"), r.URL.Query().Get("subtask")
+	var wanted func([]byte) bool
+	if operator != "" || subtask != "" {
+		wanted = func(text []byte) bool {
+			var line api.LogLine
+			return json.Unmarshal(text, &line) == nil && (operator == "" || line.Operator == operator) && (subtask == "" || line.Subtask == subtask)
+		}
+	}
+	return nil, stream(j.lines, "application/x-ndjson", w, r, wanted)
+}
+
+// stream answers with a tape, or with the lines of it that are wanted. An offset counts the bytes of the answer.
+func stream(from *tape, kind string, w http.ResponseWriter, r *http.Request, wanted func(line []byte) bool) error {
+	follow, err := parameter(r, "follow", false, strconv.ParseBool)
+	offset, other := parameter(r, "offset", 0, func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 63) })
+	if err := errors.Join(err, other); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", kind)
+	response, start, skip := http.NewResponseController(w), int64(offset), int64(0)
+	if wanted != nil {
+		start, skip = 0, start
+	}
+	if err = response.Flush(); err == nil {
+		err = from.play(r.Context(), start, follow, func(stretch io.Reader) (err error) {
+			if wanted == nil {
+				_, err = io.Copy(w, stretch)
+			} else {
+				err = copyLines(w, stretch, wanted, &skip)
+			}
+			return errors.Join(err, response.Flush())
+		})
+	}
+	if err != nil {
+		panic(http.ErrAbortHandler) // so that the client does not take this for the end
+	}
+	return nil
+}
+
+func copyLines(to io.Writer, from io.Reader, wanted func([]byte) bool, skip *int64) error {
+	for lines := bufio.NewReader(from); ; {
+		line, err := lines.ReadBytes('\n')
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		} else if !wanted(line) {
+			continue
+		}
+		skipped := min(*skip, int64(len(line)))
+		*skip -= skipped
+		if _, err := to.Write(line[skipped:]); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,179 @@
+package scheduler
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/control"
+)
+
+// offers is a run's ready batch regions, by where they may start now: delay
+// scheduling. A region is let further from its data as its own wait goes on, which
+// no other region's start renews.
+//
+// Nothing here looks at every region or every TaskManager. A spot is examined
+// only after it has gained a region or a free slot.
+type offers struct {
+	count  int
+	queues map[spot]*queue
+	// promising lists, by level, the queues that may have both a region and a free slot.
+	promising [control.Levels][]*queue
+	// later has the regions that wait to be let further.
+	later ranking[opening]
+}
+
+type queue struct {
+	where spot
+	ranking[entry]
+	promising bool
+}
+
+// entry stands for a region for as long as that keeps the ticket.
+type entry struct {
+	*region
+	ticket int64
+}
+
+func (e entry) isStale() bool { return e.state != ready || e.region.ticket != e.ticket }
+
+// opening lets a region start at some spots from a time on.
+type opening struct {
+	entry
+	at    time.Time
+	spots []spot
+}
+
+func newOffers() offers {
+	return offers{queues: map[spot]*queue{}, later: ranking[opening]{less: func(a, b opening) bool { return a.at.Before(b.at) }}}
+}
+
+func (j *job) offer(r *region) {
+	r.state, r.readyAt, r.ticket = ready, j.now, j.nextSerial()
+	if r.stage.Streaming {
+		j.run.gang = r
+		return
+	}
+	j.run.offers.count++
+	j.list(r)
+}
+
+// list puts a ready region in the queues of the spots that it may start at.
+func (j *job) list(r *region) {
+	r.wishes = j.wishesOf(r)
+	only, bound := j.boundTo(r)
+	if bound {
+		j.enqueue(entry{r, r.ticket}, only)
+		return
+	}
+	j.open(opening{entry{r, r.ticket}, r.readyAt, j.reachable(r.wishes)})
+}
+
+// open carries out an opening as far as it is due.
+func (j *job) open(o opening) {
+	for len(o.spots) > 0 && j.due(o.at) {
+		level := o.spots[0].level
+		for ; len(o.spots) > 0 && o.spots[0].level == level; o.spots = o.spots[1:] {
+			j.enqueue(o.entry, o.spots[0])
+		}
+		o.at = o.at.Add(j.settings.Waits[level])
+	}
+	if len(o.spots) > 0 {
+		j.run.offers.later.add(o)
+	}
+}
+
+func (j *job) enqueue(e entry, where spot) {
+	o := &j.run.offers
+	q := o.queues[where]
+	if q == nil {
+		q = &queue{where: where, ranking: ranking[entry]{less: j.before}}
+		o.queues[where] = q
+	}
+	q.add(e)
+	o.promise(q)
+}
+
+func (s *Scheduler) before(a, b entry) bool {
+	return cmp.Or(s.policy.CompareRegions(a.Region, b.Region), cmp.Compare(a.ticket, b.ticket)) < 0
+}
+
+func (o *offers) promise(q *queue) {
+	if q != nil && !q.promising && q.Len() > 0 {
+		q.promising, o.promising[q.where.level] = true, append(o.promising[q.where.level], q)
+	}
+}
+
+// noteFree learns that a TaskManager has a slot free.
+func (o *offers) noteFree(n *node) {
+	for i := 0; i < len(n.spots) && o.count > 0; i++ {
+		o.promise(o.queues[n.spots[i]])
+	}
+}
+
+// widen lets regions further from their data whose wait is over.
+func (j *job) widen() {
+	for later := &j.run.offers.later; later.Len() > 0; {
+		next := later.first()
+		if !next.isStale() && !j.due(next.at) {
+			return
+		}
+		if later.remove(0); !next.isStale() {
+			j.open(next)
+		}
+	}
+}
+
+func (o *offers) wakeAt() time.Time {
+	if o.later.Len() == 0 {
+		return time.Time{}
+	}
+	return o.later.first().at
+}
+
+// match finds a ready region and a free slot that it may start in, the nearest pair first.
+func (j *job) match() (*region, *node) {
+	o := &j.run.offers
+	for level := range o.promising {
+		for ; len(o.promising[level]) > 0; o.promising[level] = o.promising[level][1:] {
+			q := o.promising[level][0]
+			for q.Len() > 0 && q.first().isStale() {
+				q.remove(0)
+			}
+			if q.Len() > 0 {
+				usable := j.usable
+				if _, bound := j.boundTo(q.first().region); bound {
+					usable = j.fits
+				}
+				if n := j.pool.best(q.where, usable); n != nil {
+					return q.first().region, n
+				}
+			}
+			q.promising = false
+		}
+	}
+	return nil, nil
+}
+
+// withdraw takes a ready region out of the offers.
+func (j *job) withdraw(r *region) {
+	o := &j.run.offers
+	if r.stage.Streaming {
+		j.run.gang = nil
+	} else if o.count--; o.count == 0 {
+		*o = newOffers()
+	}
+}
+
+// relist makes the queues anew, after the TaskManagers that the job can use have changed.
+func (j *job) relist() {
+	count := j.run.offers.count
+	j.run.offers = newOffers()
+	j.run.offers.count = count
+	for _, stage := range j.run.stages {
+		for _, r := range stage.regions {
+			if r.state == ready && !stage.Streaming {
+				j.list(r)
+			}
+		}
+	}
+}
