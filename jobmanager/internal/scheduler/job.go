@@ -162,19 +162,22 @@ func (j *job) prepare() {
 
 // advance does whatever else has become possible.
 func (j *job) advance() {
-	if j.phase == backingOff && j.due(j.restartAt) {
-		j.phase = starting
-		j.history.Restarts++
-		j.call(control.Call{Method: control.CallStart})
-	}
 	for _, step := range []func(*job){(*job).watchSlots, (*job).answerWaitingTasks, (*job).listGrowingSources, (*job).advanceCheckpoint} {
 		if j.phase == running {
 			step(j)
 		}
 	}
-	if j.phase != halting || j.calls > 0 || j.run != nil && len(j.run.tasks) > 0 {
-		return
+	if j.phase == halting && j.calls == 0 && (j.run == nil || len(j.run.tasks) == 0) {
+		j.halted()
 	}
+	if j.phase == backingOff && j.due(j.restartAt) {
+		j.phase = starting
+		j.history.Restarts++
+		j.call(control.Call{Method: control.CallStart})
+	}
+}
+
+func (j *job) halted() {
 	if j.run != nil {
 		j.sendToAll(control.ReleaseJob{})
 		j.run.workers, j.run.workerOn = nil, nil
@@ -200,7 +203,10 @@ func (j *job) wakeAt() (at time.Time) {
 	if j.phase != running {
 		return at
 	}
-	for _, other := range []time.Time{r.checkpoints.WakeAt(), r.slotDeadline, r.offers.wakeAt(), r.speculateAt, j.resurveyAt} {
+	if r.streaming != nil {
+		at = sooner(at, r.checkpoints.WakeAt())
+	}
+	for _, other := range []time.Time{r.slotDeadline, r.offers.wakeAt(), r.speculateAt, j.resurveyAt} {
 		at = sooner(at, other)
 	}
 	for _, source := range r.sources {

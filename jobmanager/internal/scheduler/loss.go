@@ -196,7 +196,6 @@ func (c *recovery) restartLoop(id int) {
 			r.unfinished -= stage.left
 			for _, region := range stage.regions {
 				c.block(region)
-				l.firstAttempt = max(l.firstAttempt, region.attempts)
 			}
 		}
 	}
@@ -214,7 +213,7 @@ func (c *recovery) restartLoop(id int) {
 	})
 	r.exitOf(id).from = nil
 	r.wasted += l.totals.Spilled
-	*l = loop{exit: l.exit, restarts: l.restarts, firstAttempt: l.firstAttempt}
+	*l = loop{exit: l.exit, restarts: l.restarts, firstAttempt: l.nextAttempt, nextAttempt: l.nextAttempt}
 	// Its regions stay blocked until it is known what else is to be done again.
 	offer := r.offer
 	r.offer = func(*region) {}

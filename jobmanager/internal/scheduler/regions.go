@@ -94,8 +94,9 @@ type loop struct {
 	// workers have run any of it. It is released once they have dropped what they kept.
 	workers  map[*worker]bool
 	released bool
-	// restarts is how often it has begun anew, and firstAttempt tells its tasks from those before.
-	restarts, firstAttempt int
+	restarts int
+	// Its tasks' attempts start at firstAttempt, above all before it began anew, and are below nextAttempt.
+	firstAttempt, nextAttempt int
 }
 
 func newRegions(plan *graph.Plan, keeps bool, offer func(*region)) *regions {

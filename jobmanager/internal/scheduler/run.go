@@ -199,7 +199,7 @@ func (j *job) noteResidence(region *region, w *worker) {
 		if r.loops[id].workers == nil {
 			r.loops[id].workers = map[*worker]bool{}
 		}
-		r.loops[id].workers[w] = true
+		r.loops[id].workers[w], r.loops[id].nextAttempt = true, max(r.loops[id].nextAttempt, region.attempts+1)
 	}
 }
 
