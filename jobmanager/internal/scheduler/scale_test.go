@@ -1,0 +1,63 @@
+package scheduler
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/graph/graphtest"
+)
+
+// BenchmarkTenThousandSlots runs 100,000 tasks, from submission to the end, on
+// 1,250 hosts of 8 slots in 50 racks. Half the tasks read splits that lie on three
+// hosts each, and half read a shuffle of those. The time includes playing the cluster.
+func BenchmarkTenThousandSlots(b *testing.B) {
+	const hosts, racks, tasks = 1250, 50, 100_000
+	for _, shape := range []struct {
+		name string
+		// dataHosts is how many of the hosts have splits, and losses how many are lost on the way.
+		jobs, dataHosts, losses int
+	}{
+		{"spread data", 1, hosts, 0},
+		{"data on ten hosts", 1, 10, 0},
+		{"ten jobs", 10, hosts, 0},
+		{"ten hosts lost", 1, hosts, 10},
+	} {
+		b.Run(shape.name, func(b *testing.B) {
+			chance, width := rand.New(rand.NewPCG(1, 2)), tasks/2/shape.jobs
+			names, splits := make([]string, hosts), make([]control.Split, width)
+			for i := range names {
+				names[i] = fmt.Sprintf("rack%d/host%d", i%racks, i)
+			}
+			for i := range splits {
+				for range 3 {
+					splits[i].Hosts = append(splits[i].Hosts, fmt.Sprint("host", chance.IntN(shape.dataHosts)))
+				}
+			}
+			settings := Settings{Retries: 3, Speculation: 1.5, Waits: everyLevel(time.Second)}
+			for b.Loop() {
+				c := newTimeline(b, 8, names...)
+				for range shape.jobs {
+					c.submit(settings, splits, func(b *graphtest.Builder) { b.Sink(b.Keyed("sum", width, b.Source(width, 0))) }).behave = func(l *launch) {
+						l.takes, l.stores = 5*time.Second+time.Duration(chance.Int64N(int64(5*time.Second))), heavyBytes
+					}
+				}
+				for i, name := range names[:shape.losses] {
+					c.in(time.Duration(i+1)*3*time.Second, func() { c.cutOff(name) })
+				}
+				c.runToEnd()
+				for _, j := range c.timed {
+					if len(j.committed) != width {
+						b.Fatalf("%d of %d subtasks are committed", len(j.committed), width)
+					}
+				}
+			}
+		})
+	}
+}
+
+func everyLevel(wait time.Duration) control.Waits {
+	return control.Waits{control.ProcessLocal: wait, control.NodeLocal: wait, control.RackLocal: wait}
+}
