@@ -4,13 +4,15 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/sluice-engine/sluice/bench/internal/checkout"
 )
 
 func TestWarmUpInput(t *testing.T) {
 	t.Chdir(t.TempDir())
-	path := func(name string) string { return filepath.Join(workDir, "inputs", name) }
+	path := func(name string) string { return filepath.Join(checkout.WorkDir, "inputs", name) }
 	for _, name := range []string{"k-1000", "k-5000", "k-100000"} {
-		if err := os.CopyFS(path(name), os.DirFS(writeParts(t, "rows"))); err != nil {
+		if err := os.MkdirAll(path(name), 0o777); err != nil {
 			t.Fatal(err)
 		}
 	}

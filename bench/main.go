@@ -15,6 +15,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/sluice-engine/sluice/bench/internal/answers"
+	"github.com/sluice-engine/sluice/bench/internal/checkout"
+	"github.com/sluice-engine/sluice/bench/internal/figures"
 	"github.com/sluice-engine/sluice/bench/internal/pagecache"
 )
 
@@ -87,7 +90,7 @@ func run(chosen settings) error {
 	if _, err := os.Stat(peersDir); err != nil {
 		return fmt.Errorf("run this from the root of the checkout: %w", err)
 	}
-	environment := []string{describeMachine()}
+	environment := []string{figures.Machine()}
 	for _, s := range chosen.systems {
 		version, err := s.build(ctx)
 		if err != nil {
@@ -125,11 +128,11 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 	if err != nil {
 		return nil, err
 	}
-	runs := filepath.Join(workDir, "runs", w.name)
+	runs := filepath.Join(checkout.WorkDir, "runs", w.name)
 	if err := os.RemoveAll(runs); err != nil {
 		return nil, err
 	}
-	first := map[string]answer{}
+	first := map[string]answers.Answer{}
 	for round := range 1 + chosen.repetitions {
 		input := timedInput
 		if round == 0 {
@@ -146,7 +149,7 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 			}
 			if first[input] == nil {
 				first[input] = got
-			} else if err := first[input].compare(got); err != nil {
+			} else if err := first[input].Compare(got); err != nil {
 				return nil, fmt.Errorf("THE ANSWERS DIFFER: %w", err)
 			}
 			label := "warm-up"
@@ -154,7 +157,7 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 				label = fmt.Sprintf("%d of %d", round, chosen.repetitions)
 				timings[i].runs = append(timings[i].runs, measured)
 			}
-			log.Printf("%s, %s, %s: %s, %d rows", w, t.system, label, measured, got.count())
+			log.Printf("%s, %s, %s: %s, %d rows", w, t.system, label, measured, got.Count())
 		}
 	}
 	return timings, os.RemoveAll(runs)

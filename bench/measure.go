@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/sluice-engine/sluice/bench/internal/figures"
 )
 
 // A measurement is what one run of a process cost.
@@ -23,7 +25,7 @@ type measurement struct {
 }
 
 func (m measurement) String() string {
-	return fmt.Sprintf("%s, job %s, CPU %s, %s", seconds(m.Whole), seconds(m.Job), seconds(m.CPU), mebibytes(m.PeakBytes))
+	return fmt.Sprintf("%s, job %s, CPU %s, %s", figures.Seconds(m.Whole), figures.Seconds(m.Job), figures.Seconds(m.CPU), figures.Mebibytes(m.PeakBytes))
 }
 
 // launchArgument makes this program run the command after it and print the

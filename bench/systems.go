@@ -5,19 +5,15 @@ import (
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/sluice-engine/sluice/bench/internal/checkout"
 )
 
-// Paths are relative to the root of the checkout.
-const (
-	workDir      = ".bench"
-	sluiceBinary = workDir + "/sluice"
-	peersDir     = "bench/peers"
-)
+const peersDir = "bench/peers"
 
 // A system is an engine under test.
 type system interface {
@@ -34,15 +30,10 @@ type sluice struct{}
 
 func (sluice) String() string { return "sluice" }
 
-func (sluice) build(ctx context.Context) (string, error) {
-	if _, err := output(ctx, "go", "build", "-o", sluiceBinary, "./cmd/sluice"); err != nil {
-		return "", err
-	}
-	return output(ctx, sluiceBinary, "version")
-}
+func (sluice) build(ctx context.Context) (string, error) { return checkout.Build(ctx) }
 
 func (sluice) command(_ trial, _ string, job []string) ([]string, error) {
-	return append([]string{sluiceBinary, "run"}, job...), nil
+	return append([]string{checkout.Sluice, "run"}, job...), nil
 }
 
 // A peer is the name of a Maven module under peersDir.
@@ -54,7 +45,7 @@ func (p peer) path(name string) string { return filepath.Join(peersDir, string(p
 
 func (p peer) build(ctx context.Context) (string, error) {
 	log.Printf("building the %s jobs", p)
-	_, err := output(ctx, "mvn", "--batch-mode", "--quiet", "--file", peersDir, "--projects", string(p), "--also-make", "package")
+	_, err := checkout.Output(ctx, "mvn", "--batch-mode", "--quiet", "--file", peersDir, "--projects", string(p), "--also-make", "package")
 	if err != nil {
 		return "", err
 	}
@@ -67,7 +58,7 @@ func (p peer) build(ctx context.Context) (string, error) {
 	if core == nil {
 		return "", fmt.Errorf("%s's core jar is not on its class path", p)
 	}
-	jvm, err := output(ctx, java(), "--version")
+	jvm, err := checkout.Output(ctx, java(), "--version")
 	jvm, _, _ = strings.Cut(jvm, "\n")
 	return fmt.Sprintf("%s %s on %s", p, core[1], jvm), err
 }
@@ -103,13 +94,4 @@ func java() string {
 		return filepath.Join(home, "bin", "java")
 	}
 	return "java"
-}
-
-// output runs a command and returns what it printed.
-func output(ctx context.Context, name string, args ...string) (string, error) {
-	text, err := exec.CommandContext(ctx, name, args...).CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("%s %s: %w\n%s", name, strings.Join(args, " "), err, text)
-	}
-	return strings.TrimSpace(string(text)), nil
 }

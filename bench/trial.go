@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/sluice-engine/sluice/bench/internal/answers"
 )
 
 const centroidCount = 64
@@ -18,7 +20,7 @@ type trial struct {
 	warmUp bool
 }
 
-func (t trial) run(ctx context.Context, s system) (measurement, answer, error) {
+func (t trial) run(ctx context.Context, s system) (measurement, answers.Answer, error) {
 	scratch, centroids, out := filepath.Join(t.dir, "scratch"), filepath.Join(t.dir, "centroids.csv"), filepath.Join(t.dir, "output")
 	temp := filepath.Join(t.dir, "tmp")
 	for _, dir := range []string{scratch, temp} {
@@ -63,4 +65,11 @@ func copyFirstLines(to, from string, count int) error {
 		return err
 	}
 	return os.WriteFile(to, text, 0o666)
+}
+
+func (w workload) readAnswer(dir string) (answers.Answer, error) {
+	if w.sorted {
+		return answers.ReadSorted(dir)
+	}
+	return answers.ReadTable(dir, w.keyColumns)
 }

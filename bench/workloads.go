@@ -1,5 +1,7 @@
 package main
 
+import "github.com/sluice-engine/sluice/bench/internal/checkout"
+
 // A workload is one input and the job that each system runs on it.
 type workload struct {
 	name string
@@ -26,11 +28,11 @@ const kmeansJob = "kmeans --centroids $centroids --iterations 10"
 
 var workloads = []workload{
 	{
-		name: "wordcount", kind: "wordcount", rows: 5_450_000,
+		name: "wordcount", kind: "wordcount", rows: checkout.WordCountRows,
 		jobs: folding("wordcount"), jvm: on(foldingPeers, "-Xmx1g"), keyColumns: 1, target: 3,
 	},
 	{
-		name: "greenbuildings", kind: "greenbuildings", rows: 7_200_000,
+		name: "greenbuildings", kind: "greenbuildings", rows: checkout.GreenBuildingsRows,
 		jobs: folding("greenbuildings"), jvm: on(foldingPeers, "-Xmx1g"), keyColumns: 2, target: 7,
 	},
 	{
@@ -46,16 +48,16 @@ var workloads = []workload{
 		jobs: folding("wordcount"), jvm: on(foldingPeers, "-Xmx1g -XX:TieredStopAtLevel=1"), keyColumns: 1, target: 50,
 	},
 	{
-		name: "streaming-heap", kind: "greenbuildings", rows: 7_200_000,
+		name: "streaming-heap", kind: "greenbuildings", rows: checkout.GreenBuildingsRows,
 		jobs: streamingOn("heap", "hashmap"), jvm: on(foldingPeers, "-Xmx1g"), keyColumns: 2, target: 5,
 	},
 	{
-		name: "streaming-disk", kind: "greenbuildings", rows: 7_200_000,
+		name: "streaming-disk", kind: "greenbuildings", rows: checkout.GreenBuildingsRows,
 		jobs: streamingOn("badger", "rocksdb"), jvm: on(foldingPeers, "-Xmx1g"), keyColumns: 2, target: 10,
 	},
 	{
 		// No window closes before the input ends, and there is room for few of them.
-		name: "streaming-spilled", kind: "greenbuildings", rows: 7_200_000, keyColumns: 2,
+		name: "streaming-spilled", kind: "greenbuildings", rows: checkout.GreenBuildingsRows, keyColumns: 2,
 		jobs: map[string]string{"sluice": "--mode streaming --state badger --memory 32MiB " + checkpoints + " greenbuildings --max-delay 24h"},
 	},
 	inEqualMemory(workload{name: "sort", kind: "sort", rows: 20_000_000, sorted: true}, "sort", tuning{

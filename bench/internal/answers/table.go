@@ -1,4 +1,4 @@
-package main
+package answers
 
 import (
 	"encoding/csv"
@@ -19,8 +19,8 @@ type tableAnswer struct {
 	rows       [][]string
 }
 
-// readTable reads part files of CSV, each with the same header.
-func readTable(dir string, keyColumns int) (answer, error) {
+// ReadTable reads part files of CSV, each with the same header.
+func ReadTable(dir string, keyColumns int) (Answer, error) {
 	a := &tableAnswer{dir: dir, keyColumns: keyColumns}
 	if err := readParts(dir, a); err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func readTable(dir string, keyColumns int) (answer, error) {
 	return a, nil
 }
 
-func (a *tableAnswer) count() int { return len(a.rows) }
+func (a *tableAnswer) Count() int { return len(a.rows) }
 
 func (a *tableAnswer) readPart(part io.Reader) error {
 	rows, err := csv.NewReader(part).ReadAll()
@@ -53,7 +53,7 @@ func (a *tableAnswer) compareKeys(x, y []string) int {
 	return slices.Compare(x[:a.keyColumns], y[:a.keyColumns])
 }
 
-func (a *tableAnswer) compare(other answer) error {
+func (a *tableAnswer) Compare(other Answer) error {
 	b := other.(*tableAnswer)
 	differ := func(inA, inB []string) error {
 		return fmt.Errorf("%s has %q among %d rows where %s has %q among %d", a.dir, inA, len(a.rows), b.dir, inB, len(b.rows))

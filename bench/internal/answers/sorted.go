@@ -1,4 +1,4 @@
-package main
+package answers
 
 import (
 	"bufio"
@@ -24,13 +24,13 @@ type sortedAnswer struct {
 	lastKey  [keyBytes]byte
 }
 
-// readSorted fails unless the keys ascend through all the parts.
-func readSorted(dir string) (answer, error) {
+// ReadSorted fails unless the keys ascend through all the parts.
+func ReadSorted(dir string) (Answer, error) {
 	a := &sortedAnswer{dir: dir}
 	return a, readParts(dir, a)
 }
 
-func (a *sortedAnswer) count() int { return a.records }
+func (a *sortedAnswer) Count() int { return a.records }
 
 func (a *sortedAnswer) readPart(part io.Reader) error {
 	buffered := bufio.NewReaderSize(part, 1<<18)
@@ -51,7 +51,7 @@ func (a *sortedAnswer) readPart(part io.Reader) error {
 	}
 }
 
-func (a *sortedAnswer) compare(other answer) error {
+func (a *sortedAnswer) Compare(other Answer) error {
 	b := other.(*sortedAnswer)
 	if a.records == b.records && a.checksum == b.checksum {
 		return nil

@@ -1,4 +1,4 @@
-package main
+package answers
 
 import (
 	"fmt"
@@ -46,17 +46,17 @@ func TestCompare(t *testing.T) {
 		{"row repeated", []string{header + "10,1000\na,0\nb,2.5\n", header + "b,2.5\n"}, "among 4"},
 		{"other header", []string{"key,total\n10,1000\na,0\nb,2.5\n"}, "total"},
 	}
-	want, err := readTable(writeParts(t, tests[0].parts...), 1)
+	want, err := ReadTable(writeParts(t, tests[0].parts...), 1)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			got, err := readTable(writeParts(t, test.parts...), 1)
+			got, err := ReadTable(writeParts(t, test.parts...), 1)
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, err := range []error{want.compare(got), got.compare(want)} {
+			for _, err := range []error{want.Compare(got), got.Compare(want)} {
 				if (err == nil) != (test.shows == "") || !strings.Contains(fmt.Sprint(err), test.shows) {
 					t.Errorf("got %v, want a difference showing %q", err, test.shows)
 				}
@@ -76,7 +76,7 @@ func TestReadTableRefuses(t *testing.T) {
 		{[]string{"a,b\n1\n"}, "wrong number of fields"},
 		{[]string{"a\n1\n"}, "key columns"},
 	} {
-		if _, err := readTable(writeParts(t, test.parts...), 2); !strings.Contains(fmt.Sprint(err), test.shows) {
+		if _, err := ReadTable(writeParts(t, test.parts...), 2); !strings.Contains(fmt.Sprint(err), test.shows) {
 			t.Errorf("%q: got %v, want an error showing %q", test.parts, err, test.shows)
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package answers
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ func TestSortedAnswers(t *testing.T) {
 		return strings.Repeat("k", keyBytes-1) + keyEnd + strings.Repeat(fill, recordBytes-keyBytes)
 	}
 	low, tie, otherTie, high := record("\x00", "z"), record("\x7f", "a"), record("\x7f", "b"), record("\x80", "a")
-	want, err := readSorted(writeParts(t, low+tie+otherTie+high))
+	want, err := ReadSorted(writeParts(t, low+tie+otherTie+high))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,9 +29,9 @@ func TestSortedAnswers(t *testing.T) {
 		{"record cut short", []string{low + tie + otherTie + high[:50]}, "unexpected EOF"},
 		{"empty", []string{""}, "no rows"},
 	} {
-		got, err := readSorted(writeParts(t, test.parts...))
+		got, err := ReadSorted(writeParts(t, test.parts...))
 		if err == nil {
-			err = want.compare(got)
+			err = want.Compare(got)
 		}
 		if (err == nil) != (test.shows == "") || !strings.Contains(fmt.Sprint(err), test.shows) {
 			t.Errorf("%s: got %v, want an error showing %q", test.name, err, test.shows)

@@ -1,4 +1,5 @@
-package main
+// Package answers reads and compares the output of benchmarks' jobs.
+package answers
 
 import (
 	"fmt"
@@ -7,26 +8,19 @@ import (
 	"path/filepath"
 )
 
-// An answer is as much of a job's output as comparing it needs.
-type answer interface {
+// An Answer is as much of a job's output as comparing it needs.
+type Answer interface {
 	readPart(part io.Reader) error
-	// count returns the number of rows.
-	count() int
-	// compare takes an answer of the same type, and returns an error that shows
+	// Count returns the number of rows.
+	Count() int
+	// Compare takes an answer of the same type, and returns an error that shows
 	// the first difference, if there is one.
-	compare(other answer) error
-}
-
-func (w workload) readAnswer(dir string) (answer, error) {
-	if w.sorted {
-		return readSorted(dir)
-	}
-	return readTable(dir, w.keyColumns)
+	Compare(other Answer) error
 }
 
 // readParts reads the part files in dir by name. An answer with no rows is an
 // error, since it would agree with any other such.
-func readParts(dir string, into answer) error {
+func readParts(dir string, into Answer) error {
 	parts, err := filepath.Glob(filepath.Join(dir, "part-*"))
 	if err != nil {
 		return err
@@ -36,7 +30,7 @@ func readParts(dir string, into answer) error {
 			return fmt.Errorf("%s: %w", part, err)
 		}
 	}
-	if into.count() == 0 {
+	if into.Count() == 0 {
 		return fmt.Errorf("%s holds no rows", dir)
 	}
 	return nil

@@ -1,0 +1,71 @@
+// Package figures spells what benchmarks measure, for their Markdown reports.
+package figures
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Median takes at least one value.
+func Median[T ~int64 | ~float64](values []T) T {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
+}
+
+// Verdict marks a target as met or missed.
+func Verdict(target string, met bool) string {
+	if met {
+		return target + ", met"
+	}
+	return target + ", **missed**"
+}
+
+// Table renders Markdown, or nothing if there are no rows.
+func Table(rows [][]string, header ...string) string {
+	if len(rows) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	rule := slices.Repeat([]string{"---"}, len(header))
+	for _, row := range append([][]string{header, rule}, rows...) {
+		fmt.Fprintf(&text, "| %s |\n", strings.Join(row, " | "))
+	}
+	return text.String() + "\n"
+}
+
+// Seconds spells a duration.
+func Seconds(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%.3f s", d.Seconds())
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
+}
+
+// Mebibytes spells a size.
+func Mebibytes(bytes int64) string { return fmt.Sprintf("%d MiB", bytes>>20) }
+
+// Machine names the processor and the memory where Linux tells them.
+func Machine() string {
+	facts := []string{fmt.Sprintf("%d cores", runtime.NumCPU())}
+	if model := procValue("/proc/cpuinfo", "model name"); model != "" {
+		facts = append(facts, model)
+	}
+	if kibibytes, err := strconv.ParseFloat(strings.TrimSuffix(procValue("/proc/meminfo", "MemTotal"), " kB"), 64); err == nil {
+		facts = append(facts, fmt.Sprintf("%.0f GiB of memory", kibibytes/(1<<20)))
+	}
+	return strings.Join(append(facts, runtime.GOOS+"/"+runtime.GOARCH, runtime.Version()), ", ")
+}
+
+func procValue(file, name string) string {
+	text, _ := os.ReadFile(file) // no file is no match
+	if match := regexp.MustCompile(`(?m)^` + name + `\s*:\s*(.*)$`).FindSubmatch(text); match != nil {
+		return string(match[1])
+	}
+	return ""
+}
