@@ -6,7 +6,7 @@ CONCURRENT := ./dataflow/... ./operators/... ./jobmanager/... ./taskmanager/... 
 	./connectors/files/... ./connectors/values/... ./internal/state/... ./internal/storage/... \
 	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... ./internal/hashtable/... ./internal/codec/... ./connectors/csv/...
 
-.PHONY: build test lint bench bench-alone
+.PHONY: build test lint bench bench-alone bench-cluster
 
 build:
 	CGO_ENABLED=0 go build -o bin/sluice ./cmd/sluice
@@ -30,3 +30,6 @@ bench:
 
 bench-alone:
 	CGO_ENABLED=0 go run ./bench/alone $(ARGS)
+
+bench-cluster:
+	CGO_ENABLED=0 go run ./bench/cluster $(ARGS)
