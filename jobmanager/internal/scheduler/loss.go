@@ -147,7 +147,8 @@ func (c *recovery) redo(region *region) {
 			r.checkpoints.Withdraw(t.member())
 		}
 	}
-	stage.left, stage.holders, stage.heavy, r.unfinished = stage.left+1, nil, nil, r.unfinished+1
+	stage.left, r.unfinished = stage.left+1, r.unfinished+1
+	stage.holders, stage.heavy, stage.tail = nil, nil, nil
 	for _, edge := range r.outOf[region.Stage] {
 		consumer := r.consumerOf(edge)
 		if consumer.Loop != graph.None {

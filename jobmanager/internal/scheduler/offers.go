@@ -32,7 +32,11 @@ type queue struct {
 type entry struct {
 	*region
 	ticket int64
+	// shape is a copy, so that ordering a long queue reads no region.
+	shape Region
 }
+
+func (r *region) entry() entry { return entry{r, r.ticket, r.Region} }
 
 func (e entry) isStale() bool { return e.state != ready || e.region.ticket != e.ticket }
 
@@ -62,10 +66,10 @@ func (j *job) list(r *region) {
 	r.wishes = j.wishesOf(r)
 	only, bound := j.boundTo(r)
 	if bound {
-		j.enqueue(entry{r, r.ticket}, only)
+		j.enqueue(r.entry(), only)
 		return
 	}
-	j.open(opening{entry{r, r.ticket}, r.readyAt, j.reachable(r.wishes)})
+	j.open(opening{r.entry(), r.readyAt, j.reachable(r.wishes)})
 }
 
 // open carries out an opening as far as it is due.
@@ -94,7 +98,7 @@ func (j *job) enqueue(e entry, where spot) {
 }
 
 func (s *Scheduler) before(a, b entry) bool {
-	return cmp.Or(s.policy.CompareRegions(a.Region, b.Region), cmp.Compare(a.ticket, b.ticket)) < 0
+	return cmp.Or(s.policy.CompareRegions(a.shape, b.shape), cmp.Compare(a.ticket, b.ticket)) < 0
 }
 
 func (o *offers) promise(q *queue) {

@@ -49,7 +49,7 @@ func newPool(policy Policy) pool {
 	}}
 }
 
-func (p *pool) join(joined Joined) {
+func (p *pool) join(joined Joined) *node {
 	n := &node{Joined: joined, id: p.joined, free: joined.Slots}
 	for level, name := range [control.Levels]string{control.ProcessLocal: strconv.Itoa(n.id), control.NodeLocal: n.Host, control.RackLocal: n.Rack} {
 		n.spots[level] = spot{control.Level(level), name}
@@ -60,6 +60,7 @@ func (p *pool) join(joined Joined) {
 	p.nodes[n.id], p.racks[n.Host] = n, n.Rack
 	p.ranked.add(n)
 	p.joined, p.slots, p.free, p.version = p.joined+1, p.slots+n.Slots, p.free+n.Slots, p.version+1
+	return n
 }
 
 // leave takes out a TaskManager. Its slots that are in use are never given back.
@@ -104,16 +105,20 @@ func (p *pool) best(where spot, usable func(*node) bool) (best *node) {
 
 // around lists some hosts and their racks, nearest first.
 func (p *pool) around(hosts, racks []string) (spots []spot) {
+	spots = make([]spot, 0, 2*len(hosts)+len(racks))
 	for _, host := range hosts {
 		spots = append(spots, spot{control.NodeLocal, host})
 	}
-	for _, host := range hosts {
-		racks = append(slices.Clip(racks), p.racks[host])
-	}
-	for _, rack := range racks {
-		if where := (spot{control.RackLocal, rack}); rack != "" && !slices.Contains(spots, where) {
+	addRack := func(rack string) {
+		if where := (spot{control.RackLocal, rack}); rack != "" && !slices.Contains(spots[len(hosts):], where) {
 			spots = append(spots, where)
 		}
+	}
+	for _, rack := range racks {
+		addRack(rack)
+	}
+	for _, host := range hosts {
+		addRack(p.racks[host])
 	}
 	return spots
 }

@@ -38,6 +38,8 @@ type stageRound struct {
 	// result, while the stage is finished and once they have been asked for.
 	holders []control.Peer
 	heavy   map[int][]hostBytes
+	// tail is set once it has been searched for stragglers, until a finished region is undone.
+	tail *tail
 }
 
 // input is a blocking edge into a stage, in one round.

@@ -17,13 +17,15 @@ func BenchmarkTenThousandSlots(b *testing.B) {
 	const hosts, racks, tasks = 1250, 50, 100_000
 	for _, shape := range []struct {
 		name string
-		// dataHosts is how many of the hosts have splits, and losses how many are lost on the way.
-		jobs, dataHosts, losses int
+		// dataHosts is how many of the hosts have splits, late how many join in the
+		// job's first seconds, and losses how many are lost on the way.
+		jobs, dataHosts, late, losses int
 	}{
-		{"spread data", 1, hosts, 0},
-		{"data on ten hosts", 1, 10, 0},
-		{"ten jobs", 10, hosts, 0},
-		{"ten hosts lost", 1, hosts, 10},
+		{"spread data", 1, hosts, 0, 0},
+		{"data on ten hosts", 1, 10, 0, 0},
+		{"ten jobs", 10, hosts, 0, 0},
+		{"most hosts join late", 1, hosts, 1000, 0},
+		{"a host is lost", 1, hosts, 0, 1},
 	} {
 		b.Run(shape.name, func(b *testing.B) {
 			chance, width := rand.New(rand.NewPCG(1, 2)), tasks/2/shape.jobs
@@ -38,14 +40,17 @@ func BenchmarkTenThousandSlots(b *testing.B) {
 			}
 			settings := Settings{Retries: 3, Speculation: 1.5, Waits: everyLevel(time.Second)}
 			for b.Loop() {
-				c := newTimeline(b, 8, names...)
+				c := newTimeline(b, 8, names[shape.late:]...)
+				for i, name := range names[:shape.late] {
+					c.in(time.Duration(i+1)*2*time.Millisecond, func() { c.join(8, name) })
+				}
 				for range shape.jobs {
 					c.submit(settings, splits, func(b *graphtest.Builder) { b.Sink(b.Keyed("sum", width, b.Source(width, 0))) }).behave = func(l *launch) {
 						l.takes, l.stores = 5*time.Second+time.Duration(chance.Int64N(int64(5*time.Second))), heavyBytes
 					}
 				}
-				for i, name := range names[:shape.losses] {
-					c.in(time.Duration(i+1)*3*time.Second, func() { c.cutOff(name) })
+				for _, name := range names[:shape.losses] {
+					c.in(20*time.Second, func() { c.cutOff(name) })
 				}
 				c.runToEnd()
 				for _, j := range c.timed {

@@ -34,7 +34,10 @@ func (s *Scheduler) Step(now time.Time, event Event) []Effect {
 	s.now, s.effects = now, s.effects[:0]
 	switch e := event.(type) {
 	case Joined:
-		s.pool.join(e)
+		n := s.pool.join(e)
+		for _, j := range s.jobs {
+			j.welcome(n)
+		}
 	case Left:
 		s.left(e)
 	case Submitted:

@@ -37,8 +37,9 @@ func (j *job) speculate(slotsToSpare bool) {
 		if j.run.speculateAt = j.now.Add(lookEvery); !slotsToSpare || j.pool.free == 0 || j.run.draining {
 			return
 		}
-		limit := max(minStraggling, time.Duration(j.settings.Speculation*float64(medianTime(stage))))
-		for _, r := range stage.regions {
+		last := stage.lastQuarter()
+		limit := max(minStraggling, time.Duration(j.settings.Speculation*float64(last.median)))
+		for _, r := range last.regions {
 			if len(r.copies) != 1 || j.now.Sub(r.latest.began) < limit || !j.canCopy(r) {
 				continue
 			}
@@ -60,13 +61,24 @@ func (j *job) canCopy(r *region) bool {
 	return !r.latest.speculative && r.failures == 0 && !stillTaking && j.obstacle(r.latest) == ""
 }
 
-func medianTime(stage *stageRound) time.Duration {
-	var times []time.Duration
-	for _, r := range stage.regions {
-		if r.state == finished {
-			times = append(times, r.latest.took)
+// tail is the regions of a stage that may yet straggle, and the median time of
+// those that had finished when it was first looked at.
+type tail struct {
+	regions []*region
+	median  time.Duration
+}
+
+func (s *stageRound) lastQuarter() *tail {
+	if s.tail == nil {
+		times := make([]time.Duration, 0, len(s.regions))
+		for _, r := range s.regions {
+			if r.state == finished {
+				times = append(times, r.latest.took)
+			}
 		}
+		slices.Sort(times)
+		s.tail = &tail{slices.Clone(s.regions), times[len(times)/2]}
 	}
-	slices.Sort(times)
-	return times[len(times)/2]
+	s.tail.regions = slices.DeleteFunc(s.tail.regions, func(r *region) bool { return r.state == finished })
+	return s.tail
 }

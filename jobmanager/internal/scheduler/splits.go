@@ -137,11 +137,13 @@ func (j *job) index(s *source) {
 			if i > 0 && spots[i-1].level != where.level {
 				wait += j.settings.Waits[spots[i-1].level]
 			}
-			at := slices.IndexFunc(s.lists[where], func(l *splitList) bool { return l.wait == wait })
+			lists := s.lists[where]
+			at := slices.IndexFunc(lists, func(l *splitList) bool { return l.wait == wait })
 			if at < 0 {
-				at, s.lists[where] = len(s.lists[where]), append(s.lists[where], &splitList{wait: wait})
+				at, lists = len(lists), append(lists, &splitList{wait: wait})
+				s.lists[where] = lists
 			}
-			s.lists[where][at].numbers = append(s.lists[where][at].numbers, number)
+			lists[at].numbers = append(lists[at].numbers, number)
 		}
 	}
 }

@@ -175,6 +175,7 @@ func (j *job) status(withTasks bool) Status {
 }
 
 func (s *Status) listTasks(stage *stageRound) {
+	s.Tasks = slices.Grow(s.Tasks, len(stage.regions)*len(stage.Chains))
 	for _, region := range stage.regions {
 		attempts := region.copies
 		if len(attempts) == 0 && region.latest != nil {

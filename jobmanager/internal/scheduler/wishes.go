@@ -98,7 +98,12 @@ func (j *job) reachable(wishes []spot) []spot {
 	if len(wishes) == 0 {
 		return []spot{{level: control.NoPreference}}
 	}
-	spots := slices.DeleteFunc(slices.Clone(wishes), func(where spot) bool { return !slices.ContainsFunc(j.pool.at[where], j.usable) })
+	spots := make([]spot, 0, len(wishes)+1)
+	for _, where := range wishes {
+		if slices.ContainsFunc(j.pool.at[where], j.usable) {
+			spots = append(spots, where)
+		}
+	}
 	return append(spots, spot{level: control.Anywhere})
 }
 
