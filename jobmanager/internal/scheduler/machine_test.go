@@ -161,7 +161,9 @@ func (w *world) obey(m *machine, command control.Command) {
 	case control.ReleaseLoop:
 		w.require(!slices.ContainsFunc(w.tasks, func(t *playedTask) bool { return t.worker == worker && t.stage().Loop == a.Loop }), "a loop is released while it runs")
 		maps.DeleteFunc(worker.kept, func(at [2]int, _ solution) bool { return at[0] == a.Loop })
-		maps.DeleteFunc(worker.results, func(part storedPart, _ *output) bool { return j.plan.Nodes[j.plan.Edges[part.Edge].From].Loop == a.Loop })
+		maps.DeleteFunc(worker.results, func(part storedPart, _ *output) bool {
+			return j.plan.Nodes[j.plan.Edges[part.Edge].From].Loop == a.Loop
+		})
 	default:
 		for _, t := range w.tasks {
 			if t.worker == worker {
