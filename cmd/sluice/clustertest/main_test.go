@@ -1,0 +1,68 @@
+// Package clustertest tests clusters of real processes, as their users see them.
+package clustertest
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/sluice-engine/sluice"
+
+// The programs under test. The user's job is a module of its own.
+var sluice, userJob, userModule string
+
+// buildCache is Go's, which a command must still find once its home has moved.
+var buildCache []string
+
+func TestMain(m *testing.M) {
+	if runtime.GOOS != "linux" {
+		return // clusters run on Linux
+	}
+	// The tests mostly wait, so more of them fit than there are cores.
+	_ = flag.Set("test.parallel", "4")
+	folder, err := os.MkdirTemp("", "clustertest")
+	if err == nil {
+		defer os.RemoveAll(folder)
+		err = buildPrograms(folder)
+	}
+	if err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+func goTool(dir string, args ...string) (string, error) {
+	command := exec.Command("go", args...)
+	command.Dir, command.Stderr = dir, os.Stderr
+	printed, err := command.Output()
+	return strings.TrimSpace(string(printed)), err
+}
+
+func buildPrograms(folder string) error {
+	sluice, userJob, userModule = filepath.Join(folder, "sluice"), filepath.Join(folder, "userjob"), filepath.Join(folder, "module", "userjob")
+	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
+		value, err := goTool("", "env", name)
+		if err != nil {
+			return err
+		}
+		buildCache = append(buildCache, name+"="+value)
+	}
+	root, _ := filepath.Abs("../../..")
+	mod, err := os.ReadFile(filepath.Join(root, "go.mod"))
+	sums, other := os.ReadFile(filepath.Join(root, "go.sum"))
+	mod = fmt.Appendf([]byte(strings.Replace(string(mod), module, "example.com/userjob", 1)), "\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, root)
+	if err := errors.Join(err, other, os.CopyFS(userModule, os.DirFS("testdata/userjob")),
+		os.WriteFile(filepath.Join(userModule, "go.mod"), mod, 0o600), os.WriteFile(filepath.Join(userModule, "go.sum"), sums, 0o600)); err != nil {
+		return err
+	}
+	_, err = goTool(root, "build", "-o", sluice, "./cmd/sluice")
+	_, other = goTool(userModule, "build", "-o", userJob, ".")
+	return errors.Join(err, other)
+}

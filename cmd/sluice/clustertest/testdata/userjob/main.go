@@ -1,0 +1,40 @@
+// Command userjob is a user's job. The tests build it in a module of its own.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+
+	"github.com/sluice-engine/sluice/dataflow"
+)
+
+var (
+	kind   = flag.String("kind", "ledger", "ledger, loop or report")
+	rows   = flag.Int64("rows", 6000, "how many numbers")
+	output = flag.String("output", "-", "a folder")
+)
+
+// node is the TaskManager that this process runs on, or "".
+var node = os.Getenv("USERJOB_NODE")
+
+func main() {
+	afterwards := func(*dataflow.Result) {}
+	result := dataflow.Main(func(env *dataflow.Env) error {
+		switch *kind {
+		case "ledger":
+			ledger(env)
+		case "loop":
+			loop(env)
+		case "report":
+			afterwards = report(env)
+		default:
+			return dataflow.Usagef("there is no --kind %s", *kind)
+		}
+		return nil
+	})
+	afterwards(result)
+	for _, arg := range flag.Args() {
+		fmt.Printf("argument %q\n", arg)
+	}
+}
