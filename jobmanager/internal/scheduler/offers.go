@@ -19,12 +19,12 @@ type offers struct {
 	// promising lists, by level, the queues that may have both a region and a free slot.
 	promising [control.Levels][]*queue
 	// later has the regions that wait to be let further.
-	later ranking[opening]
+	later line[opening]
 }
 
 type queue struct {
 	where spot
-	ranking[entry]
+	line[entry]
 	promising bool
 }
 
@@ -32,11 +32,9 @@ type queue struct {
 type entry struct {
 	*region
 	ticket int64
-	// shape is a copy, so that ordering a long queue reads no region.
-	shape Region
 }
 
-func (r *region) entry() entry { return entry{r, r.ticket, r.Region} }
+func (r *region) entry() entry { return entry{r, r.ticket} }
 
 func (e entry) isStale() bool { return e.state != ready || e.region.ticket != e.ticket }
 
@@ -48,7 +46,7 @@ type opening struct {
 }
 
 func newOffers() offers {
-	return offers{queues: map[spot]*queue{}, later: ranking[opening]{less: func(a, b opening) bool { return a.at.Before(b.at) }}}
+	return offers{queues: map[spot]*queue{}, later: newLine(func(a, b opening) bool { return a.at.Before(b.at) })}
 }
 
 func (j *job) offer(r *region) {
@@ -90,7 +88,7 @@ func (j *job) enqueue(e entry, where spot) {
 	o := &j.run.offers
 	q := o.queues[where]
 	if q == nil {
-		q = &queue{where: where, ranking: ranking[entry]{less: j.before}}
+		q = &queue{where: where, line: newLine(j.before)}
 		o.queues[where] = q
 	}
 	q.add(e)
@@ -98,7 +96,7 @@ func (j *job) enqueue(e entry, where spot) {
 }
 
 func (s *Scheduler) before(a, b entry) bool {
-	return cmp.Or(s.policy.CompareRegions(a.shape, b.shape), cmp.Compare(a.ticket, b.ticket)) < 0
+	return cmp.Or(s.policy.CompareRegions(a.Region, b.Region), cmp.Compare(a.ticket, b.ticket)) < 0
 }
 
 func (o *offers) promise(q *queue) {
@@ -121,7 +119,7 @@ func (j *job) widen() {
 		if !next.isStale() && !j.due(next.at) {
 			return
 		}
-		if later.remove(0); !next.isStale() {
+		if later.removeFirst(); !next.isStale() {
 			j.open(next)
 		}
 	}
@@ -141,7 +139,7 @@ func (j *job) match() (*region, *node) {
 		for ; len(o.promising[level]) > 0; o.promising[level] = o.promising[level][1:] {
 			q := o.promising[level][0]
 			for q.Len() > 0 && q.first().isStale() {
-				q.remove(0)
+				q.removeFirst()
 			}
 			if q.Len() > 0 {
 				usable := j.usable

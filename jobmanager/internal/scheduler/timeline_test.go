@@ -22,6 +22,8 @@ type timeline struct {
 	*Scheduler
 	t       testing.TB
 	elapsed time.Duration
+	// instant is what happens before time moves on, and agenda the rest.
+	instant []func()
 	agenda  ranking[appointment]
 	booked  int
 	// names has each TaskManager's, by its number.
@@ -58,7 +60,7 @@ type launch struct {
 	at     time.Duration
 	// takes is how long it runs or, if it is a batch source, reads each split.
 	takes time.Duration
-	// stores is the bytes that it puts on each blocking edge.
+	// stores is the bytes that it puts on its blocking edge.
 	stores int64
 	err    error
 
@@ -105,6 +107,10 @@ func (c *timeline) submit(settings Settings, splits []control.Split, build func(
 }
 
 func (c *timeline) in(wait time.Duration, do func()) {
+	if wait == 0 {
+		c.instant = append(c.instant, do)
+		return
+	}
 	c.booked++
 	c.agenda.add(appointment{c.elapsed + wait, c.booked, do})
 }
@@ -132,6 +138,12 @@ func (c *timeline) runToEnd() {
 }
 
 func (c *timeline) next(end time.Duration) (happened bool) {
+	if len(c.instant) > 0 {
+		do := c.instant[0]
+		c.instant = c.instant[1:]
+		do()
+		return true
+	}
 	next := appointment{at: forever}
 	if c.agenda.Len() > 0 {
 		next = c.agenda.first()
@@ -166,7 +178,7 @@ func (c *timeline) tell(event Event) {
 		case Warn:
 			c.timed[e.Job].warnings = append(c.timed[e.Job].warnings, e.Message)
 		case Ended:
-			c.timed[e.Job].outcome, c.timed[e.Job].endedAt = &e, c.elapsed
+			c.timed[e.Job].outcome, c.timed[e.Job].endedAt = new(e), c.elapsed
 		}
 	}
 }
@@ -234,12 +246,9 @@ func (c *timeline) end(j *timedJob, l *launch) {
 	}
 	j.running[l.worker] = slices.Delete(j.running[l.worker], at, at+1)
 	ended := control.Ended{Err: l.err}
-	if l.stores > 0 {
-		ended.Counters.Stored = map[int]int64{}
-		for id, edge := range j.plan.Edges {
-			if j.plan.Nodes[edge.From].Chain == l.ID.Chain {
-				ended.Counters.Stored[id] = l.stores
-			}
+	for id, edge := range j.plan.Edges {
+		if edge.Transport == graph.Blocking && j.plan.Nodes[edge.From].Chain == l.ID.Chain {
+			ended.Counters.Stored = map[int]int64{id: l.stores}
 		}
 	}
 	if nodes := j.plan.Chains[l.ID.Chain].Nodes; j.plan.Nodes[nodes[len(nodes)-1]].Is(graph.Commits) {
