@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -164,7 +165,7 @@ func (c *localCluster) startJobManager(s shape) (address string, err error) {
 		return c.address(), err
 	}
 	for _, candidate := range []string{c.address(), secure.DefaultAddress, "127.0.0.1:0"} {
-		if s.listen == "" && strings.HasPrefix(candidate, "127.0.0.1:") {
+		if s.listen == "" && isLoopback(candidate) {
 			if port, err := net.Listen("tcp", candidate); err == nil && port.Close() == nil {
 				s.listen = candidate
 			}
@@ -177,6 +178,11 @@ func (c *localCluster) startJobManager(s shape) (address string, err error) {
 		err = c.await(func() (bool, error) { return c.address() != "", nil })
 	}
 	return c.address(), err
+}
+
+func isLoopback(address string) bool {
+	parsed, err := netip.ParseAddrPort(address)
+	return err == nil && parsed.Addr().IsLoopback()
 }
 
 func (c *localCluster) addressFile() string {

@@ -76,7 +76,13 @@ func durationOf(job api.Summary) time.Duration {
 }
 
 func printJob(job api.Job) error {
-	lines := []string{fmt.Sprintf("%s %s: %s, %v, parallelism %d, holds %s", job.ID, job.Name, job.Status, durationOf(job.Summary), job.Parallelism, english.Plural(job.Slots, "slot", ""))}
+	state := string(job.Status)
+	if job.Drained {
+		state += " (drained)"
+	} else if job.Stopped {
+		state += " (stopped)"
+	}
+	lines := []string{fmt.Sprintf("%s %s: %s, %v, parallelism %d, holds %s", job.ID, job.Name, state, durationOf(job.Summary), job.Parallelism, english.Plural(job.Slots, "slot", ""))}
 	add := func(label, text string) {
 		if text != "" {
 			lines = append(lines, label+": "+text)

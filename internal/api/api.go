@@ -32,7 +32,7 @@ const (
 // Ended reports whether the state is a last one.
 func (s State) Ended() bool { return s == Finished || s == Failed || s == Canceled }
 
-// Problem is the body of every refusal.
+// Problem is the body of a route's refusal.
 type Problem struct {
 	Errors []string `json:"errors"`
 }

@@ -164,7 +164,7 @@ func (c *Client) Await(ctx context.Context, job string, atMost time.Duration) (a
 	return ask[api.Job](ctx, c, jobPath(job)+"?tasks=false&wait="+url.QueryEscape(atMost.String()))
 }
 
-// Submit returns once the job has been built, or has failed to be.
+// Submit returns once the job has been built and, unless it is attached, has listed its input; or has failed to.
 func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Job, error) {
 	return exchange[api.Job](ctx, c, http.MethodPost, "/jobs", submission)
 }

@@ -16,6 +16,8 @@ const (
 	smallestHeap = 4 << 20
 	// runtimeSize is what a process needs beside its budget, or the collector would never rest.
 	runtimeSize = 16 << 20
+	// codeSize is about how much of a binary is resident, which Go's limit does not count.
+	codeSize = 24 << 20
 	// objectCost is how many scanned bytes it costs to mark one object.
 	objectCost = 128
 )
@@ -36,7 +38,7 @@ func Govern(process int64) {
 // SetLimit changes the size that Govern was given.
 func SetLimit(process int64) {
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(process-process/8, process/2+runtimeSize))
+		debug.SetMemoryLimit(max(process-max(process/8, codeSize), process/2+runtimeSize))
 	}
 }
 

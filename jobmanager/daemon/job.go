@@ -44,7 +44,9 @@ type job struct {
 	record
 	// current is the latest launch that has been submitted, until the job ends.
 	current *launch
-	// changed is closed, and replaced, when current does or input is wanted.
+	// begun is set once the job's input has been listed and its sinks have begun.
+	begun bool
+	// changed is closed, and replaced, when current or begun does or input is wanted.
 	changed chan struct{}
 	// rescaleTo is the parallelism to go on with once the job has stopped.
 	rescaleTo int

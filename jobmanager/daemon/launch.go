@@ -182,6 +182,12 @@ func (l *launch) call(ctx context.Context, call control.Call) control.Return {
 	if err != nil {
 		return control.Return{Err: err}
 	}
+	if j := l.job; call.Method == control.CallStart && returned.Err == nil {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.begun = true
+		j.announce()
+	}
 	return control.Return(returned)
 }
 

@@ -96,7 +96,8 @@ paths:
       summary: Submit a job
       description: |
         Answers once the job's program has built its plan or failed to, or the job waits for a first TaskManager.
-        A job that refuses its own arguments is answered with 200 and the status FAILED.
+        Unless the job is attached, it also waits until the input has been listed and the sinks have begun.
+        A job that refuses its own arguments or input is answered with 200 and the status FAILED.
       requestBody:
         required: true
         content: {application/json: {schema: {$ref: "#/components/schemas/Submission"}}}

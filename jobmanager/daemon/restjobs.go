@@ -58,7 +58,8 @@ func (s *server) postJob(w http.ResponseWriter, r *http.Request) (any, error) {
 	}
 	j, err := s.submit(submission)
 	if err == nil {
-		err = j.await(r.Context(), func() bool { return j.current != nil || j.Job.Waiting != "" })
+		// This answer is a detached client's only chance to hear of a missing input.
+		err = j.await(r.Context(), func() bool { return j.current != nil && (j.begun || j.Attached) || j.Job.Waiting != "" })
 	}
 	if err != nil {
 		return nil, err

@@ -26,7 +26,7 @@ var bothWays = []struct{ input, command string }{
 
 func TestBuiltInJobsGiveTheirEmbeddedResults(t *testing.T) {
 	c := newCluster(newSite(t), 3, 1, "")
-	untested := strings.Split(c.run("sluice __complete run", "Directive"), "\n")
+	untested := strings.Fields(c.start("sluice __complete run", "").expect(0))
 	for i, job := range bothWays {
 		name, _, _ := strings.Cut(job.input, " ")
 		untested = slices.DeleteFunc(untested, func(other string) bool { return other == name })
@@ -55,7 +55,7 @@ func TestBuiltInJobsGiveTheirEmbeddedResults(t *testing.T) {
 			t.Errorf("%s read nothing from another worker", job.command)
 		}
 	}
-	if jobs := slices.DeleteFunc(untested, func(line string) bool { return line == "" || line[0] == ':' }); len(jobs) > 0 {
+	if jobs := slices.DeleteFunc(untested, func(line string) bool { return line[0] == ':' }); len(jobs) > 0 {
 		t.Errorf("%q were not run", jobs)
 	}
 }

@@ -84,6 +84,7 @@ func TestListStatusLogsAndCancel(t *testing.T) {
 		t.Errorf("one subtask's log is\n%s", lines)
 	}
 	c.refuses(2, "sluice logs tally --operator Cuont", `"Count"`)
+	c.refuses(1, "sluice run --detach wordcount --input absent", "absent")
 	c.refuses(1, "sluice status other", `no job "other"`)
 
 	following := c.start("sluice logs -f --json tally")
@@ -121,6 +122,7 @@ func TestAStoppedJobGoesOnFromItsSavepointEitherWay(t *testing.T) {
 	if job := c.job(id); !job.Stopped || job.Status != api.Finished || taken == last || len(c.rows("out")) != ledgerRows/2 {
 		t.Fatalf("with the savepoints %q and %q the job is %+v", taken, last, job)
 	}
+	c.contains(c.run("sluice status "+id), "FINISHED (stopped)", "savepoint: "+last)
 	for i, s := range []site{c.site, c.alone} {
 		s.run(fmt.Sprintf("sluice run -p %d --mode streaming --restore %s --checkpoint-dir c%[1]d userjob --splits 2 --output rest%[1]d", i+1, taken))
 		s.expectLedger("out", fmt.Sprint("rest", i+1))

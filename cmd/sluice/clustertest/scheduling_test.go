@@ -95,7 +95,7 @@ func TestASlowTaskGetsACopyAndOneResultCounts(t *testing.T) {
 	for _, place := range []string{"read", "count"} {
 		t.Run(place, func(t *testing.T) {
 			c := newCluster(newSite(t), 3, 1, "")
-			c.run("sluice run --locality-wait 1h userjob --hosts a,b,c --hold-on b --output out"+c.hold(place), "slow tasks copied: ", "6,000 read, 6,000 written")
+			c.run("sluice run --locality-wait 1h userjob --splits 3 --hosts a,b,c --hold-on b --output out"+c.hold(place), "slow tasks copied: ", "6,000 read, 6,000 written")
 			if c.expectLedger("out"); c.glob("out/.*") != nil {
 				t.Errorf("%q were left", c.glob("out/.*"))
 			}
@@ -129,19 +129,19 @@ func TestOneJobsCrashHarmsNoOther(t *testing.T) {
 
 func TestASortOfTenTimesAWorkersMemorySpills(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it sorts 640 MB")
+		t.Skip("it sorts 1 GB")
 	}
 	c := newCluster(newSite(t), 0, 0, "")
-	c.addTaskManager(c.alone, "a", "--slots 1 --memory 64MiB")
+	c.addTaskManager(c.alone, "a", "--slots 1 --memory 96MiB")
 	c.awaitMembers(1)
-	c.run("sluice gen sort --rows 6711000 --output records")
+	c.run("sluice gen sort --rows 10100000 --output records")
 	client, peak := c.start("sluice run -p 2 sort --input records --output sorted"), 0
 	c.await("the sort", func() bool {
 		peak = max(peak, peakOfChildren(c.taskManagers["a"].Process.Pid))
 		return client.hasEnded()
 	})
-	if client.expect(0, "spilled to disk"); peak == 0 || peak > 64<<20 {
+	if client.expect(0, "spilled to disk"); peak == 0 || peak > 96<<20 {
 		t.Errorf("the worker had %d MiB", peak>>20)
 	}
-	c.contains(c.run("sluice run sort --validate --input records --output sorted"), "6711000,")
+	c.contains(c.run("sluice run sort --validate --input records --output sorted"), "10100000,")
 }
