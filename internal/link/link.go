@@ -155,8 +155,7 @@ func (c *Conn) Receive(into []byte) (frame []byte, err error) {
 		if length := int(binary.LittleEndian.Uint32(into)); err == nil && length > MaxFrame {
 			err = fmt.Errorf("it sent a malformed frame, of %d bytes", length)
 		} else if err == nil {
-			frame = slices.Grow(into[:0], length)[:length]
-			_, err = io.ReadFull(c.in, frame)
+			frame, err = c.readBody(into[:0], length)
 		}
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET) {
@@ -166,6 +165,16 @@ func (c *Conn) Receive(into []byte) (frame []byte, err error) {
 		return nil, c.Fail(err)
 	}
 	return frame, nil
+}
+
+// readBody takes memory as the bytes come, so that a false length costs little.
+func (c *Conn) readBody(body []byte, length int) (_ []byte, err error) {
+	for len(body) < length && err == nil {
+		read, more := len(body), min(length-len(body), max(room, len(body)))
+		body = slices.Grow(body, more)[:read+more]
+		_, err = io.ReadFull(c.in, body[read:])
+	}
+	return body, err
 }
 
 // Fail closes the link, and returns the first cause that it has been given.
