@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -100,7 +101,7 @@ func (t Token) Listen(address, advertised string) (_ net.Listener, reachedAt str
 	case advertised == "":
 		return opened, own.String(), nil
 	case noPort != nil:
-		return opened, net.JoinHostPort(advertised, strconv.Itoa(own.Port)), nil
+		return opened, net.JoinHostPort(strings.Trim(advertised, "[]"), strconv.Itoa(own.Port)), nil
 	default:
 		return opened, advertised, nil
 	}
