@@ -126,7 +126,7 @@ func (n *Network) Inlet(consumer *task.Task, c Channel, producer control.Peer) I
 
 // put is false for a frame that is malformed, or was sent without credit.
 func (i *farInlet) put(f *frame) bool {
-	if f.kind == sendEvent && len(f.body) != eventSize {
+	if f.kind == sendEvent && (len(f.body) != eventSize || !crossesChannels(task.EventKind(f.body[0]))) {
 		return false
 	}
 	select {
@@ -136,6 +136,10 @@ func (i *farInlet) put(f *frame) bool {
 	default:
 		return false
 	}
+}
+
+func crossesChannels(kind task.EventKind) bool {
+	return kind == task.Watermark || kind == task.Barrier || kind == task.End
 }
 
 // Poll ends the task if the connection has broken.

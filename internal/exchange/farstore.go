@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/sluice-engine/sluice/internal/codec"
@@ -26,6 +27,13 @@ type indexEntry struct {
 	Earliest         int64
 	InRun, StartsRun bool
 	Label            string
+}
+
+// isSound is false unless there is a channel, and each has either no runs or nothing but whole ones.
+func (x *index) isSound() bool {
+	return len(x.Channels) > 0 && !slices.ContainsFunc(x.Channels, func(entries []indexEntry) bool {
+		return slices.ContainsFunc(entries, func(e indexEntry) bool { return e.InRun != entries[0].StartsRun || e.Bytes < 0 || e.Records < 0 })
+	})
 }
 
 var indexCodec = sync.OnceValue(func() *codec.Codec[index] {
@@ -130,7 +138,7 @@ func (r *Reader) receiveIndex(c *call) (part, error) {
 	}
 	defer f.recycle()
 	var described index
-	if _, err := indexCodec().Decode(f.body, &described); err != nil || len(described.Channels) == 0 {
+	if _, err := indexCodec().Decode(f.body, &described); err != nil || !described.isSound() {
 		return part{}, c.peer.lost(errMalformed)
 	}
 	channels := make([]storedChannel, len(described.Channels))

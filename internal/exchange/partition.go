@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"encoding/binary"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -230,10 +231,20 @@ func (c *piece) read(into *spill.Buffer) ([]byte, error) {
 	return f.body, nil
 }
 
+func (c *piece) damaged() error {
+	if c.far != nil {
+		return c.far.holder.lost(errMalformed)
+	}
+	return errors.New("a block of a stored result is damaged")
+}
+
 // eachFrame reads a piece that is not in memory.
 func (c *piece) eachFrame(into *spill.Buffer, visit func(frame []byte) error) error {
 	block, err := c.read(into)
 	for err == nil && len(block) > 0 {
+		if len(block) < frameHeadSize || len(block)-frameHeadSize < int(binary.LittleEndian.Uint32(block)) {
+			return c.damaged()
+		}
 		end := frameHeadSize + int(binary.LittleEndian.Uint32(block))
 		err, block = visit(block[frameHeadSize:end]), block[end:]
 	}
