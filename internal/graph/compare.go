@@ -20,11 +20,22 @@ func (g *Graph) Match(other *Graph) error {
 		g, other = other, g
 	}
 	for id, mine := range g.Edges {
-		if id >= len(other.Edges) || mine.ends() != other.Edges[id].ends() || mine.Role != other.Edges[id].Role {
+		if id >= len(other.Edges) || mine.ends() != other.Edges[id].ends() || mine.Role != other.Edges[id].Role || mine.asked() != other.Edges[id].asked() {
 			return fmt.Errorf("%s has other inputs", &g.Nodes[mine.To])
 		}
 	}
 	return nil
+}
+
+// asked is the edge's partitioning, less what parallelism has made of it.
+func (e *Edge) asked() Partitioning {
+	switch {
+	case e.ShuffleDropped:
+		return Hash
+	case e.Partitioning == Rebalance:
+		return Forward
+	}
+	return e.Partitioning
 }
 
 func (e *Edge) ends() [4]int { return [4]int{e.From, e.Output, e.To, e.Input} }
