@@ -4,7 +4,8 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 # The packages whose tests run more than one goroutine.
 CONCURRENT := ./dataflow/... ./operators/... ./jobmanager/... ./taskmanager/... ./jobtest/... \
 	./connectors/files/... ./connectors/values/... ./internal/state/... ./internal/storage/... \
-	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... ./internal/hashtable/... ./internal/codec/... ./connectors/csv/...
+	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... ./internal/hashtable/... ./internal/codec/... ./connectors/csv/... \
+	./internal/link/... ./internal/rpc/... ./internal/secure/... ./internal/blobs/...
 
 .PHONY: build test lint bench bench-alone bench-cluster
 
