@@ -134,7 +134,7 @@ func (c *Conn) watch() {
 		}
 		c.Send()
 	}
-	c.Fail(fmt.Errorf("it sent no heartbeat for %v", time.Duration(c.timeout.Load())))
+	_ = c.Fail(fmt.Errorf("it sent no heartbeat for %v", time.Duration(c.timeout.Load())))
 }
 
 type listener struct{ *Conn }

@@ -93,14 +93,14 @@ func (t Token) Listen(address, advertised string) (_ net.Listener, reachedAt str
 		return nil, "", err
 	}
 	own := opened.Addr().(*net.TCPAddr)
-	switch _, _, noPort := net.SplitHostPort(advertised); {
+	switch _, port, _ := net.SplitHostPort(advertised); {
 	case !own.IP.IsLoopback() && len(t) < minExposedToken:
 		err = fmt.Errorf("a token needs at least %d characters to guard a port off loopback", minExposedToken)
 	case advertised == "" && own.IP.IsUnspecified():
 		err = fmt.Errorf("%s is every address of this machine: say with --advertise which one others use", address)
 	case advertised == "":
 		return opened, own.String(), nil
-	case noPort != nil:
+	case port == "":
 		return opened, net.JoinHostPort(strings.Trim(advertised, "[]"), strconv.Itoa(own.Port)), nil
 	default:
 		return opened, advertised, nil

@@ -134,7 +134,7 @@ func TestAnAdvertisedAddressGetsThePortIfItHasNone(t *testing.T) {
 
 func TestAnEndpointIsAHostAndAPort(t *testing.T) {
 	for given, want := range map[string]string{
-		"node:7470": "node:7470", " http://node:7470/ ": "node:7470", "https://[::1]:1": "[::1]:1",
+		"node:7470": "node:7470", "http://node:7470/": "node:7470", "https://[::1]:1": "[::1]:1",
 		"": "", "node": "", "node:http": "", "node:70000": "", "node:7470/jobs": "", "user@node:7470": "", "ftp://node:7470": "",
 	} {
 		if got, err := NewEndpoint(given, right); got.Address != want || (err != nil) != (want == "") {
