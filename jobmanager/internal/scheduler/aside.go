@@ -12,9 +12,6 @@ const (
 	// asideFor of the last, make the job keep off it for that long.
 	strikesOut = 2
 	asideFor   = 10 * time.Minute
-	// A job with a backlog of so many regions and splits surveys new TaskManagers only so often.
-	longBacklog = 1000
-	surveyEvery = time.Second
 )
 
 // access is which TaskManagers a job uses. Each job judges for itself, since the
@@ -51,27 +48,6 @@ func (j *job) strike(n *node, cause error) {
 		j.emit(Warn{j.id, fmt.Sprintf("the job keeps off %s for %v, if it can, having failed there %d times", n.Name, asideFor, strikesOut), cause})
 	}
 	j.resurveyAt = j.now
-}
-
-// welcome puts off the survey that a new TaskManager calls for, if the job has a long
-// backlog: all of that is listed anew, and a whole cluster may be joining. The
-// TaskManager gets work meanwhile, though not for being near it.
-func (j *job) welcome(n *node) {
-	if j.phase != running {
-		return
-	}
-	backlog := j.run.offers.count
-	for _, s := range j.run.sources {
-		backlog += s.left
-	}
-	if backlog < longBacklog {
-		return
-	}
-	j.surveyed, j.resurveyAt = j.pool.version, sooner(j.resurveyAt, j.now.Add(surveyEvery))
-	if j.usable(n) {
-		j.capacity += n.Slots
-		j.run.offers.noteFree(n)
-	}
 }
 
 // survey works out which TaskManagers the job uses, and reports whether it had

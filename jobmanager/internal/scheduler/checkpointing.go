@@ -50,7 +50,7 @@ func (j *job) advanceCheckpoint() {
 		}
 	}
 	// A copy that lost may still be writing, and the last commit clears away what it leaves.
-	if r.unfinished == 0 && c.Current() == nil && len(r.cancelled) == 0 {
+	if r.unfinished == 0 && c.Current() == nil && r.cancelled.count == 0 {
 		last := c.BeginLast(j.now, r.discoveries)
 		if at := slices.IndexFunc(j.requests, drains); at >= 0 && r.drain {
 			last.Request, last.Drained = j.requests[at], true

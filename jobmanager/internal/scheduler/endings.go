@@ -30,7 +30,9 @@ func (j *job) taskEnded(t *task, ended control.Ended) {
 	if a.running--; a.running == 0 {
 		a.took = j.now.Sub(a.began)
 		j.vacate(a)
-		j.run.cancelled = slices.DeleteFunc(j.run.cancelled, func(other *attempt) bool { return other == a })
+		if !a.cancelledAt.IsZero() {
+			j.run.cancelled.count--
+		}
 	}
 	switch {
 	case j.phase != running:
@@ -96,7 +98,7 @@ func (j *job) cancelAttempt(a *attempt) {
 	if a.running == 0 || !a.cancelledAt.IsZero() {
 		return
 	}
-	a.cancelledAt, j.run.cancelled = j.now, append(j.run.cancelled, a)
+	j.run.cancelled.add(a, j.now)
 	var ids []control.TaskID
 	for _, t := range a.tasks {
 		ids = append(ids, t.id)

@@ -148,13 +148,11 @@ func (j *job) prepare() {
 	}
 	j.killStubborn()
 	if j.phase == running && j.survey() {
-		j.relist()
-		for _, s := range j.run.sources {
-			j.index(s)
-		}
+		j.planRelisting()
 		j.checkBindings()
 	}
 	if j.phase == running {
+		j.relistIfDue()
 		j.finishDraining()
 		j.widen()
 	}
@@ -197,16 +195,13 @@ func (j *job) wakeAt() (at time.Time) {
 	if r == nil {
 		return at
 	}
-	for _, a := range r.cancelled {
-		at = sooner(at, j.killAt(a))
-	}
-	if j.phase != running {
+	if _, at = j.nextToKill(); j.phase != running {
 		return at
 	}
 	if r.streaming != nil {
 		at = sooner(at, r.checkpoints.WakeAt())
 	}
-	for _, other := range []time.Time{r.slotDeadline, r.offers.wakeAt(), r.speculateAt, j.resurveyAt} {
+	for _, other := range []time.Time{r.slotDeadline, r.offers.wakeAt(), r.speculateAt, j.resurveyAt, r.relistAt} {
 		at = sooner(at, other)
 	}
 	for _, source := range r.sources {
@@ -282,7 +277,7 @@ func (j *job) halt() {
 			for _, region := range stage.regions {
 				for _, a := range region.copies {
 					if a.running > 0 && a.cancelledAt.IsZero() {
-						a.cancelledAt, j.run.cancelled = j.now, append(j.run.cancelled, a)
+						j.run.cancelled.add(a, j.now)
 					}
 				}
 			}

@@ -229,7 +229,7 @@ func TestAJobWithALongBacklogUsesANewHostAtOnceAndSoonForItsOwnSplits(t *testing
 	j := c.submit(Settings{}, splitsOn(append(slices.Repeat([]string{"a"}, 2*longBacklog), "b")...), copying(2, 0))
 	c.runTo(time.Second / 2)
 	c.join(1, "/b")
-	c.runTo(2*time.Second + surveyEvery)
+	c.runTo(2*time.Second + relistEvery)
 	if len(j.launches) != 2 || j.launches[1].at != time.Second/2 || !slices.Contains(j.launches[1].read, j.splits[2*longBacklog].ID) {
 		t.Errorf("the last of %d tasks is %+v", len(j.launches), j.launches[len(j.launches)-1])
 	}

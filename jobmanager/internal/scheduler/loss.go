@@ -4,14 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
 )
-
-// outrunPatience is how long a job waits for a slow task to end once its copy has succeeded.
-const outrunPatience = time.Second
 
 // recomputes reports whether the job makes up for a lost worker within its run.
 func (j *job) recomputes() bool { return j.settings.Recovers && !j.plan.Streaming }
@@ -53,30 +49,6 @@ func (j *job) lose(w *worker, cause error) {
 		j.emit(Warn{j.id, "a worker was lost, and what is still needed of its work is done again", cause})
 		(&recovery{job: j, cause: cause, restarted: map[int]bool{}}).from(w)
 		j.resurveyAt = j.now
-	}
-}
-
-// killAt is when a cancelled attempt has held the job up for too long, or the zero time.
-func (j *job) killAt(a *attempt) time.Time {
-	switch {
-	case j.settings.CancelTimeout == 0:
-		return time.Time{}
-	case !a.outrun:
-		return a.cancelledAt.Add(j.settings.CancelTimeout)
-	case j.phase != running || j.run.draining || j.run.unfinished == 0:
-		return a.cancelledAt.Add(outrunPatience)
-	}
-	return time.Time{}
-}
-
-func (j *job) killStubborn() {
-	for _, a := range slices.Clone(j.run.cancelled) {
-		for _, t := range a.tasks {
-			if t.outcome == nil && j.due(j.killAt(a)) {
-				j.kill(t.worker, control.Lostf("subtask %d of the chain %s did not end when it was cancelled, so its worker on %s was killed",
-					t.id.Subtask, j.plan.ChainName(t.id.Chain), t.worker.node.Name))
-			}
-		}
 	}
 }
 
@@ -224,7 +196,7 @@ func (c *recovery) restartLoop(id int) {
 
 // finishDraining lets new tasks start once none runs that uses what they would replace.
 func (j *job) finishDraining() {
-	if r := j.run; r.draining && len(r.cancelled) == 0 {
+	if r := j.run; r.draining && r.cancelled.count == 0 {
 		for _, loop := range r.staleLoops {
 			j.sendToAll(control.ReleaseLoop{Loop: loop})
 		}

@@ -165,17 +165,3 @@ func (j *job) withdraw(r *region) {
 		*o = newOffers()
 	}
 }
-
-// relist makes the queues anew, after the TaskManagers that the job can use have changed.
-func (j *job) relist() {
-	count := j.run.offers.count
-	j.run.offers = newOffers()
-	j.run.offers.count = count
-	for _, stage := range j.run.stages {
-		for _, r := range stage.regions {
-			if r.state == ready && !stage.Streaming {
-				j.list(r)
-			}
-		}
-	}
-}

@@ -49,7 +49,7 @@ func newPool(policy Policy) pool {
 	}}
 }
 
-func (p *pool) join(joined Joined) *node {
+func (p *pool) join(joined Joined) {
 	n := &node{Joined: joined, id: p.joined, free: joined.Slots}
 	for level, name := range [control.Levels]string{control.ProcessLocal: strconv.Itoa(n.id), control.NodeLocal: n.Host, control.RackLocal: n.Rack} {
 		n.spots[level] = spot{control.Level(level), name}
@@ -60,7 +60,6 @@ func (p *pool) join(joined Joined) *node {
 	p.nodes[n.id], p.racks[n.Host] = n, n.Rack
 	p.ranked.add(n)
 	p.joined, p.slots, p.free, p.version = p.joined+1, p.slots+n.Slots, p.free+n.Slots, p.version+1
-	return n
 }
 
 // leave takes out a TaskManager. Its slots that are in use are never given back.

@@ -172,3 +172,26 @@ func TestAStreamingWorkerThatWasCutOffCompletesNoCheckpoint(t *testing.T) {
 	}
 	c.wantCommitted(j, "/b")
 }
+
+func TestAWorkerIsKilledOnceACancelledTaskHoldsTheJobUp(t *testing.T) {
+	for name, c := range map[string]struct {
+		speculation      float64
+		cancelAt, endsAt time.Duration
+	}{
+		"the job is cancelled": {0, 5 * time.Second, 15 * time.Second},
+		"its copy has won":     {2, time.Minute, 3*time.Second + outrunPatience},
+	} {
+		cluster := newTimeline(t, 1, "/a", "/b", "/c", "/d")
+		j := cluster.submit(Settings{Speculation: c.speculation, CancelTimeout: 10 * time.Second}, nil, copying(4, 0))
+		j.behave = func(l *launch) {
+			if l.on == "/d" {
+				l.takes, l.stubborn = forever, true
+			}
+		}
+		cluster.runTo(c.cancelAt)
+		cluster.cancel(j)
+		if cluster.runTo(time.Hour); j.endedAt != c.endsAt {
+			t.Errorf("%s: it ends at %v, want %v", name, j.endedAt, c.endsAt)
+		}
+	}
+}

@@ -22,6 +22,7 @@ type run struct {
 	streaming    *attempt
 	slotDeadline time.Time
 	speculateAt  time.Time
+	relistAt     time.Time
 	// bindings has the host that hard placement ties a slot to.
 	bindings map[seat]string
 	// homes has the worker that holds each slice of the solutions of delta iterations.
@@ -30,9 +31,8 @@ type run struct {
 	workers  []*worker
 	workerOn map[*node]*worker
 	// tasks are those deployed that have not ended.
-	tasks map[control.TaskID]*task
-	// cancelled are the attempts that have been told to end, and have not.
-	cancelled []*attempt
+	tasks     map[control.TaskID]*task
+	cancelled cancellations
 	// draining holds back new tasks until those are gone, and then staleLoops are released.
 	draining   bool
 	staleLoops []int

@@ -34,10 +34,7 @@ func (s *Scheduler) Step(now time.Time, event Event) []Effect {
 	s.now, s.effects = now, s.effects[:0]
 	switch e := event.(type) {
 	case Joined:
-		n := s.pool.join(e)
-		for _, j := range s.jobs {
-			j.welcome(n)
-		}
+		s.pool.join(e)
 	case Left:
 		s.left(e)
 	case Submitted:

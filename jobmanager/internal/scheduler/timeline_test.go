@@ -63,9 +63,10 @@ type launch struct {
 	// stores is the bytes that it puts on its blocking edge.
 	stores int64
 	err    error
+	// stubborn has it run on when it is cancelled.
+	stubborn bool
 
-	read      []string
-	cancelled bool
+	read []string
 }
 
 var timelineStart = time.Unix(1000, 0)
@@ -210,8 +211,8 @@ func (c *timeline) obey(j *timedJob, send Send) {
 		}
 	case control.CancelTasks:
 		for _, l := range running {
-			if a.Tasks == nil || slices.Contains(a.Tasks, l.ID) {
-				l.cancelled, l.err = true, errors.New("cancelled")
+			if !l.stubborn && (a.Tasks == nil || slices.Contains(a.Tasks, l.ID)) {
+				l.err = errors.New("cancelled")
 				c.in(0, func() { c.end(j, l) })
 			}
 		}
