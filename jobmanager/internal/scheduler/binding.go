@@ -19,6 +19,9 @@ func (j *job) bind(s *source) error {
 	if err != nil || len(hosts) == 0 {
 		return err
 	}
+	if j.traits[s.stage].resident {
+		return fmt.Errorf("%s has hard placement, and shares its slots with the result of a delta iteration, which stays where that ran: give the source another SlotGroup", s.Node)
+	}
 	seats, first := s.Parallelism, j.plan.Chains[s.Chain].FirstSlot
 	if s.Streaming {
 		seats = len(hosts) // the others run anywhere, and get the splits that are there

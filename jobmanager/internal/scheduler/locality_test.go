@@ -270,3 +270,20 @@ func TestHardPlacementThatCannotBeMetSaysWhy(t *testing.T) {
 		}
 	}
 }
+
+func TestHardPlacementIsNotOverruledByADeltaIterationsResult(t *testing.T) {
+	for group, want := range map[string]string{"": "give the source another SlotGroup", "apart": "<nil>"} {
+		c := newTimeline(t, 1, "/a", "/b")
+		j := c.submit(Settings{}, splitsOn("b"), func(b *graphtest.Builder) {
+			source := b.Source(1, graph.StaysLocal)
+			result := b.Loop(b.Source(1, 0), 2, func(head int) (int, int) { return head, graph.None })
+			b.Sink(source, result)
+			b.Nodes[source].Group = group
+			b.Nodes[b.Loops[0].Head].Traits |= graph.Resident
+			b.Nodes[result].Traits |= graph.Resident
+		})
+		if c.runTo(time.Minute); j.outcome == nil || !strings.Contains(fmt.Sprint(j.outcome.Err), want) || j.outcome.Status.RemoteBytes > 0 {
+			t.Errorf("with the group %q it ends with %+v, want %q", group, j.outcome, want)
+		}
+	}
+}
