@@ -101,16 +101,17 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 		}
 		j.pause(rejoinTime)
 	}
-	parallelism, ranBefore := j.Job.Parallelism, resumed && j.Job.Status != api.Created
+	parallelism, room, ranBefore := j.Job.Parallelism, 0, resumed && j.Job.Status != api.Created
 	if parallelism == 0 {
-		if parallelism, err = j.chooseParallelism(rules.SlotTimeout); err != nil {
+		if room, err = j.chooseParallelism(rules.SlotTimeout); err != nil {
 			return progress, err
 		}
+		parallelism = room
 	}
 	// before is the launch that was given up for one of less parallelism.
 	var before *launch
-	for shrinks := j.Elastic; ; ranBefore = false {
-		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, ranBefore: ranBefore}
+	for shrinks := j.Elastic; ; room, ranBefore = 0, false {
+		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, room: room, ranBefore: ranBefore}
 		earlier := progress
 		progress, err = l.run()
 		progress.Checkpoints, progress.Restarts = progress.Checkpoints+earlier.Checkpoints, progress.Restarts+earlier.Restarts
@@ -129,7 +130,9 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 			parallelism, shrinks = before.parallelism, false // its operators have a parallelism of their own
 		default:
 			before, parallelism = l, max(1, parallelism*few.Has/few.Needs)
-			j.logger.Warn(fmt.Sprintf("the job needs %d slots and has %d, so it goes on with a parallelism of %d", few.Needs, few.Has, parallelism))
+			if l.submitted != nil {
+				j.logger.Warn(fmt.Sprintf("the job needs %d slots and has %d, so it goes on with a parallelism of %d", few.Needs, few.Has, parallelism))
+			}
 		}
 	}
 }

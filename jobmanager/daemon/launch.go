@@ -21,6 +21,8 @@ type launch struct {
 	job         *job
 	parallelism int
 	shrinks     bool
+	// room, if above 0, is the slots that the parallelism was chosen for.
+	room int
 	// ranBefore is set if an earlier JobManager had started the job.
 	ranBefore bool
 	// earlier is how the launches before it ended.
@@ -57,6 +59,8 @@ func (l *launch) run() (progress api.Progress, err error) {
 	config := jobmanager.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks}
 	if l.ranBefore && !config.CanStartAgain() {
 		err = errors.New("its JobManager was restarted, and the job has nothing to go on from: it needs --checkpoint-dir and streaming mode, or sinks that commit")
+	} else if l.shrinks && l.room > 0 && l.plan.Slots > l.room {
+		err = &jobmanager.TooFewSlots{Needs: l.plan.Slots, Has: l.room}
 	} else {
 		err = j.update(func(r *record) {
 			r.Job.Status, r.Job.Parallelism, r.Job.Waiting, l.earlier = api.Running, l.parallelism, "", r.Job.Progress

@@ -56,6 +56,11 @@ func TestSlotGroupsSpreadEvenly(t *testing.T) {
 	c.openGate()
 	c.awaitSuccess(id)
 	c.expectLedger("out")
+	// With no parallelism given, the groups divide the free slots.
+	client := c.start("sluice run --mode streaming userjob --group own --output fitted")
+	if client.expect(0); c.job("userjob").Parallelism != 6 || strings.Contains(client.said(), "warning") {
+		t.Errorf("two groups on twelve slots got a parallelism of %d", c.job("userjob").Parallelism)
+	}
 }
 
 // readers are the nodes that a job's log says have opened a piece.

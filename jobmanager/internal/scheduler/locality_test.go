@@ -224,6 +224,17 @@ func TestLocalLaunchesDoNotRenewTheWaitOfOtherTasks(t *testing.T) {
 	}
 }
 
+func TestASourceThatRunsOutOfLocalSplitsWaitsOnceBeforeItTakesOthers(t *testing.T) {
+	for wait, want := range map[time.Duration]int{time.Second / 2: 3, 3 * time.Second / 2: 2} {
+		c := newTimeline(t, 1, "/a", "/b")
+		j := c.submit(Settings{Waits: everyLevel(wait)}, splitsOn("a", "b", "a", "b", "b", "b"), copying(2, 0))
+		c.runToEnd()
+		if l := j.launches[slices.IndexFunc(j.launches, func(l *launch) bool { return l.on == "/a" })]; len(l.read) != want {
+			t.Errorf("with a wait of %v the task on a reads %q, want %d splits", wait, l.read, want)
+		}
+	}
+}
+
 func TestAJobWithALongBacklogUsesANewHostAtOnceAndSoonForItsOwnSplits(t *testing.T) {
 	c := newTimeline(t, 1, "/a")
 	j := c.submit(Settings{}, splitsOn(append(slices.Repeat([]string{"a"}, 2*longBacklog), "b")...), copying(2, 0))

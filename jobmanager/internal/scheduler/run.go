@@ -91,6 +91,8 @@ type task struct {
 	// given is how many splits it has been given, and asking is set while it waits for one.
 	given  int
 	asking bool
+	// shortSince is when it ran out of splits that need no wait.
+	shortSince time.Time
 }
 
 // member is the task's name in checkpoints, which all its attempts share.

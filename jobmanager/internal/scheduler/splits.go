@@ -182,8 +182,14 @@ func (j *job) nearest(s *source, t *task) (number int, retryAt time.Time) {
 			if len(list.numbers) == 0 {
 				continue
 			}
-			at := t.attempt.region.readyAt.Add(list.wait)
-			if j.due(at) {
+			if list.wait > 0 && t.shortSince.IsZero() {
+				// A task that starts with nothing near has been waiting since it was ready.
+				if t.shortSince = j.now; t.given == 0 {
+					t.shortSince = t.attempt.region.readyAt
+				}
+			}
+			at := t.shortSince.Add(list.wait)
+			if list.wait == 0 || j.due(at) {
 				return list.numbers[0], retryAt
 			}
 			retryAt = sooner(retryAt, at)
