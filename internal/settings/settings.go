@@ -35,7 +35,7 @@ const (
 
 const (
 	// defaultWait is from the measurements in docs/performance.md.
-	defaultWait = 100 * time.Millisecond
+	defaultWait = 30 * time.Millisecond
 	// MinMemory is the least that a process can be given.
 	MinMemory       = 16 << 20
 	defaultInterval = 10 * time.Second

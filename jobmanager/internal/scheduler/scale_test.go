@@ -15,7 +15,8 @@ const largeHosts, largeRacks = 1250, 50
 
 // BenchmarkTenThousandSlots runs 100,000 tasks, from submission to the end, on
 // 1,250 hosts of 8 slots in 50 racks. Half the tasks read splits that lie on three
-// hosts each, and half read a shuffle of those. The time includes playing the cluster.
+// hosts each, and half read a shuffle of those. ns/op includes playing the cluster,
+// and scheduler-s/op does not.
 func BenchmarkTenThousandSlots(b *testing.B) {
 	const hosts, tasks = largeHosts, 100_000
 	for _, shape := range []struct {
@@ -39,6 +40,7 @@ func BenchmarkTenThousandSlots(b *testing.B) {
 				}
 			}
 			settings := Settings{Retries: 3, Speculation: 1.5, Waits: everyLevel(time.Second)}
+			var stepping time.Duration
 			for b.Loop() {
 				c := newTimeline(b, 8, names[shape.late:]...)
 				for i, name := range names[:shape.late] {
@@ -53,12 +55,14 @@ func BenchmarkTenThousandSlots(b *testing.B) {
 					c.in(20*time.Second, func() { c.cutOff(name) })
 				}
 				c.runToEnd()
+				stepping += c.stepping
 				for _, j := range c.timed {
 					if len(j.committed) != width {
 						b.Fatalf("%d of %d subtasks are committed", len(j.committed), width)
 					}
 				}
 			}
+			b.ReportMetric(stepping.Seconds()/float64(b.N), "scheduler-s/op")
 		})
 	}
 }

@@ -19,6 +19,8 @@ const forever = 1000 * time.Hour
 // timeline plays a cluster whose messages take no time, and whose tasks take as
 // long as a test says. Its times count from its start.
 type timeline struct {
+	// stepping is the real time that the scheduler has taken.
+	stepping time.Duration
 	*Scheduler
 	t       testing.TB
 	elapsed time.Duration
@@ -170,7 +172,10 @@ func (c *timeline) statusOf(j *timedJob) Status {
 }
 
 func (c *timeline) tell(event Event) {
-	for _, effect := range c.Step(timelineStart.Add(c.elapsed), event) {
+	began := time.Now()
+	effects := c.Step(timelineStart.Add(c.elapsed), event)
+	c.stepping += time.Since(began)
+	for _, effect := range effects {
 		switch e := effect.(type) {
 		case Send:
 			c.obey(c.timed[e.Command.Job], e)
