@@ -7,7 +7,7 @@ CONCURRENT := ./dataflow/... ./operators/... ./jobmanager/... ./taskmanager/... 
 	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... ./internal/hashtable/... ./internal/codec/... ./connectors/csv/... \
 	./internal/link/... ./internal/rpc/... ./internal/secure/... ./internal/blobs/...
 
-.PHONY: build test lint bench bench-alone bench-cluster
+.PHONY: build test lint bench bench-alone bench-cluster services-up services-down
 
 build:
 	CGO_ENABLED=0 go build -o bin/sluice ./cmd/sluice
@@ -25,6 +25,13 @@ lint: $(GOLANGCI_LINT)
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+# ONLY=kafka starts one system.
+services-up:
+	go run ./internal/services/manage up $(ONLY)
+
+services-down:
+	go run ./internal/services/manage down
 
 bench:
 	CGO_ENABLED=0 go run ./bench $(ARGS)

@@ -1,0 +1,119 @@
+// Package services runs the real servers that the connectors are tested against,
+// on loopback, with all their files in the checkout's .services folder.
+package services
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A system is servers that work together. It fetches their programs, writes their
+// settings in a folder, starts them, and returns the variables by which clients find them.
+type system func(ctx context.Context, folder string) (map[string]string, error)
+
+var systems = map[string]system{
+	"kafka": startKafka,
+}
+
+// root is the .services folder of the checkout that the working folder is in.
+func root() string {
+	dir, _ := os.Getwd()
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "internal", "services")); err == nil {
+			break
+		}
+	}
+	return filepath.Join(dir, ".services")
+}
+
+// Up starts the named systems, or all, and writes .services/env for a shell to
+// source. Of a system that is up already, it starts the servers that are not running.
+func Up(ctx context.Context, names ...string) error {
+	if len(names) == 0 {
+		names = slices.Sorted(maps.Keys(systems))
+	}
+	var starting errgroup.Group
+	for _, name := range names {
+		starting.Go(func() error { return up(ctx, name) })
+	}
+	err := starting.Wait()
+	var all []byte
+	for _, name := range slices.Sorted(maps.Keys(systems)) {
+		own, _ := os.ReadFile(filepath.Join(root(), name, "env")) // or it is not up
+		all = append(all, own...)
+	}
+	return errors.Join(err, os.WriteFile(filepath.Join(root(), "env"), all, 0o600))
+}
+
+func up(ctx context.Context, name string) error {
+	folder := filepath.Join(root(), name)
+	if systems[name] == nil {
+		return fmt.Errorf("there is no %q, only %s", name, strings.Join(slices.Sorted(maps.Keys(systems)), ", "))
+	} else if _, err := os.Stat(filepath.Join(folder, "env")); err == nil {
+		return Start(ctx, serversOf(name)...)
+	}
+	if err := errors.Join(Kill(serversOf(name)...), os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+		return err
+	}
+	variables, err := systems[name](ctx, folder)
+	if err != nil {
+		return fmt.Errorf("%s did not start: %w", name, errors.Join(err, Kill(serversOf(name)...)))
+	}
+	var lines []byte
+	for _, key := range slices.Sorted(maps.Keys(variables)) {
+		lines = fmt.Appendf(lines, "export %s='%s'\n", key, strings.ReplaceAll(variables[key], "'", quotedQuote))
+	}
+	return os.WriteFile(filepath.Join(folder, "env"), lines, 0o600)
+}
+
+const quotedQuote = `'\''`
+
+// Down ends all servers, and removes their data.
+func Down() error {
+	if err := Kill(serversOf("*")...); err != nil {
+		return err
+	}
+	return os.RemoveAll(root())
+}
+
+// Load sets in this process the variables of some systems, which must be up.
+func Load(names ...string) error {
+	for _, name := range names {
+		lines, err := os.ReadFile(filepath.Join(root(), name, "env"))
+		if errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s is not running: make services-up starts it", name)
+		}
+		for line := range strings.Lines(string(lines)) {
+			key, value, _ := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(line, "export "), "'\n"), "='")
+			err = errors.Join(err, os.Setenv(key, strings.ReplaceAll(value, quotedQuote, "'")))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// freePorts are below those that the kernel hands out, so a server that is killed can have its own again.
+func freePorts(count int) (ports []int) {
+	for len(ports) < count {
+		port := 20000 + rand.IntN(10000)
+		if listener, err := net.Listen("tcp", loopback(port)); err == nil && listener.Close() == nil && !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+func loopback(port int) string { return fmt.Sprint("127.0.0.1:", port) }
