@@ -47,5 +47,9 @@ func (c *Coordinator) Taken(input, version string) bool {
 	return ok && taken == version
 }
 
+// Listed reports whether the source's Splits has been called before, in this run
+// or in one that it goes on from. An input that is not Taken is then a new one.
+func (c *Coordinator) Listed() bool { return c.call().Listed }
+
 // Logger names the source or sink in what it logs.
 func (c *Coordinator) Logger() *slog.Logger { return c.call().Logger }

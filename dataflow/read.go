@@ -28,12 +28,25 @@ func ReadStream[T, P any](env *Env, from Source[T, P], options ...Option) DataSt
 }
 
 func addSource[T, P any](env *Env, from Source[T, P], traits graph.Traits, options []Option) (*build.Node, build.Flow[T]) {
+	var config build.SourceConfig
+	var targets build.DropTargets
+	options = ApplyOptions(&config, ApplyOptions(&targets, options))
 	node := build.NewNode((*build.Env)(env), build.Configure((*build.Env)(env), "Read", options), traits)
 	node.Kind = "source"
 	flow := build.OutputOf[T](node, 0, false)
-	positions := build.DeclareOpaque[P](node, "positions")
+	positions, rejects := build.DeclareOpaque[P](node, "positions"), rejectsOf(node, config, targets)
+	if told, ok := from.(CheckpointedSource[P]); ok {
+		node.Checkpointed = func(call *build.Call, encoded [][]byte) error {
+			decoded, err := decodeAll(positions, encoded)
+			if err != nil {
+				return err
+			}
+			return told.Checkpointed((*Coordinator)(call), decoded)
+		}
+	}
 	node.List = func(call *build.Call) ([]build.Listed, error) { return list(from, positions, (*Coordinator)(call)) }
 	node.Open = func(c *task.Context) (task.Instance, error) {
+		judge := rejects.open(c)
 		return source.New(c, flow.Codec(), func(position []byte) (source.Reader[T], error) {
 			var at P
 			if _, err := positions.Decode(position, &at); err != nil {
@@ -43,7 +56,7 @@ func addSource[T, P any](env *Env, from Source[T, P], traits graph.Traits, optio
 			if err != nil {
 				return nil, err
 			}
-			return encodingReader[T, P]{reader, positions}, nil
+			return encodingReader[T, P]{reader, positions, judge}, nil
 		}), nil
 	}
 	return node, flow
@@ -70,9 +83,27 @@ func list[T, P any](from Source[T, P], positions *codec.Codec[P], c *Coordinator
 type encodingReader[T, P any] struct {
 	Reader[T, P]
 	positions *codec.Codec[P]
+	judge     func(error) (func() error, error)
+}
+
+func (r encodingReader[T, P]) Read(dst []T) (n int, then func() error, err error) {
+	if n, err = r.Reader.Read(dst); err != nil {
+		then, err = r.judge(err)
+	}
+	return n, then, err
 }
 
 func (r encodingReader[T, P]) Position() ([]byte, error) {
 	at := r.Reader.Position()
 	return r.positions.Append(nil, &at)
+}
+
+func decodeAll[V any](values *codec.Codec[V], encoded [][]byte) ([]V, error) {
+	decoded := make([]V, len(encoded))
+	for i := range encoded {
+		if _, err := values.Decode(encoded[i], &decoded[i]); err != nil {
+			return nil, err
+		}
+	}
+	return decoded, nil
 }

@@ -23,6 +23,14 @@ type GrowingSource interface {
 	ListEvery() time.Duration
 }
 
+// CheckpointedSource is a Source that tells its input how far the job has come.
+type CheckpointedSource[P any] interface {
+	// Checkpointed runs in the coordinator once a checkpoint's output is committed,
+	// and at the end of a batch job. It is given the positions of the splits that
+	// are not finished. An error is only a warning.
+	Checkpointed(c *Coordinator, positions []P) error
+}
+
 // Split is a piece of a source's input that one subtask reads in order.
 type Split[P any] struct {
 	// ID names the split in messages. It is unique within the source.
@@ -53,8 +61,8 @@ type Reader[T, P any] interface {
 	// end of the split it returns io.EOF, with or without records. A Read that
 	// waits must return once the subtask's context is done.
 	//
-	// Mark an error in the input itself with Permanent, or a batch task is retried in
-	// vain. To show progress, keep the Subtask and call its Progress.
+	// Report a record that cannot be decoded with Reject. Mark any other error in the
+	// input itself with Permanent, or a batch task is retried in vain. To show progress, keep the Subtask and call its Progress.
 	//
 	// The records become the job's: Read must never again write to memory that
 	// they point to.

@@ -94,14 +94,11 @@ func (c committer[T, C]) Begin(call *build.Call) error { return c.sink.Begin((*C
 func (c committer[T, C]) Abort(call *build.Call) error { return c.sink.Abort((*Coordinator)(call)) }
 
 func (c committer[T, C]) Commit(call *build.Call, encoded build.Commit) error {
-	commit := Commit[C]{
-		Checkpoint: CheckpointID(encoded.Checkpoint), Prepared: make([]C, len(encoded.Prepared)),
-		First: encoded.First, Closed: encoded.Closed, Last: encoded.Last,
+	prepared, err := decodeAll(c.pieces, encoded.Prepared)
+	if err != nil {
+		return err
 	}
-	for i, piece := range encoded.Prepared {
-		if _, err := c.pieces.Decode(piece, &commit.Prepared[i]); err != nil {
-			return err
-		}
-	}
-	return c.sink.Commit((*Coordinator)(call), commit)
+	return c.sink.Commit((*Coordinator)(call), Commit[C]{
+		Checkpoint: CheckpointID(encoded.Checkpoint), Prepared: prepared, First: encoded.First, Closed: encoded.Closed, Last: encoded.Last,
+	})
 }

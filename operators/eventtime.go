@@ -22,7 +22,7 @@ func EventTime[E dataflow.Extent, T any](in dataflow.Flow[E, T], timeOf func(T) 
 	flow := build.Flow[T](in).Untimed()
 	env := flow.Env()
 	var settings timeSettings
-	var targets dropTargets
+	var targets build.DropTargets
 	config := build.Configure(env, "EventTime", build.Apply(&targets, build.Apply(&settings, options)))
 	if min(maxDelay, settings.idleAfter, settings.drift, settings.futureLimit) < 0 {
 		env.Failf("the durations given to %s must not be negative", config.Name)
@@ -47,7 +47,7 @@ func EventTime[E dataflow.Extent, T any](in dataflow.Flow[E, T], timeOf func(T) 
 			return task.Operator[T]{Push: k.push, Handle: k.handle}, nil
 		})
 		drops = dropsOf[T](node, targets, "records past the future limit", "a record was further ahead than the future limit allows")
-		targets.check(node, sideType[T]())
+		targets.Check(node, build.Drops[T])
 		parts = append(parts, dataflow.Flow[E, T](out))
 	}
 	return Union(parts[0], parts[1:]...)

@@ -17,7 +17,7 @@ import (
 // watermark is late, and is dropped as Window drops one.
 func IntervalJoin[E dataflow.Extent, K, A, B, O any](first Keyed[E, K, A], second Keyed[E, K, B], lower, upper time.Duration, join func(A, B) O, options ...dataflow.Option) dataflow.Flow[E, O] {
 	env := first.flow.Env()
-	var targets dropTargets
+	var targets build.DropTargets
 	config := build.Configure(env, "IntervalJoin", build.Apply(&targets, options))
 	if !first.flow.Timed() || !second.flow.Timed() {
 		env.Failf("%s needs event time on both flows: add op.EventTime before it", config.Name)
@@ -31,7 +31,7 @@ func IntervalJoin[E dataflow.Extent, K, A, B, O any](first Keyed[E, K, A], secon
 	p.node.Parameters = fmt.Sprintf("bounds of %dms and %dms", from, to)
 	left := joinSide[A]{NewValue[[]timed[A]]("first"), first.flow.Codec(), from, to, dropsOf[A](p.node, targets, lateCounter, lateAdvice)}
 	right := joinSide[B]{NewValue[[]timed[B]]("second"), second.flow.Codec(), -to, -from, dropsOf[B](p.node, targets, lateCounter, lateAdvice)}
-	targets.check(p.node, sideType[A](), sideType[B]())
+	targets.Check(p.node, build.Drops[A], build.Drops[B])
 	p.use(left.kept, right.kept)
 
 	return dataflow.Flow[E, O](p.run(func(c *Context[K, O]) (Processor[K, either[A, B], O], error) {

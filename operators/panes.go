@@ -21,7 +21,7 @@ func byGrid[K, T, A, R, I any](w windowing[K, T, A, R], in folding[K, I, A], rec
 	panes := build.Declare(node, state.Spec[A]{Name: "panes", Key: state.KeyOf(in.encoding), Ordered: true})
 	timers := build.Declare(node, state.Spec[struct{}]{Name: "timers", Key: panes.Key, Ordered: true})
 	drops := dropsOf[T](node, w.targets, lateCounter, lateAdvice)
-	w.targets.check(node, sideType[T]())
+	w.targets.Check(node, build.Drops[T])
 	shared := w.kind == slidingKind && w.size > w.slide || w.lateness > 0
 	if w.lateness > 0 {
 		node.Parameters += " with allowed lateness"

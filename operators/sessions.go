@@ -35,7 +35,7 @@ func (w windowing[K, T, A, R]) bySession(in keyed[K, T]) build.Flow[Windowed[K, 
 	all := NewValue[sessions[A]]("sessions")
 	p.use(all)
 	drops := dropsOf[T](p.node, w.targets, lateCounter, lateAdvice)
-	w.targets.check(p.node, sideType[T]())
+	w.targets.Check(p.node, build.Drops[T])
 	accumulators := build.CodecOf[A](p.node.Env, "accumulators of type")
 	return p.run(func(c *Context[K, Windowed[K, R]]) (Processor[K, T, Windowed[K, R]], error) {
 		s := &sessionWindows[K, T, A, R]{w, all.of(c), accumulators, drops.open(c.state.c)}

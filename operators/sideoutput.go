@@ -1,8 +1,6 @@
 package operators
 
 import (
-	"reflect"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -73,14 +71,12 @@ func (s *SideOutput[T]) attach(to host) {
 	})
 }
 
-// dropTargets are the side outputs given with DroppedTo that no input has claimed.
-type dropTargets []any
-
-// DroppedTo sends to a side output the records that an operator would drop:
-// late ones, or those past a FutureLimit. They are still counted, and have no
-// event time there.
+// DroppedTo sends to a side output the records that an operator would drop: late
+// ones, those past a FutureLimit, or a source's dataflow.Malformed ones. They are
+// still counted, and have no event time there.
 func DroppedTo[T any](side *SideOutput[T]) dataflow.Option {
-	return dataflow.NewOption("DroppedTo", func(all *dropTargets) { *all = append(*all, side) })
+	target := build.DropTarget{Side: side, AddTo: func(node *build.Node) build.Flow[T] { return side.addTo(node, false) }}
+	return dataflow.NewOption("DroppedTo", func(all *build.DropTargets) { *all = append(*all, target) })
 }
 
 // dropping is what an operator does with the records of one type that it drops.
@@ -94,28 +90,9 @@ const (
 	lateAdvice  = "a record came after the watermark had passed it; allow more delay, or run in batch mode"
 )
 
-// dropsOf gives a node the side output for its dropped records of type T, if
-// there is one among targets.
-func dropsOf[T any](node *build.Node, targets dropTargets, counter, advice string) dropping[T] {
-	d := dropping[T]{counter: counter, advice: advice}
-	for _, target := range targets {
-		if side, ok := target.(*SideOutput[T]); ok {
-			d.side = new(side.addTo(node, false))
-		}
-	}
-	return d
+func dropsOf[T any](node *build.Node, targets build.DropTargets, counter, advice string) dropping[T] {
+	return dropping[T]{counter, advice, build.DropsOf[T](node, targets)}
 }
-
-// check fails the job if a target is for none of the types.
-func (targets dropTargets) check(node *build.Node, accepted ...reflect.Type) {
-	for _, target := range targets {
-		if !slices.Contains(accepted, reflect.TypeOf(target)) {
-			node.Env.Failf("%s drops no records of the type that its op.DroppedTo takes", node.Name)
-		}
-	}
-}
-
-func sideType[T any]() reflect.Type { return reflect.TypeFor[*SideOutput[T]]() }
 
 // dropper is one subtask's dropping.
 type dropper[T any] struct {

@@ -82,7 +82,7 @@ type windowing[K, T, A, R any] struct {
 	aggregator Aggregator[T, A, R]
 	config     build.Config
 	lateness   int64
-	targets    dropTargets
+	targets    build.DropTargets
 	order      order
 }
 

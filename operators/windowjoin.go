@@ -12,7 +12,7 @@ import (
 func WindowJoin[E dataflow.Extent, K, A, B, O any](first Keyed[E, K, A], second Keyed[E, K, B], windows Windows, join func(A, B) O, options ...dataflow.Option) dataflow.Flow[E, O] {
 	both, b := tag(first, second)
 	both.flow = both.flow.Union(b.flow)
-	var targets dropTargets
+	var targets build.DropTargets
 	options = build.Apply(&targets, options)
 	late := NewSideOutput[either[A, B]]()
 	if targets != nil {
@@ -46,8 +46,8 @@ func WindowJoin[E dataflow.Extent, K, A, B, O any](first Keyed[E, K, A], second 
 }
 
 // untag gives a side output, if it is for records of type T, those that pick finds.
-func untag[E dataflow.Extent, U, T any](target any, tagged dataflow.Flow[E, U], pick func(U) (T, bool)) bool {
-	side, fits := target.(*SideOutput[T])
+func untag[E dataflow.Extent, U, T any](target build.DropTarget, tagged dataflow.Flow[E, U], pick func(U) (T, bool)) bool {
+	side, fits := target.Side.(*SideOutput[T])
 	if fits {
 		side.include(build.Flow[T](FlatMap(tagged, func(record U, emit func(T)) {
 			if picked, ok := pick(record); ok {

@@ -126,7 +126,7 @@ func TestJobsKeepEveryByte(t *testing.T) {
 
 func TestJobsRefuseWhatWouldDamageRecords(t *testing.T) {
 	for _, name := range []string{"in.bin", "in.bin.gz"} {
-		_, err := copyFile(t, save(t, name, make([]byte, 250)), "-", files.SkipMalformed())
+		_, err := copyFile(t, save(t, name, make([]byte, 250)), "-", dataflow.SkipMalformed())
 		expectError(t, err, name+" has 250 bytes, which is not a multiple of the record size, 100")
 	}
 	_, err := copyFile(t, save(t, "in.bin", make([]byte, 200)), "-", files.Encoding("latin1"))

@@ -22,7 +22,7 @@ type Reading struct {
 func ExampleRead() {
 	input := strings.NewReader("sensor,value\nroof,21.5\ncellar,unplugged\nhall,19\n")
 	result, err := dataflow.Run(context.Background(), func(env *dataflow.Env) error {
-		readings := files.Read(env, "-", csv.Of[Reading](), files.SkipMalformed())
+		readings := files.Read(env, "-", csv.Of[Reading](), dataflow.SkipMalformed())
 		files.Write(readings, "-", csv.Of[Reading]())
 		return nil
 	}, dataflow.WithStdin(input), dataflow.WithStdout(os.Stdout))

@@ -12,9 +12,8 @@ import (
 )
 
 type readConfig struct {
-	splitSize     *int64
-	encoding      string
-	skipMalformed bool
+	splitSize *int64
+	encoding  string
 }
 
 type watchConfig struct{ pollEvery time.Duration }
@@ -45,13 +44,6 @@ func SplitSize(bytes int64) dataflow.Option {
 // Bytes that are not valid in it fail the job. The default is UTF-8.
 func Encoding(name string) dataflow.Option {
 	return dataflow.NewOption("files.Encoding", func(c *readConfig) { c.encoding = name })
-}
-
-// SkipMalformed has [Read] or [Watch] pass over a malformed record instead of
-// failing the job. The first few are logged, and the counter "malformed records
-// skipped" has them all.
-func SkipMalformed() dataflow.Option {
-	return dataflow.NewOption("files.SkipMalformed", func(c *readConfig) { c.skipMalformed = true })
 }
 
 // PollEvery is the pause between two listings of the folder of [Watch]. The
@@ -88,7 +80,7 @@ func Bucket[T any](name func(T) string) dataflow.Option {
 }
 
 // Flags defines --encoding, --skip-malformed, --split-size and --overwrite in set,
-// which stand for [Encoding], [SkipMalformed], [SplitSize] and [Overwrite]. Once
+// which stand for [Encoding], [dataflow.SkipMalformed], [SplitSize] and [Overwrite]. Once
 // set has been parsed, pass the result to [Read], [Watch] and [Write]: each takes
 // the flags that concern it.
 func Flags(set *flag.FlagSet) dataflow.Option {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -33,8 +34,8 @@ const (
 // Files are listed when the job runs, and must not change until it ends. A path
 // that does not exist and a pattern that matches nothing fail the job.
 //
-// Read takes [SplitSize], [Encoding], [SkipMalformed], [Flags] and the options of
-// any operator.
+// Read takes [SplitSize], [Encoding], [Flags] and the options of any source, such as
+// [dataflow.SkipMalformed], which also goes on without a file that has been removed.
 func Read[T any](env *dataflow.Env, path string, f format.Input[T], options ...dataflow.Option) dataflow.DataSet[T] {
 	s, options := newSource(env, path, f, options)
 	if s.isStdin() {
@@ -57,21 +58,26 @@ type position struct {
 
 type source[T any] struct {
 	readConfig
-	job     *job
-	path    string
-	format  format.Input[T]
-	charset *charset // nil for UTF-8
-	stdin   func() io.Reader
+	job           *job
+	path          string
+	format        format.Input[T]
+	charset       *charset // nil for UTF-8
+	stdin         func() io.Reader
+	skipMalformed bool
 
 	pipeOpened atomic.Bool
-	logged     atomic.Int64 // malformed records
 }
 
 func newSource[T any](env *dataflow.Env, path string, f format.Input[T], options []dataflow.Option) (*source[T], []dataflow.Option) {
 	s := &source[T]{job: jobOf(env), path: path, format: f, stdin: env.Stdin}
 	var flags flagConfig
 	options = dataflow.ApplyOptions(&s.readConfig, dataflow.ApplyOptions(&flags, options))
-	s.skipMalformed, s.splitSize = s.skipMalformed || flags.skipMalformed, cmp.Or(flags.splitSize, s.splitSize)
+	if flags.skipMalformed {
+		options = append(options, dataflow.SkipMalformed())
+	}
+	var engine build.SourceConfig
+	dataflow.ApplyOptions(&engine, options)
+	s.skipMalformed, s.splitSize = engine.SkipMalformed, cmp.Or(flags.splitSize, s.splitSize)
 
 	var err error
 	switch {

@@ -144,7 +144,7 @@ func TestGzip(t *testing.T) {
 	for size := 1; size < len(whole); size++ {
 		if size != len(first) {
 			put(t, "cut.gz", whole[:size])
-			_, err := readLines(t, "cut.gz", files.SkipMalformed())
+			_, err := readLines(t, "cut.gz", dataflow.SkipMalformed())
 			wantError(t, err, "cut.gz is truncated")
 		}
 	}
@@ -152,7 +152,7 @@ func TestGzip(t *testing.T) {
 	wantError(t, err, "plain.gz is not compressed with gzip")
 	_, err = readLines(t, "bad.gz")
 	wantError(t, err, "bad.gz", "checksum")
-	_, err = readLines(t, "hidden.txt", files.SkipMalformed(), files.SplitSize(9))
+	_, err = readLines(t, "hidden.txt", dataflow.SkipMalformed(), files.SplitSize(9))
 	wantError(t, err, "hidden.txt is compressed with gzip")
 	_, err = readWith(t, nil, "hidden.txt", csv.Of[row]())
 	wantError(t, err, "hidden.txt is compressed with gzip")

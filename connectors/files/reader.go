@@ -12,11 +12,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/storage"
 )
 
-const (
-	skippedCounter = "malformed records skipped"
-	goneCounter    = "splits of missing files skipped"
-	skippedToLog   = 5
-)
+const goneCounter = "splits of missing files skipped"
 
 func (s *source[T]) Open(subtask *dataflow.Subtask, at position) (dataflow.Reader[T, position], error) {
 	stored, err := s.bytesAt(subtask.Context(), at)
@@ -32,7 +28,7 @@ func (s *source[T]) Open(subtask *dataflow.Subtask, at position) (dataflow.Reade
 	if err != nil {
 		return nil, file.explain(err)
 	}
-	return &reader[T]{source: s, subtask: subtask, at: at, file: file, records: records}, nil
+	return &reader[T]{subtask: subtask, at: at, file: file, records: records}, nil
 }
 
 // bytesAt finds the file of a position, which must be as it was when listed.
@@ -74,21 +70,17 @@ func (r goneReader[T]) Position() position { return r.at }
 func (goneReader[T]) Close() error { return nil }
 
 type reader[T any] struct {
-	source  *source[T]
 	subtask *dataflow.Subtask
 	at      position
 	file    *file
 	records format.Reader[T]
-	skipped *dataflow.Counter
+	// rejected is set once a record has been malformed.
+	rejected bool
 }
 
 func (r *reader[T]) Read(dst []T) (n int, err error) {
-	n, err = r.records.Read(dst)
-	for err != nil && !isEnd(err) {
-		if err = r.skip(err); err != nil || n > 0 {
-			break
-		}
-		n, err = r.records.Read(dst)
+	if n, err = r.records.Read(dst); err != nil && !isEnd(err) {
+		err = r.explain(err)
 	}
 	reached := min(r.file.reached.Load(), r.at.Until)
 	if isEnd(err) && r.at.Size >= 0 {
@@ -107,29 +99,21 @@ func isEnd(err error) bool {
 	return err == io.EOF //nolint:errorlint // a wrapped io.EOF is a failure
 }
 
-// skip passes over a malformed record if the job allows it, and otherwise
-// returns the error to fail with.
-func (r *reader[T]) skip(err error) error {
+func (r *reader[T]) explain(err error) error {
 	malformed, ok := errors.AsType[*format.RecordError](err)
 	switch {
-	case !ok || r.skipped == nil && r.file.isMisnamedGzip():
+	case !ok || !r.rejected && r.file.isMisnamedGzip():
 		return r.file.explain(err)
-	case !r.source.skipMalformed || malformed.Unskippable:
+	case malformed.Unskippable:
 		// The line is found now, while the format's reader is still open.
 		shown, line := *malformed, malformed.Line()
 		shown.Line = func() int64 { return line }
-		if malformed.Unskippable {
-			return dataflow.Permanent(&shown)
-		}
-		return dataflow.Permanent(fmt.Errorf("%w (--skip-malformed skips such records)", &shown))
-	case r.skipped == nil:
-		r.skipped = r.subtask.Counter(skippedCounter)
+		return dataflow.Permanent(&shown)
 	}
-	r.skipped.Add(1)
-	if logged := &r.source.logged; logged.Load() < skippedToLog && logged.Add(1) <= skippedToLog {
-		r.subtask.Logger().Warn("skipped a malformed record", "error", err.Error())
-	}
-	return r.subtask.Context().Err()
+	r.rejected = true
+	return dataflow.Reject(func() dataflow.Malformed {
+		return dataflow.Malformed{Where: malformed.Where(), Reason: malformed.Err.Error(), Data: malformed.Data}
+	})
 }
 
 func (r *reader[T]) Position() position {

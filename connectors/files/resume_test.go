@@ -111,7 +111,7 @@ func TestSkipMalformedResumesPastARemovedFile(t *testing.T) {
 	inFolder(t, tree{"in/a": strings.Repeat("a\n", 100), "in/b": "b\n"})
 	synctest.Test(t, func(t *testing.T) {
 		copyAll := func(env *dataflow.Env) {
-			files.Write(files.Read(env, "in", lines.Text(), files.SkipMalformed()), "out", lines.Text())
+			files.Write(files.Read(env, "in", lines.Text(), dataflow.SkipMalformed()), "out", lines.Text())
 		}
 		wantCancelled(t, runFor(t, 2500*time.Millisecond, copyAll, dataflow.WithMaxRate(10)))
 		committed, err := readLines(t, "out")

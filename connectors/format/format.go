@@ -25,7 +25,15 @@ type Input[T any] interface {
 	Open(file File, part Part) (Reader[T], error)
 }
 
-// Binary marks an Input whose files are not text, and so must not be decoded.
+// MessageInput is an Input with a quicker way to read a message, such as a
+// Kafka value, than as a small file of its own.
+type MessageInput[T any] interface {
+	// NewDecoder returns, for one goroutine, what appends a message's records to dst.
+	// They may point into the message, which never changes. An error rejects all of it.
+	NewDecoder() func(dst []T, message []byte) ([]T, error)
+}
+
+// Binary marks an Input or Output whose files are not text, and so must not be decoded.
 type Binary interface{ Binary() }
 
 // File is one input file, already decompressed and, if it is text, in UTF-8
@@ -72,18 +80,23 @@ type RecordError struct {
 	Column int    // from 1: the cell in a table, the character in plain text
 	Field  string // the column's name, if it has one
 	Err    error
+	// Data is the record as it is stored, or nil. It must stay valid for good.
+	Data []byte
 	// Unskippable is set if the fault is not this record's alone, so that skipping
 	// it would lose good ones.
 	Unskippable bool
 }
 
-func (e *RecordError) Error() string {
+// Where is the record's file, line and column.
+func (e *RecordError) Where() string {
 	where := fmt.Sprintf("%s: line %d, column %d", e.File, e.Line(), e.Column)
 	if e.Field != "" {
 		where += " (" + e.Field + ")"
 	}
-	return where + ": " + e.Err.Error()
+	return where
 }
+
+func (e *RecordError) Error() string { return e.Where() + ": " + e.Err.Error() }
 
 func (e *RecordError) Unwrap() error { return e.Err }
 

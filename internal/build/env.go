@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"time"
 
 	"github.com/sluice-engine/sluice/internal/exchange"
 	"github.com/sluice-engine/sluice/internal/graph"
@@ -17,8 +18,10 @@ type Defaults struct {
 	Parallelism   int
 	Mode          graph.Mode
 	CheckpointDir string
-	Stdin         io.Reader
-	Stdout        io.Writer
+	// CheckpointInterval is 0 without a CheckpointDir.
+	CheckpointInterval time.Duration
+	Stdin              io.Reader
+	Stdout             io.Writer
 	// Shipped has the path of each shipped file, by name.
 	Shipped map[string]string
 	// Relay is nil unless the job runs on a cluster.

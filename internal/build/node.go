@@ -30,6 +30,8 @@ type Node struct {
 	// List is set for a source, and Committer for a committing sink.
 	List      func(*Call) ([]Listed, error)
 	Committer Committer
+	// Checkpointed, if set, is told a source's positions in each checkpoint that completes.
+	Checkpointed func(call *Call, positions [][]byte) error
 	// Migrate rewrites a stored position or prepared piece for today's type.
 	Migrate func(stored control.Table, data []byte) ([]byte, error)
 
@@ -136,7 +138,9 @@ type CallInfo struct {
 	Run     control.Run
 	Lineage []control.CheckpointID
 	// Taken is the version of each input that the source's splits have come from.
-	Taken  map[string]string
+	Taken map[string]string
+	// Listed is set if the source has been listed before, in this run or one that it goes on from.
+	Listed bool
 	Logger *slog.Logger
 }
 

@@ -46,6 +46,9 @@ type Config struct {
 	Invalid error
 }
 
+// SourceConfig is what every source's options can set.
+type SourceConfig struct{ SkipMalformed bool }
+
 // Configure returns an operator's Config, and fails the job on an option that
 // nothing has taken.
 func Configure[O anyOption](env *Env, name string, options []O) Config {

@@ -80,7 +80,26 @@ func (c *Coordinator) Commit(ctx context.Context, cut *control.Checkpoint) error
 	if c.folder != nil {
 		c.tidy(ctx, c.newest.Checkpoint, cut.Closed)
 	}
+	c.tellSources(ctx, cut)
 	return nil
+}
+
+// tellSources leaves out a streaming job's batch sources until the end, since a restart reads them again.
+func (c *Coordinator) tellSources(ctx context.Context, cut *control.Checkpoint) {
+	for id, node := range c.Program.Nodes {
+		if node.Checkpointed == nil || !c.Program.Plan.Nodes[id].Streaming && !cut.Last {
+			continue
+		}
+		var positions [][]byte
+		for _, state := range cut.States {
+			for i := 0; state.Node == id && i < len(state.Splits); i++ {
+				positions = append(positions, state.Splits[i].Position)
+			}
+		}
+		if err := c.call(ctx, node, func(call *build.Call) error { return node.Checkpointed(call, positions) }); err != nil {
+			c.Logger.Warn("a source's input was not told of a checkpoint", "cause", err)
+		}
+	}
 }
 
 func (c *Coordinator) commitAll(ctx context.Context, commit build.Commit, prepared func(node int) [][]byte) error {

@@ -144,7 +144,7 @@ func (c *Coordinator) call(ctx context.Context, node *build.Node, run func(*buil
 	planned := &c.Program.Plan.Nodes[node.Number]
 	info := build.CallInfo{Context: ctx, Node: planned, Run: c.run, Lineage: c.lineage, Logger: c.Logger.With("operator", node.Name)}
 	if taken := c.inputs[node.Number]; taken != nil {
-		info.Taken = taken.versions
+		info.Taken, info.Listed = taken.versions, taken.listed
 	}
 	err := errors.New("user code ended the coordinator's goroutine with runtime.Goexit")
 	var apart sync.WaitGroup

@@ -17,6 +17,7 @@ type inputs struct {
 	versions map[string]string
 	// discovery is, for each of taken, which Discover call of the run found it, or 0.
 	discovery []int
+	listed    bool
 }
 
 func (in *inputs) take(input checkpoint.Input, discovery int) {
@@ -44,7 +45,7 @@ func (c *Coordinator) listAll(ctx context.Context, from *restored) (map[int][]co
 			continue
 		}
 		taken, wasListed := from.inputs[id]
-		c.inputs[id] = &inputs{versions: map[string]string{}}
+		c.inputs[id] = &inputs{versions: map[string]string{}, listed: wasListed}
 		for _, input := range taken {
 			c.inputs[id].take(input, 0)
 		}
@@ -90,5 +91,6 @@ func (c *Coordinator) list(ctx context.Context, node *build.Node, fixed bool) (f
 		}
 		return nil
 	})
+	in.listed = true
 	return fresh, err
 }

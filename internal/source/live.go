@@ -29,13 +29,6 @@ type pump[T any] struct {
 	records   int64
 }
 
-type chunk[T any] struct {
-	records  []T
-	position []byte
-	ended    bool
-	err      error
-}
-
 func (s *stream[T]) startPump(live *split[T]) {
 	live.pump = &pump[T]{chunks: make(chan chunk[T], 1)}
 	live.limit.Store(int64(s.limit()))
@@ -75,12 +68,13 @@ func (s *stream[T]) offer(live *split[T], next chunk[T]) bool {
 func (s *stream[T]) readLive(live *split[T], dst []T) (next chunk[T]) {
 	live.setWaiting(true)
 	defer live.setWaiting(false)
-	next.err = task.Guard(func() (err error) {
-		if next.records, next.ended, err = s.read(&live.cursor, dst); err == nil && !next.ended {
-			next.position, err = live.reader.Position()
+	err := task.Guard(func() error {
+		if next = s.read(&live.cursor, dst); next.err == nil && !next.ended {
+			next.position, next.err = live.reader.Position()
 		}
-		return err
+		return next.err
 	})
+	next.err = err
 	return next
 }
 
@@ -126,7 +120,7 @@ func (s *stream[T]) take(live *split[T], next chunk[T]) error {
 	if next.err != nil {
 		return cmp.Or(s.c.Task.Context().Err(), next.err)
 	}
-	if err := s.push(next.records, live.number); err != nil {
+	if err := s.push(next, live.number); err != nil {
 		return err
 	}
 	if next.ended {

@@ -13,7 +13,8 @@ import (
 
 // Reader reads one split. Its position is encoded.
 type Reader[T any] interface {
-	Read(dst []T) (int, error)
+	// Read may give something to do, on the task's goroutine, once the records are pushed.
+	Read(dst []T) (n int, then func() error, err error)
 	Position() ([]byte, error)
 	Close() error
 }
@@ -66,39 +67,52 @@ func (c *cursor[T]) close() error {
 	return reader.Close()
 }
 
+// chunk is what one Read has given.
+type chunk[T any] struct {
+	records []T
+	then    func() error
+	ended   bool
+	err     error
+	// position is set for a live split.
+	position []byte
+}
+
 // read fills dst from the split, opening it if need be and closing it at its end.
-func (f *feed[T]) read(c *cursor[T], dst []T) (records []T, ended bool, err error) {
+func (f *feed[T]) read(c *cursor[T], dst []T) (next chunk[T]) {
 	if c.reader == nil {
-		if c.reader, err = f.open(c.position); err != nil {
-			return nil, false, err
+		if c.reader, next.err = f.open(c.position); next.err != nil {
+			return next
 		}
 	}
 	if f.mutable {
 		clear(dst) // or a reader that decodes into dst would write to emitted records
 	}
-	n, err := c.reader.Read(dst)
-	if err == io.EOF { //nolint:errorlint // a wrapped io.EOF is a failure that input ending early caused
-		return dst[:n], true, c.close()
+	n, then, err := c.reader.Read(dst)
+	if next = (chunk[T]{records: dst[:n], then: then, err: err}); err == io.EOF { //nolint:errorlint // a wrapped io.EOF is a failure that input ending early caused
+		next.ended, next.err = true, c.close()
 	}
-	return dst[:n], false, err
+	return next
 }
 
 // pushFrom reads up to limit records from the split and pushes them.
 func (f *feed[T]) pushFrom(c *cursor[T], number, limit int) (ended bool, err error) {
 	f.scratch = task.Resize(f.scratch, limit)
-	records, ended, err := f.read(c, f.scratch)
-	if err != nil {
-		return false, err
+	next := f.read(c, f.scratch)
+	if next.err != nil {
+		return false, next.err
 	}
-	return ended, f.push(records, number)
+	return next.ended, f.push(next, number)
 }
 
-func (f *feed[T]) push(records []T, number int) error {
+func (f *feed[T]) push(next chunk[T], number int) error {
 	if f.pacer != nil {
 		now := time.Now()
-		f.due = now.Add(f.pacer.ReserveN(now, len(records)).DelayFrom(now))
+		f.due = now.Add(f.pacer.ReserveN(now, len(next.records)).DelayFrom(now))
 	}
-	return f.out.Push(task.Batch[T]{Records: records, Split: number})
+	if err := f.out.Push(task.Batch[T]{Records: next.records, Split: number}); err != nil || next.then == nil {
+		return err
+	}
+	return next.then()
 }
 
 // limit is the most records to read next: under a rate, a millisecond's worth.

@@ -1,0 +1,83 @@
+package dataflow
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/task"
+)
+
+const (
+	malformedCounter = "malformed records skipped"
+	malformedToLog   = 5
+)
+
+// Malformed is a record that a source could not decode. It fails the job, unless
+// the source was given [SkipMalformed], or op.DroppedTo with a side output of this type.
+type Malformed struct {
+	// Where is its file and line, or its partition and offset.
+	Where  string
+	Reason string
+	// Data is the record as it was stored.
+	Data []byte
+}
+
+// SkipMalformed has a source pass over a record that it cannot decode. The first
+// few are logged, and the counter "malformed records skipped" has them all.
+func SkipMalformed() Option {
+	return NewOption("SkipMalformed", func(c *build.SourceConfig) { c.SkipMalformed = true })
+}
+
+// Reject is the error by which a Reader reports a malformed record, after the
+// records that it returns with it. Its Position and next Read are behind that
+// record. Describe is called before the next Read, and only if someone is to see it.
+func Reject(describe func() Malformed) error { return rejection(describe) }
+
+type rejection func() Malformed
+
+func (r rejection) Error() string {
+	record := r()
+	return record.Where + ": " + record.Reason
+}
+
+// rejects is what a source does with malformed records.
+type rejects struct {
+	skip   bool
+	side   *build.Flow[Malformed]
+	logged atomic.Int64
+}
+
+func rejectsOf(node *build.Node, config build.SourceConfig, targets build.DropTargets) *rejects {
+	r := &rejects{skip: config.SkipMalformed, side: build.DropsOf[Malformed](node, targets)}
+	targets.Check(node, build.Drops[Malformed])
+	return r
+}
+
+// open returns what judges the errors of one subtask's readers. Then, if that
+// is not nil, passes a record on to the side output.
+func (r *rejects) open(c *task.Context) func(error) (then func() error, _ error) {
+	var side *task.Output[Malformed]
+	if r.side != nil {
+		side = r.side.Output(c)
+	}
+	subtask := (*Subtask)(c.Handle())
+	return func(err error) (func() error, error) {
+		describe, rejected := errors.AsType[rejection](err)
+		if !rejected {
+			return nil, err
+		} else if side == nil && !r.skip {
+			// The text is made now, while the reader is still open.
+			return nil, Permanent(fmt.Errorf("%s (--skip-malformed skips such records)", describe.Error()))
+		}
+		if subtask.Counter(malformedCounter).Add(1); side != nil {
+			batch := task.Batch[Malformed]{Records: []Malformed{describe()}}
+			return func() error { return side.Push(batch) }, nil
+		}
+		if r.logged.Load() < malformedToLog && r.logged.Add(1) <= malformedToLog {
+			subtask.Logger().Warn("skipped a malformed record", "error", describe.Error())
+		}
+		return nil, nil
+	}
+}
