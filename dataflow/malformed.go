@@ -33,13 +33,25 @@ func SkipMalformed() Option {
 // Reject is the error by which a Reader reports a malformed record, after the
 // records that it returns with it. Its Position and next Read are behind that
 // record. Describe is called before the next Read, and only if someone is to see it.
-func Reject(describe func() Malformed) error { return rejection(describe) }
+// The job's error wraps cause.
+func Reject(cause error, describe func() Malformed) error { return rejection{cause, describe} }
 
-type rejection func() Malformed
+type rejection struct {
+	cause    error
+	describe func() Malformed
+}
 
 func (r rejection) Error() string {
-	record := r()
+	record := r.describe()
 	return record.Where + ": " + record.Reason
+}
+
+func (r rejection) Unwrap() error { return r.cause }
+
+// settled is the rejection described now, while its reader is still open.
+func (r rejection) settled() rejection {
+	record := r.describe()
+	return rejection{r.cause, func() Malformed { return record }}
 }
 
 // rejects is what a source does with malformed records.
@@ -64,19 +76,18 @@ func (r *rejects) open(c *task.Context) func(error) (then func() error, _ error)
 	}
 	subtask := (*Subtask)(c.Handle())
 	return func(err error) (func() error, error) {
-		describe, rejected := errors.AsType[rejection](err)
+		bad, rejected := errors.AsType[rejection](err)
 		if !rejected {
 			return nil, err
 		} else if side == nil && !r.skip {
-			// The text is made now, while the reader is still open.
-			return nil, Permanent(fmt.Errorf("%s (--skip-malformed skips such records)", describe.Error()))
+			return nil, Permanent(fmt.Errorf("%w (--skip-malformed skips such records)", bad.settled()))
 		}
 		if subtask.Counter(malformedCounter).Add(1); side != nil {
-			batch := task.Batch[Malformed]{Records: []Malformed{describe()}}
+			batch := task.Batch[Malformed]{Records: []Malformed{bad.describe()}}
 			return func() error { return side.Push(batch) }, nil
 		}
 		if r.logged.Load() < malformedToLog && r.logged.Add(1) <= malformedToLog {
-			subtask.Logger().Warn("skipped a malformed record", "error", describe.Error())
+			subtask.Logger().Warn("skipped a malformed record", "error", bad.Error())
 		}
 		return nil, nil
 	}

@@ -111,7 +111,7 @@ func (r *reader[T]) explain(err error) error {
 		return dataflow.Permanent(&shown)
 	}
 	r.rejected = true
-	return dataflow.Reject(func() dataflow.Malformed {
+	return dataflow.Reject(malformed, func() dataflow.Malformed {
 		return dataflow.Malformed{Where: malformed.Where(), Reason: malformed.Err.Error(), Data: malformed.Data}
 	})
 }
