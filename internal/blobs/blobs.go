@@ -10,11 +10,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 )
 
 // unusedFor is how long a file stays that nothing has asked for.
 const unusedFor = 7 * 24 * time.Hour
+
+// partialPrefix starts the name of a file that is still being written.
+const partialPrefix = "sluice-partial-"
 
 var hashPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
@@ -45,7 +49,7 @@ func (s *Store) Find(hash string) (path string, found bool) {
 
 // Put stores content whole and executable, or not at all.
 func (s *Store) Put(hash string, content io.Reader) error {
-	file, err := os.CreateTemp(s.folder, "part-")
+	file, err := os.CreateTemp(s.folder, partialPrefix)
 	if err != nil {
 		return err
 	}
@@ -63,11 +67,12 @@ func (s *Store) Put(hash string, content io.Reader) error {
 	return os.Rename(file.Name(), filepath.Join(s.folder, hash))
 }
 
-// Sweep removes the files that have gone unused for a week, but for those that are needed.
+// Sweep removes the store's own files that have gone unused for a week, but for those that are needed.
 func (s *Store) Sweep(needed map[string]bool) {
 	entries, _ := os.ReadDir(s.folder) // whatever is missed stays until the next sweep
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && !needed[entry.Name()] && time.Since(info.ModTime()) > unusedFor {
+		own := IsHash(entry.Name()) || strings.HasPrefix(entry.Name(), partialPrefix)
+		if info, err := entry.Info(); err == nil && own && !needed[entry.Name()] && time.Since(info.ModTime()) > unusedFor {
 			_ = os.Remove(filepath.Join(s.folder, entry.Name()))
 		}
 	}

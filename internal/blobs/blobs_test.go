@@ -97,3 +97,17 @@ func TestASweepKeepsWhatIsNeededOrWasUsedLately(t *testing.T) {
 		}
 	}
 }
+
+func TestASweepRemovesOnlyWhatTheStoreHasWritten(t *testing.T) {
+	store := openStore(t)
+	for name, stays := range map[string]bool{"notes.txt": true, "part-0": true, partialPrefix + "1": false} {
+		path := filepath.Join(store.folder, name)
+		if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Chtimes(path, time.Time{}, time.Now().Add(-2*unusedFor))); err != nil {
+			t.Fatal(err)
+		}
+		store.Sweep(nil)
+		if _, err := os.Stat(path); (err == nil) != stays {
+			t.Errorf("after a sweep, %s gives %v", name, err)
+		}
+	}
+}

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	lockName    = "lock"
-	scratchName = "scratch"
+	lockName = "lock"
+	// scratchName is one that a user's folder will not have, since it is emptied.
+	scratchName = "sluice-scratch"
 )
 
 // Dir is a folder that this process has.

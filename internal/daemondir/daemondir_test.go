@@ -82,6 +82,17 @@ func TestAFolderIsOneDaemonsUntilThatDies(t *testing.T) {
 	}
 }
 
+func TestAClaimLeavesAUsersScratchFolderAlone(t *testing.T) {
+	path := t.TempDir()
+	theirs := filepath.Join(path, "scratch", "results")
+	if err := os.MkdirAll(theirs, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if _, said := startDaemon(t, path); said != "<nil>" || !exists(theirs) {
+		t.Errorf("the claim gives %s, and leaves the user's folder: %v", said, exists(theirs))
+	}
+}
+
 func TestAReleasedFolderIsFreeForAnother(t *testing.T) {
 	t.Chdir(t.TempDir())
 	dir, err := Claim("relative")
