@@ -32,6 +32,9 @@ type JobConfig struct {
 	Platforms []string
 	// Shrinks has the job end soon, with TooFewSlots, rather than wait for slots that do not exist.
 	Shrinks bool
+	// Follows is the ID that the job had before it was rescaled, or 0. The slots of a
+	// streaming job are kept from others until one follows it, or Retire is called.
+	Follows control.JobID
 }
 
 // TooFewSlots ends a job that needs more slots than there are.
@@ -54,6 +57,7 @@ func (c *JobConfig) rules() scheduler.Settings {
 	}
 	if c.Spread {
 		rules.Recovers, rules.CancelTimeout, rules.Speculation, rules.SlotTimeout = true, cancelTimeout, s.Speculation, s.SlotTimeout
+		rules.Lingers = true
 		rules.Waits, rules.Hard, rules.Platforms, rules.Shrinks = s.Waits(), s.Placement == settings.Hard, c.Platforms, c.Shrinks
 	}
 	if c.Spread && c.CanStartAgain() {
@@ -93,7 +97,7 @@ func (m *JobManager) Submit(ctx context.Context, config JobConfig) *Job {
 	})
 	m.inbox.Put(func() {
 		m.jobs[j.id] = j
-		m.step(scheduler.Submitted{Job: j.id, Plan: config.Plan, Settings: config.rules()})
+		m.step(scheduler.Submitted{Job: j.id, Plan: config.Plan, Settings: config.rules(), Follows: config.Follows})
 		if ctx.Err() != nil {
 			m.step(scheduler.Cancelled{Job: j.id, Cause: context.Cause(ctx)})
 		}

@@ -73,6 +73,9 @@ func (m *JobManager) Lose(job control.JobID, worker control.WorkerID, cause erro
 	m.post(scheduler.WorkerLost{Job: job, Worker: worker, Cause: cause})
 }
 
+// Retire says that no job will follow one that has ended on a cluster.
+func (m *JobManager) Retire(job control.JobID) { m.post(scheduler.Retired{Job: job}) }
+
 // FreeSlots is how many each TaskManager has, by its number.
 func (m *JobManager) FreeSlots() map[int]int {
 	free := make(chan map[int]int, 1)

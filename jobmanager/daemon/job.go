@@ -39,6 +39,8 @@ type job struct {
 	ended chan struct{}
 	// asking lets one savepoint, stop or rescale happen at a time, and saving one update.
 	asking, saving sync.Mutex
+	// scheduled is the scheduler's id for the latest launch. Only run's goroutine uses it.
+	scheduled control.JobID
 
 	mu sync.Mutex
 	record
@@ -110,6 +112,7 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 	}
 	// before is the launch that was given up for one of less parallelism.
 	var before *launch
+	defer func() { j.server.manager.Retire(j.scheduled) }()
 	for shrinks := j.Elastic; ; room, ranBefore = 0, false {
 		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, room: room, ranBefore: ranBefore}
 		earlier := progress
@@ -120,10 +123,12 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 		j.rescaleTo, j.Job.Checkpoints, j.Job.Restarts = 0, progress.Checkpoints, progress.Restarts
 		j.mu.Unlock()
 		switch few, tooFew := errors.AsType[*jobmanager.TooFewSlots](err); {
-		case j.ctx.Err() != nil || j.server.closing.Err() != nil:
+		case j.server.closing.Err() != nil:
 			return progress, err
 		case err == nil && rescaleTo > 0 && progress.Stopped:
 			parallelism, shrinks = rescaleTo, false
+		case j.ctx.Err() != nil:
+			return progress, err
 		case !tooFew || !l.shrinks || few.Has == 0:
 			return progress, err
 		case before != nil && before.plan.Slots <= few.Needs:

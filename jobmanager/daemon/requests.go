@@ -13,10 +13,13 @@ import (
 	"github.com/sluice-engine/sluice/jobmanager"
 )
 
-// running waits until the job has been launched, and refuses one that has ended.
+// running waits until the job has been launched, and refuses one that has ended or has no TaskManager.
 func (j *job) running(ctx context.Context) (l *launch, err error) {
-	if err := j.await(ctx, func() bool { l = j.current; return l != nil }); err != nil {
+	var waiting string
+	if err := j.await(ctx, func() bool { l, waiting = j.current, j.Job.Waiting; return l != nil || waiting != "" }); err != nil {
 		return nil, err
+	} else if l == nil && waiting != "" {
+		return nil, fmt.Errorf("the job has not started (%s), and can only be cancelled", waiting)
 	} else if j.hasEnded() || l == nil {
 		return nil, fmt.Errorf("the job has ended already: it is %s", j.describe(false).Status)
 	}
@@ -121,7 +124,8 @@ func (j *job) rescale(ctx context.Context, parallelism int) error {
 		j.setRescale(0)
 		return err
 	}
-	if err := j.await(ctx, func() bool { return j.current != l }); err != nil {
+	// Even if the client has gone, the next request must find the new launch.
+	if err := j.await(j.server.closing, func() bool { return j.current != l }); err != nil {
 		return err
 	}
 	if now := j.describe(false); now.Status.Ended() && now.Parallelism != parallelism {

@@ -150,3 +150,50 @@ func TestASortOfTenTimesAWorkersMemorySpills(t *testing.T) {
 	}
 	c.contains(c.run("sluice run sort --validate --input records --output sorted"), "10100000,")
 }
+
+func TestAQueuedStreamDoesNotTakeTheSlotsOfOneThatRestartsOrIsRescaled(t *testing.T) {
+	c := newCluster(newSite(t), 3, 1, "")
+	first := c.halfway("-p 2")
+	second := c.detach("-p 2 --name second --mode streaming userjob --output second" + c.hold("read"))
+	c.awaitJob(second, "to wait", func(job api.Job) bool { return job.Waiting != "" })
+	holdsAgain := func(slots int) {
+		t.Helper()
+		c.awaitJob(first, "its slots again", func(job api.Job) bool { return job.Restarts == 1 && job.Slots == slots || c.job(second).Slots > 0 })
+		if c.job(second).Slots > 0 {
+			t.Fatal("the queued job has taken the slots")
+		}
+	}
+	c.signal(syscall.SIGKILL, c.visitors("read", 2)[0].pid)
+	holdsAgain(2)
+	c.run("sluice rescale " + first + " -p 3")
+	holdsAgain(3)
+	c.run("sluice rescale " + first + " -p 1")
+	c.awaitJob(second, "the slots that were given up", func(job api.Job) bool { return job.Slots == 2 })
+	c.openGate()
+	c.awaitSuccess(first)
+	c.awaitSuccess(second)
+	c.expectLedger("out")
+	c.expectLedger("second")
+}
+
+func TestAJobThatHasLostItsSlotsCanBeRescaledToFit(t *testing.T) {
+	c := newCluster(newSite(t), 2, 1, "")
+	id := c.halfway("-p 2 --slot-timeout 1h")
+	c.run("sluice savepoint " + id + " saved")
+	c.signal(syscall.SIGKILL, c.taskManagers["b"].Process.Pid)
+	c.awaitJob(id, "to wait", func(job api.Job) bool { return job.Waiting != "" })
+	for _, command := range []string{"savepoint " + id + " saved", "stop --drain " + id} {
+		c.refuses(1, "sluice "+command, "the job is not running (needs 2 slots, has 1)")
+	}
+	c.run("sluice rescale " + id + " -p 1")
+	c.openGate()
+	c.awaitSuccess(id)
+	c.expectLedger("out")
+}
+
+func TestAJobWithNoTaskManagerCanOnlyBeCancelled(t *testing.T) {
+	c := newCluster(newSite(t), 0, 0, "")
+	id := c.detach("--slot-timeout 1h " + checkpointed + "userjob --output out")
+	c.refuses(1, "sluice stop "+id, "has not started (needs 1 slot, has 0)")
+	c.contains(c.run("sluice cancel "+id), "CANCELED")
+}

@@ -22,11 +22,33 @@ func (j *job) request(request checkpoints.Request) {
 		j.emit(Answer{j.id, request.ID, errors.New("a batch job takes no checkpoints while it runs")})
 	case j.phase == closing:
 		j.emit(Answer{j.id, request.ID, cmp.Or(j.outcome, errEnded)})
-	case request.Stop && !request.Drain && request.Savepoint == "" && !streams && j.firstCause == nil:
+	case onlyStops(request) && !streams && j.firstCause == nil:
 		j.requests, j.stopped = append(j.requests, request), j.stopped || !j.final
 		j.end(nil)
 	default:
 		j.requests = append(j.requests, request)
+	}
+}
+
+func onlyStops(request checkpoints.Request) bool {
+	return request.Stop && !request.Drain && request.Savepoint == ""
+}
+
+// settleStuckRequests leaves none waiting for slots, which may never come: a plain
+// stop ends the job at its newest checkpoint, and any other is refused.
+func (j *job) settleStuckRequests() {
+	if len(j.requests) == 0 || j.run.streaming != nil || j.run.gang == nil && j.plan.Slots <= j.capacity {
+		return
+	}
+	j.requests = slices.DeleteFunc(j.requests, func(request checkpoints.Request) bool {
+		if !onlyStops(request) {
+			j.emit(Answer{j.id, request.ID, fmt.Errorf("the job is not running (%s), so it can take no checkpoint", cmp.Or(j.waiting(), "it lacks slots"))})
+		}
+		return !onlyStops(request)
+	})
+	if len(j.requests) > 0 {
+		j.stopped = true
+		j.end(nil)
 	}
 }
 

@@ -41,7 +41,12 @@ type Submitted struct {
 	Job      control.JobID
 	Plan     *graph.Plan
 	Settings Settings
+	// Follows, unless it is 0, is a job that lingers, whose seat this one takes over.
+	Follows control.JobID
 }
+
+// Retired says that no job will follow one that lingers.
+type Retired struct{ Job control.JobID }
 
 // Settings are a job's rules for waiting and for failure.
 type Settings struct {
@@ -54,6 +59,8 @@ type Settings struct {
 	SlotTimeout time.Duration
 	// Shrinks cuts that short, for a job that will be submitted again with fewer.
 	Shrinks bool
+	// Lingers keeps the job's seat after its end, until it is followed or Retired.
+	Lingers bool
 
 	// Recovers is set if workers are processes, which can be lost. The rest matters only then.
 	Recovers bool
@@ -100,6 +107,7 @@ func (Left) event()       {}
 func (Abandoned) event()  {}
 func (WorkerLost) event() {}
 func (Submitted) event()  {}
+func (Retired) event()    {}
 func (Reported) event()   {}
 func (Cancelled) event()  {}
 func (Requested) event()  {}

@@ -49,6 +49,8 @@ type job struct {
 	// held is the slots that it has, and served the serial of when it last got any.
 	held   int
 	served int64
+	// seated is set once its streaming region has run.
+	seated bool
 
 	phase phase
 	// run is the current run, or the last. It is nil until the first has started.
@@ -113,6 +115,7 @@ func (j *job) returned(r Returned) {
 	switch {
 	case j.phase == closing && j.calls == 0:
 		j.phase = ended
+		j.linger()
 		if r.Err != nil {
 			j.emit(Warn{j.id, "the job's leftovers were not all removed", r.Err})
 		}
@@ -160,7 +163,7 @@ func (j *job) prepare() {
 
 // advance does whatever else has become possible.
 func (j *job) advance() {
-	for _, step := range []func(*job){(*job).watchSlots, (*job).answerWaitingTasks, (*job).listGrowingSources, (*job).advanceCheckpoint} {
+	for _, step := range []func(*job){(*job).watchSlots, (*job).settleStuckRequests, (*job).answerWaitingTasks, (*job).listGrowingSources, (*job).advanceCheckpoint} {
 		if j.phase == running {
 			step(j)
 		}

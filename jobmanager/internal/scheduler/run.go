@@ -159,7 +159,7 @@ func (j *job) deploy(region *region, nodes []*node) {
 	j.noteResidence(region, a.workers[0])
 	var slots []control.Peer
 	if stage.Streaming {
-		r.streaming, j.pool.streaming = a, j.pool.streaming+len(nodes)
+		r.streaming, j.seated, j.pool.streaming = a, true, j.pool.streaming+len(nodes)
 		for _, w := range a.workers {
 			slots = append(slots, w.Peer)
 		}

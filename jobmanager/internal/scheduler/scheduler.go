@@ -24,10 +24,14 @@ type Scheduler struct {
 	// serial orders whatever takes turns.
 	serial     int64
 	lastWorker control.WorkerID
+	// lingering is the slots that are kept for each seated job that has ended.
+	lingering map[control.JobID]int
 }
 
 // New returns a Scheduler with no slots and no jobs.
-func New(policy Policy) *Scheduler { return &Scheduler{policy: policy, pool: newPool(policy)} }
+func New(policy Policy) *Scheduler {
+	return &Scheduler{policy: policy, pool: newPool(policy), lingering: map[control.JobID]int{}}
+}
 
 // Step takes in an event. The effects are good until the next Step.
 func (s *Scheduler) Step(now time.Time, event Event) []Effect {
@@ -38,7 +42,10 @@ func (s *Scheduler) Step(now time.Time, event Event) []Effect {
 	case Left:
 		s.left(e)
 	case Submitted:
-		s.jobs = append(s.jobs, newJob(s, e))
+		j := newJob(s, e)
+		s.jobs, j.seated = append(s.jobs, j), s.unseat(e.Follows)
+	case Retired:
+		s.unseat(e.Job)
 	case Reported:
 		s.with(e.Task.Job, func(j *job) { j.reported(control.Report(e)) })
 	case WorkerLost:

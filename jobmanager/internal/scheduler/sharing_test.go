@@ -101,6 +101,36 @@ func TestAStreamingJobThatWaitsForAnothersSlotsHoldsUpNoBatchJob(t *testing.T) {
 	}
 }
 
+func TestARestartingStreamKeepsItsSlotsFromAQueuedOne(t *testing.T) {
+	c := newTimeline(t, 1, "/a", "/b", "/c")
+	c.submit(Settings{Restarts: 1, Recoveries: 1}, nil, copying(2, graph.Unbounded))
+	c.submit(Settings{}, nil, copying(2, graph.Unbounded))
+	c.runTo(time.Second)
+	c.cutOff("/a")
+	c.runTo(time.Minute)
+	c.wantSlots(2, 0)
+}
+
+func TestALingeringStreamsSlotsGoToItsFollowerOrAreFreedWhenItRetires(t *testing.T) {
+	for _, followed := range []bool{true, false} {
+		c := newTimeline(t, 3, "/a")
+		c.submit(Settings{}, nil, copying(1, graph.Unbounded))
+		first := c.submit(Settings{Lingers: true}, nil, copying(2, graph.Unbounded))
+		c.submit(Settings{}, nil, copying(2, graph.Unbounded))
+		c.runTo(time.Second)
+		c.cancel(first)
+		if c.wantSlots(1, 0, 0); followed {
+			c.follows = first.id
+			c.submit(Settings{}, nil, copying(2, graph.Unbounded))
+			c.runTo(c.elapsed)
+			c.wantSlots(1, 0, 0, 2)
+		} else {
+			c.tell(Retired{first.id})
+			c.wantSlots(1, 0, 2)
+		}
+	}
+}
+
 func TestSlotsAreSpreadInProportionOverTaskManagers(t *testing.T) {
 	for _, traits := range []graph.Traits{0, graph.Unbounded} {
 		c := newTimeline(t, 4, "/a", "/b")

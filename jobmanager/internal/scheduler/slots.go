@@ -31,11 +31,12 @@ func (s *Scheduler) shareSlots() {
 	reserved := false
 	for len(hungry) > 0 && s.pool.free > 0 && !reserved {
 		j := slices.MinFunc(hungry, func(a, b *job) int { return cmp.Or(a.held-b.held, cmp.Compare(a.served, b.served)) })
-		if j.deployNext() {
+		yields := j.wouldUnseat()
+		if !yields && j.deployNext() {
 			j.served = s.nextSerial()
 			continue
 		}
-		reserved = j.run.gang != nil && s.pool.free < j.plan.Slots && j.plan.Slots <= j.capacity-s.pool.streaming
+		reserved = !yields && j.run.gang != nil && s.pool.free < j.plan.Slots && j.plan.Slots <= j.capacity-s.pool.streaming
 		hungry = slices.DeleteFunc(hungry, func(other *job) bool { return other == j })
 	}
 	for _, j := range s.jobs {

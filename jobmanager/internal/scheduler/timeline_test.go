@@ -31,6 +31,8 @@ type timeline struct {
 	// names has each TaskManager's, by its number.
 	names []string
 	timed []*timedJob
+	// follows is the job whose seat those submitted from now on take over.
+	follows control.JobID
 }
 
 type appointment struct {
@@ -105,7 +107,7 @@ func (c *timeline) submit(settings Settings, splits []control.Split, build func(
 	j := &timedJob{id: control.JobID(len(c.timed)), plan: plan, splits: splits, running: map[control.WorkerID][]*launch{}}
 	c.timed = append(c.timed, j)
 	settings.Recovers, settings.SlotTimeout = true, cmp.Or(settings.SlotTimeout, time.Minute)
-	c.tell(Submitted{j.id, plan, settings})
+	c.tell(Submitted{Job: j.id, Plan: plan, Settings: settings, Follows: c.follows})
 	return j
 }
 
