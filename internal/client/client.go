@@ -24,13 +24,12 @@ import (
 	"github.com/sluice-engine/sluice/internal/secure"
 )
 
-// askTimeout bounds a question that the JobManager answers at once.
-const askTimeout = 15 * time.Second
-
 // Client is for any goroutine.
 type Client struct {
 	endpoint secure.Endpoint
 	http     *http.Client
+	// askTimeout bounds a question that the JobManager answers at once.
+	askTimeout time.Duration
 }
 
 // Refusal is an answer that says no.
@@ -44,11 +43,13 @@ func (r *Refusal) Error() string { return r.Reason }
 // ErrUnreachable is the cause of any error that comes with no answer.
 var ErrUnreachable = errors.New("no JobManager answers")
 
+var errSilent = errors.New("it has fallen silent")
+
 // New returns a Client that has not connected.
 func New(to secure.Endpoint) *Client {
 	// The Endpoint puts TLS where it is needed, and no proxy gets to see the token.
 	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return to.Dial(ctx) }
-	return &Client{to, &http.Client{Transport: &http.Transport{DialContext: dial, MaxIdleConnsPerHost: 4, DisableCompression: true}}}
+	return &Client{to, &http.Client{Transport: &http.Transport{DialContext: dial, MaxIdleConnsPerHost: 4, DisableCompression: true}}, 15 * time.Second}
 }
 
 // Connect is New for a command: with the default address if it has none, and the user's token.
@@ -66,6 +67,14 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // Open makes a request, and returns the body of an answer that says yes. Length is that of body, or -1.
 func (c *Client) Open(ctx context.Context, method, path string, body io.Reader, length int64) (io.ReadCloser, error) {
+	response, err := c.send(ctx, method, path, body, length)
+	if err != nil {
+		return nil, err
+	}
+	return response.Body, nil
+}
+
+func (c *Client) send(ctx context.Context, method, path string, body io.Reader, length int64) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.endpoint.Address+api.Prefix+path, body)
 	if err != nil {
 		return nil, err
@@ -82,7 +91,7 @@ func (c *Client) Open(ctx context.Context, method, path string, body io.Reader, 
 	case err != nil:
 		return nil, fmt.Errorf("%w at %s: %w", ErrUnreachable, c.endpoint.Address, cmp.Or(errors.Unwrap(err), err))
 	case response.StatusCode < http.StatusMultipleChoices:
-		return response.Body, nil
+		return response, nil
 	}
 	defer response.Body.Close()
 	var problem api.Problem
@@ -92,19 +101,24 @@ func (c *Client) Open(ctx context.Context, method, path string, body io.Reader, 
 	return nil, &Refusal{response.StatusCode, strings.Join(problem.Errors, "; ")}
 }
 
-func exchange[Answer any](ctx context.Context, c *Client, method, path string, question any) (answer Answer, err error) {
+func exchange[Answer any](ctx context.Context, c *Client, method, path string, question any, onHeader ...func(http.Header)) (answer Answer, err error) {
 	var encoded []byte
 	if question != nil {
 		if encoded, err = json.Marshal(question); err != nil {
 			return answer, err
 		}
 	}
-	body, err := c.Open(ctx, method, path, bytes.NewReader(encoded), int64(len(encoded)))
+	ctx, release := c.whileAlive(ctx)
+	defer release()
+	response, err := c.send(ctx, method, path, bytes.NewReader(encoded), int64(len(encoded)))
 	if err != nil {
 		return answer, err
 	}
-	defer body.Close()
-	if encoded, err = io.ReadAll(body); err != nil {
+	defer response.Body.Close()
+	for _, take := range onHeader {
+		take(response.Header)
+	}
+	if encoded, err = io.ReadAll(response.Body); err != nil {
 		return answer, fmt.Errorf("%w at %s: %w", ErrUnreachable, c.endpoint.Address, err)
 	}
 	if err := json.Unmarshal(encoded, &answer); err != nil {
@@ -113,8 +127,28 @@ func exchange[Answer any](ctx context.Context, c *Client, method, path string, q
 	return answer, nil
 }
 
+// whileAlive ends a call of any length if the JobManager stops answering questions.
+func (c *Client) whileAlive(ctx context.Context) (_ context.Context, release func()) {
+	if _, bounded := ctx.Deadline(); bounded {
+		return ctx, func() {}
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	go func() {
+		for ctx.Err() == nil {
+			select {
+			case <-ctx.Done():
+			case <-time.After(c.askTimeout / 3):
+				if _, err := c.Overview(ctx); errors.Is(err, errSilent) {
+					cancel(fmt.Errorf("%w, and may yet do what was asked", errSilent))
+				}
+			}
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}
+
 func ask[Answer any](ctx context.Context, c *Client, path string) (Answer, error) {
-	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, c.askTimeout, errSilent)
 	defer cancel()
 	return exchange[Answer](ctx, c, http.MethodGet, path, nil)
 }
@@ -165,8 +199,11 @@ func (c *Client) Await(ctx context.Context, job string, atMost time.Duration) (a
 }
 
 // Submit returns once the job has been built and, unless it is attached, has listed its input; or has failed to.
-func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Job, error) {
-	return exchange[api.Job](ctx, c, http.MethodPost, "/jobs", submission)
+// Before that, accepted gets the job's id.
+func (c *Client) Submit(ctx context.Context, submission api.Submission, accepted func(id string)) (api.Job, error) {
+	return exchange[api.Job](ctx, c, http.MethodPost, "/jobs", submission, func(header http.Header) {
+		accepted(strings.TrimPrefix(header.Get("Location"), api.Prefix+"/jobs/"))
+	})
 }
 
 // Cancel returns once the job has ended.
@@ -207,6 +244,8 @@ func (c *Client) Upload(ctx context.Context, path string, limit int64) (string, 
 	if err != nil {
 		return "", err
 	}
+	ctx, release := c.whileAlive(ctx)
+	defer release()
 	body, err := c.Open(ctx, http.MethodHead, "/files/"+hash, nil, 0)
 	if _, lacks := errors.AsType[*Refusal](err); lacks {
 		size, _ := file.Seek(0, io.SeekCurrent) // a wrong size fails the hash

@@ -46,13 +46,13 @@ func Run(s *settings.Settings, out *console.Console, program Program) (job api.J
 	}
 	signals, release := watch.Signals()
 	defer release()
-	job, err = c.Submit(ctx, submission)
+	job, err = c.start(ctx, submission, signals, out)
 	switch refusal, refused := errors.AsType[*Refusal](err); {
 	case refused && refusal.Status == http.StatusBadRequest:
 		return job, control.Misuse{Err: err}
 	case err != nil:
 		return job, err
-	case s.Detach && job.Status != api.Failed:
+	case s.Detach && job.Error == "":
 		_, err = fmt.Fprintln(s.Stdout, job.ID)
 		return job, err
 	}
@@ -64,6 +64,41 @@ func Run(s *settings.Settings, out *console.Console, program Program) (job api.J
 		out.Print("%s", watch.Summarize(job))
 	}
 	return job, err
+}
+
+// start is Submit, during which a signal cancels the job.
+func (c *Client) start(ctx context.Context, submission api.Submission, signals <-chan os.Signal, out *console.Console) (job api.Job, err error) {
+	var id string
+	early, accepted, answered := make(chan os.Signal, 1), make(chan struct{}), make(chan struct{})
+	defer close(early)
+	go watch.Obey(early, api.Job{}, nil, func(error) {
+		<-accepted
+		_, _ = c.Cancel(ctx, id) // the answer says what came of it
+	}, out)
+	go func() {
+		defer close(answered)
+		job, err = c.Submit(ctx, submission, func(given string) {
+			id = given
+			close(accepted)
+		})
+	}()
+	for {
+		select {
+		case received := <-signals:
+			early <- received
+		case <-answered:
+			if id == "" || !errors.Is(err, ErrUnreachable) {
+				return job, err
+			} else if !submission.Attached {
+				return job, outlived(id, err)
+			}
+			return api.Job{Summary: api.Summary{ID: id}}, nil // attach waits for the JobManager
+		}
+	}
+}
+
+func outlived(id string, cause error) error {
+	return fmt.Errorf("%w\n  the job %s goes on when its JobManager is started again", cause, id)
 }
 
 func (c *Client) obey(ctx context.Context, signals <-chan os.Signal, job api.Job, out *console.Console) {
@@ -133,7 +168,7 @@ func (c *Client) attach(ctx context.Context, job api.Job, s *settings.Settings, 
 	}
 	switch {
 	case errors.Is(err, ErrUnreachable):
-		err = fmt.Errorf("%w\n  the job %s goes on when its JobManager is started again", err, id)
+		err = outlived(id, err)
 	case err != nil:
 		_, _ = c.Cancel(ctx, id) // its results have nowhere to go
 	case last.Error != "":

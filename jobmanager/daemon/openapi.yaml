@@ -97,6 +97,7 @@ paths:
       description: |
         Answers once the job's program has built its plan or failed to, or the job waits for a first TaskManager.
         Unless the job is attached, it also waits until the input has been listed and the sinks have begun.
+        The headers come at once, with the job's path in `Location`.
         A job that refuses its own arguments or input is answered with 200 and the status FAILED.
       requestBody:
         required: true

@@ -57,14 +57,20 @@ func (s *server) postJob(w http.ResponseWriter, r *http.Request) (any, error) {
 		return nil, err
 	}
 	j, err := s.submit(submission)
-	if err == nil {
-		// This answer is a detached client's only chance to hear of a missing input.
-		err = j.await(r.Context(), func() bool { return j.current != nil && (j.begun || j.Attached) || j.Job.Waiting != "" })
-	}
 	if err != nil {
 		return nil, err
 	}
-	return j.describe(false), nil
+	// The id goes ahead of the body, so that a job can be cancelled while it starts.
+	w.Header().Set("Location", api.Prefix+"/jobs/"+j.Program.ID)
+	w.Header().Set("Content-Type", "application/json")
+	if err = http.NewResponseController(w).Flush(); err == nil {
+		// This answer is a detached client's only chance to hear of a missing input.
+		err = j.await(r.Context(), func() bool { return j.current != nil && (j.begun || j.Attached) || j.Job.Waiting != "" })
+	}
+	if err != nil || json.NewEncoder(w).Encode(j.describe(false)) != nil {
+		panic(http.ErrAbortHandler) // so that the client does not take this for an answer
+	}
+	return nil, nil
 }
 
 func getJob(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {

@@ -18,9 +18,14 @@ var (
 // node is the TaskManager that this process runs on, or "".
 var node = os.Getenv("USERJOB_NODE")
 
+// isClient is true of the process that submits the job.
+var isClient = os.Getenv("SLUICE_JOBMANAGER") != ""
+
 func main() {
 	afterwards := func(*dataflow.Result) {}
 	result := dataflow.Main(func(env *dataflow.Env) error {
+		for !isClient && held("build") {
+		}
 		switch *kind {
 		case "ledger":
 			ledger(env)
