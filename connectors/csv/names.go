@@ -3,37 +3,12 @@ package csv
 import (
 	"fmt"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 )
 
 // nameKey is the same for all spellings of a column's name.
-func nameKey(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsSpace(r) || strings.ContainsRune("_-#\uFEFF", r) {
-			return -1
-		}
-		return unicode.ToLower(unicode.ToUpper(r))
-	}, norm.NFC.String(name))
-}
-
-// snakeCase turns SensorID into sensor_id and HTTPStatus into http_status.
-func snakeCase(name string) string {
-	var out strings.Builder
-	runes := []rune(name)
-	for i, r := range runes {
-		if i > 0 && unicode.IsUpper(r) && runes[i-1] != '_' {
-			rest := runes[i+1:]
-			startsWord := len(rest) > 0 && unicode.IsLower(rest[0]) && string(rest) != "s"
-			if startsWord || !unicode.IsUpper(runes[i-1]) {
-				out.WriteByte('_')
-			}
-		}
-		out.WriteRune(unicode.ToLower(r))
-	}
-	return out.String()
-}
+func nameKey(name string) string { return naming.Key(name) }
 
 // resolveClashes puts the names of their parents before columns that share a name.
 func resolveClashes(columns []column) error {

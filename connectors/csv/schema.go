@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 )
 
 // A kind is a way to turn a cell into a value and back.
@@ -118,7 +120,7 @@ func (s *schema) addFields(group reflect.Type, parent column) error {
 		}
 		named := c.names != nil
 		if !named {
-			c.names = []string{snakeCase(field.Name)}
+			c.names = []string{naming.SnakeCase(field.Name)}
 		}
 		if err := s.add(field.Type, c, named); err != nil {
 			return err
