@@ -104,6 +104,8 @@ func (r *reader[T]) explain(err error) error {
 	switch {
 	case !ok || !r.rejected && r.file.isMisnamedGzip():
 		return r.file.explain(err)
+	case malformed.Unskippable && malformed.Place != "":
+		return dataflow.Permanent(malformed)
 	case malformed.Unskippable:
 		// The line is found now, while the format's reader is still open.
 		shown, line := *malformed, malformed.Line()

@@ -78,6 +78,7 @@ type RecordError struct {
 	// it is called only when the error is shown.
 	Line   func() int64
 	Column int    // from 1: the cell in a table, the character in plain text
+	Place  string // such as "row 12": in a file with no lines, instead of the two above
 	Field  string // the column's name, if it has one
 	Err    error
 	// Data is the record as it is stored, or nil. It must stay valid for good.
@@ -89,7 +90,10 @@ type RecordError struct {
 
 // Where is the record's file, line and column.
 func (e *RecordError) Where() string {
-	where := fmt.Sprintf("%s: line %d, column %d", e.File, e.Line(), e.Column)
+	where := e.File + ": " + e.Place
+	if e.Place == "" {
+		where += fmt.Sprintf("line %d, column %d", e.Line(), e.Column)
+	}
 	if e.Field != "" {
 		where += " (" + e.Field + ")"
 	}
