@@ -8,10 +8,16 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/connectors/internal/scan"
+)
+
+const (
+	extension = ".bin"
+	aMessage  = "the message"
 )
 
 // Format reads and writes records of type T. It is both a [format.Input] and a
@@ -70,11 +76,11 @@ func bytesOf[T any](records []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(records))), int64(len(records))*sizeOf[T]())
 }
 
-func checkLength(file format.File, length, recordSize int64) error {
+func checkLength(name string, length, recordSize int64) error {
 	if length%recordSize == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s has %d bytes, which is not a multiple of the record size, %d", file.Name(), length, recordSize)
+	return fmt.Errorf("%s has %d bytes, which is not a multiple of the record size, %d", name, length, recordSize)
 }
 
 // Split implements [format.Input]. It refuses a file that ends within a record.
@@ -82,11 +88,15 @@ func (f Format[T]) Split(_ context.Context, file format.File, size int64) ([]for
 	if err := f.Check(); err != nil {
 		return nil, err
 	}
-	if err := checkLength(file, file.Size(), sizeOf[T]()); err != nil {
+	return split(file, size, sizeOf[T]())
+}
+
+func split(file format.File, size, recordSize int64) ([]format.Part, error) {
+	if err := checkLength(file.Name(), file.Size(), recordSize); err != nil {
 		return nil, err
 	}
 	starts := []int64{0}
-	step := max(size/sizeOf[T](), 1) * sizeOf[T]()
+	step := max(size/recordSize, 1) * recordSize
 	for start := step; size > 0 && start < file.Size(); start += step {
 		starts = append(starts, start)
 	}
@@ -98,15 +108,35 @@ func (f Format[T]) Open(file format.File, part format.Part) (format.Reader[T], e
 	if err := f.Check(); err != nil {
 		return nil, err
 	}
-	source, err := file.Open(part.Start)
+	r, err := open(file, part, sizeOf[T]())
 	if err != nil {
 		return nil, err
 	}
-	return &reader[T]{file: file, source: source, rest: part}, nil
+	return typedReader[T]{r}, nil
+}
+
+// NewDecoder implements [format.MessageInput].
+func (Format[T]) NewDecoder() func([]T, []byte) ([]T, error) {
+	return func(dst []T, message []byte) ([]T, error) {
+		if err := checkLength(aMessage, int64(len(message)), sizeOf[T]()); err != nil {
+			return dst, err
+		}
+		n := len(message) / int(sizeOf[T]())
+		records := slices.Grow(dst, n)[:len(dst)+n]
+		copy(bytesOf(records[len(dst):]), message)
+		return records, nil
+	}
+}
+
+// NewEncoder implements [format.MessageOutput].
+func (Format[T]) NewEncoder() func([]byte, T) ([]byte, error) {
+	return func(dst []byte, record T) ([]byte, error) {
+		return append(dst, bytesOf(unsafe.Slice(&record, 1))...), nil
+	}
 }
 
 // Extension implements [format.Output].
-func (Format[T]) Extension() string { return ".bin" }
+func (Format[T]) Extension() string { return extension }
 
 // Create implements [format.Output].
 func (f Format[T]) Create(w io.Writer) (format.Writer[T], error) {

@@ -12,23 +12,38 @@ import (
 // batchBytes is the most that one Read takes in, unless a record is larger.
 const batchBytes = 1 << 20
 
-type reader[T any] struct {
+type reader struct {
 	file   format.File
 	source io.ReadCloser
+	size   int64 // of a record
 	rest   format.Part
 	begun  []byte // what has arrived of the next record
 }
 
-func (r *reader[T]) Read(dst []T) (int, error) {
-	size := sizeOf[T]()
-	wanted := min(int64(len(dst)), max(batchBytes/size, 1))
+func open(file format.File, part format.Part, size int64) (*reader, error) {
+	source, err := file.Open(part.Start)
+	return &reader{file: file, source: source, size: size, rest: part}, err
+}
+
+type typedReader[T any] struct{ *reader }
+
+func (r typedReader[T]) Read(dst []T) (int, error) { return r.read(bytesOf(dst[:r.wanted(len(dst))])) }
+
+// wanted is how many records to read next.
+func (r *reader) wanted(most int) int64 {
+	wanted := min(int64(most), max(batchBytes/r.size, 1))
 	if r.rest.End >= 0 {
-		if r.rest.Start >= r.rest.End {
-			return 0, io.EOF
-		}
-		wanted = min(wanted, (r.rest.End-r.rest.Start+size-1)/size)
+		wanted = min(wanted, max(r.rest.End-r.rest.Start+r.size-1, 0)/r.size)
 	}
-	room := bytesOf(dst[:wanted])
+	return wanted
+}
+
+// read returns how many whole records it has put in room.
+func (r *reader) read(room []byte) (int, error) {
+	if r.rest.End >= 0 && r.rest.Start >= r.rest.End {
+		return 0, io.EOF
+	}
+	size := r.size
 	filled := int64(copy(room, r.begun))
 	var err error
 	for filled < min(size, int64(len(room))) && err == nil {
@@ -44,11 +59,11 @@ func (r *reader[T]) Read(dst []T) (int, error) {
 	case r.rest.Start < r.rest.End:
 		err = scan.ReadFailure(r.file, err)
 	default:
-		err = cmp.Or(checkLength(r.file, r.rest.Start+int64(len(r.begun)), size), io.EOF)
+		err = cmp.Or(checkLength(r.file.Name(), r.rest.Start+int64(len(r.begun)), size), io.EOF)
 	}
 	return int(records), err
 }
 
-func (r *reader[T]) Rest() format.Part { return r.rest }
+func (r *reader) Rest() format.Part { return r.rest }
 
-func (r *reader[T]) Close() error { return r.source.Close() }
+func (r *reader) Close() error { return r.source.Close() }

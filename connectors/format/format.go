@@ -33,6 +33,13 @@ type MessageInput[T any] interface {
 	NewDecoder() func(dst []T, message []byte) ([]T, error)
 }
 
+// MessageOutput is an Output that can write a record as a message: with no header
+// and no line end, and so that a MessageInput of the same format reads it back.
+type MessageOutput[T any] interface {
+	// NewEncoder returns, for one goroutine, what appends a record's message to dst.
+	NewEncoder() func(dst []byte, record T) ([]byte, error)
+}
+
 // Binary marks an Input or Output whose files are not text, and so must not be decoded.
 type Binary interface{ Binary() }
 
@@ -81,7 +88,7 @@ type RecordError struct {
 	Place  string // such as "row 12": in a file with no lines, instead of the two above
 	Field  string // the column's name, if it has one
 	Err    error
-	// Data is the record as it is stored, or nil. It must stay valid for good.
+	// Data is a copy of the record without its line end, or nil if it is too long.
 	Data []byte
 	// Unskippable is set if the fault is not this record's alone, so that skipping
 	// it would lose good ones.
@@ -121,4 +128,10 @@ type Writer[T any] interface {
 	// all of it on when Write returns.
 	Write(batch []T) error
 	Close() error
+}
+
+// InputOutput is a format that is both read and written.
+type InputOutput[T any] interface {
+	Input[T]
+	Output[T]
 }

@@ -13,8 +13,9 @@ type Columns struct {
 const offsetSize = 4
 
 // NewColumns lists names, which may repeat or be empty.
-func NewColumns(names ...string) Columns {
-	var packed []byte
+func NewColumns(names ...string) Columns { return Columns{string(pack(nil, names))} }
+
+func pack(packed []byte, names []string) []byte {
 	start := len(names) * offsetSize
 	for _, name := range names {
 		packed = binary.LittleEndian.AppendUint32(packed, uint32(start))
@@ -23,7 +24,7 @@ func NewColumns(names ...string) Columns {
 	for _, name := range names {
 		packed = append(packed, name...)
 	}
-	return Columns{string(packed)}
+	return packed
 }
 
 func (c Columns) start(i int) int {

@@ -71,6 +71,14 @@ func CheckUTF8(text string) (at int, err error) {
 	}
 }
 
+// CheckMessage is CheckUTF8 for text that no option decodes.
+func CheckMessage(text string) *Fault {
+	if at, err := CheckUTF8(text); err != nil {
+		return &Fault{At: at, Err: fmt.Errorf("byte 0x%02X is not UTF-8", text[at])}
+	}
+	return nil
+}
+
 // WholeRunes returns text without a last character that has only partly arrived.
 func WholeRunes(text string) string {
 	for i := len(text) - 1; i >= 0 && i > len(text)-utf8.UTFMax; i-- {

@@ -1,4 +1,4 @@
-package lines
+package scan
 
 import (
 	"fmt"
@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluice-engine/sluice/connectors/format"
-	"github.com/sluice-engine/sluice/connectors/internal/scan"
 )
 
 var errTooLong = fmt.Errorf("the line is longer than the limit of %d MiB", format.MaxRecordSize>>20)
@@ -15,23 +14,37 @@ var errTooLong = fmt.Errorf("the line is longer than the limit of %d MiB", forma
 // foreignState is the state of a part whose file is not UTF-8 at all.
 const foreignState = "foreign"
 
-// Open implements [format.Input].
-func (f Format) Open(file format.File, part format.Part) (format.Reader[string], error) {
-	if err := f.Check(); err != nil {
-		return nil, err
-	}
-	window, err := scan.Open(file, max(part.Start-int64(len(f.ending())), 0), part.End)
+// A Fault is what is wrong with a line.
+type Fault struct {
+	At    int // a byte of the line
+	Field string
+	Err   error
+	// OfFile says that, on a file's first line, it shows all of the file to be of another format.
+	OfFile bool
+}
+
+// A LineDecoder makes a record of a line that is UTF-8. It may pass over the line, with no fault.
+type LineDecoder[T any] func(line string, record *T) (made bool, fault *Fault)
+
+// OpenLines reads the part's lines. With no decoder, T is string and they are the records.
+func OpenLines[T any](e Ending, file format.File, part format.Part, decode LineDecoder[T]) (format.Reader[T], error) {
+	window, err := Open(file, max(part.Start-int64(len(e.Written())), 0), part.End)
 	if err != nil {
 		return nil, err
 	}
 	window.Foreign = string(part.State) == foreignState
-	return &reader{format: f, part: part, window: window, seeking: part.Start > 0}, nil
+	return &lineReader[T]{lineCutter{ending: e, part: part, window: window, seeking: part.Start > 0}, decode}, nil
 }
 
-type reader struct {
-	format Format
+type lineReader[T any] struct {
+	lineCutter
+	decode LineDecoder[T]
+}
+
+type lineCutter struct {
+	ending Ending
 	part   format.Part
-	window *scan.Window
+	window *Window
 
 	seeking bool // inside a record that is another part's, or too long
 	afterCR bool // a LF that comes next belongs to the last line's end
@@ -41,7 +54,7 @@ type reader struct {
 	clear, clearOfCR int
 }
 
-func (r *reader) Read(dst []string) (int, error) {
+func (r *lineReader[T]) Read(dst []T) (int, error) {
 	w := r.window
 	for len(dst) > 0 {
 		if r.afterCR && w.Text != "" {
@@ -57,8 +70,11 @@ func (r *reader) Read(dst []string) (int, error) {
 			return 0, io.EOF
 		}
 		if !r.seeking {
+			before := w.Offset()
 			if n, err := r.cut(dst); n > 0 || err != nil {
 				return n, err
+			} else if w.Offset() > before {
+				continue
 			}
 		}
 		if err := w.Fill(); err != nil {
@@ -69,15 +85,15 @@ func (r *reader) Read(dst []string) (int, error) {
 }
 
 // next is the least offset at which the next record can start.
-func (r *reader) next() int64 {
+func (r *lineCutter) next() int64 {
 	if r.seeking {
-		return r.window.Offset() + int64(len(r.format.ending()))
+		return r.window.Offset() + int64(len(r.ending.Written()))
 	}
 	return r.window.Offset()
 }
 
 // seek drops text up to the start of a record, and reports whether it found one.
-func (r *reader) seek() bool {
+func (r *lineCutter) seek() bool {
 	end, next := r.find(r.window.Text, 0)
 	if r.seeking = end < 0; r.seeking {
 		next = r.clear
@@ -87,13 +103,14 @@ func (r *reader) seek() bool {
 }
 
 // cut returns the records that have arrived whole, up to a malformed one.
-func (r *reader) cut(dst []string) (n int, err error) {
+func (r *lineReader[T]) cut(dst []T) (n int, err error) {
 	w := r.window
 	atTop := w.Offset() == 0
 	if atTop {
-		w.Foreign = r.format.isForeign(w.Text)
+		w.Foreign = r.ending.isForeign(w.Text)
 	}
 	text, limit, valid := w.Text, min(w.Before(r.part.End), 1<<20), w.Valid()
+	asText, _ := any(dst).([]string)
 	pos := 0
 	for n < len(dst) && pos < limit && err == nil {
 		end, next := r.find(text, pos)
@@ -108,15 +125,21 @@ func (r *reader) cut(dst []string) (n int, err error) {
 		if end-pos > format.MaxRecordSize {
 			err = w.Malformed(pos, 1, "", errTooLong)
 		}
-		if atTop && pos == 0 && strings.HasPrefix(text[:end], scan.BOM) {
-			pos = len(scan.BOM)
+		if atTop && pos == 0 && strings.HasPrefix(text[:end], BOM) {
+			pos = len(BOM)
 		}
 		if !valid && err == nil {
 			err = r.checkEncoding(pos, end)
 		}
 		if err == nil && pos < next {
-			dst[n] = text[pos:end]
-			n++
+			if r.decode == nil { // which spares a call for each line
+				asText[n] = text[pos:end]
+				n++
+			} else if made, fault := r.decode(text[pos:end], &dst[n]); fault != nil {
+				err = r.malformed(pos, end, fault)
+			} else if made {
+				n++
+			}
 		}
 		pos = next
 	}
@@ -126,8 +149,8 @@ func (r *reader) cut(dst []string) (n int, err error) {
 
 // find returns where the record at text[pos] ends and where the next one starts,
 // or -1 if its end has not arrived.
-func (r *reader) find(text string, pos int) (end, next int) {
-	if sep := r.format.separator; sep != "" {
+func (r *lineCutter) find(text string, pos int) (end, next int) {
+	if sep := string(r.ending); sep != "" {
 		from := max(r.clear, pos)
 		if i := strings.Index(text[from:], sep); i >= 0 {
 			return from + i, from + i + len(sep)
@@ -162,28 +185,38 @@ func indexFrom(text string, from int, c byte) int {
 	return len(text)
 }
 
-func (r *reader) consume(n int) {
+func (r *lineCutter) consume(n int) {
 	r.window.Text = r.window.Text[n:]
 	r.clear, r.clearOfCR = max(r.clear-n, 0), max(r.clearOfCR-n, 0)
 }
 
 // checkEncoding returns the error, if any, of the record Text[pos:end].
-func (r *reader) checkEncoding(pos, end int) error {
-	record := r.window.Text[pos:end]
-	at, err := r.window.Check(record)
-	if err == nil {
-		return nil
+func (r *lineCutter) checkEncoding(pos, end int) error {
+	if at, err := r.window.Check(r.window.Text[pos:end]); err != nil {
+		return r.malformed(pos, end, &Fault{At: at, Err: err})
 	}
-	line := record[strings.LastIndexAny(record[:at], "\r\n")+1 : at]
-	return r.window.Malformed(pos+at, 1+utf8.RuneCountInString(line), "", err)
+	return nil
 }
 
-func (r *reader) Rest() format.Part {
+// malformed is the error of the record Text[pos:end].
+func (r *lineCutter) malformed(pos, end int, fault *Fault) error {
+	record := r.window.Text[pos:end]
+	err := r.window.Malformed(pos+fault.At, columnOf(record, fault.At), fault.Field, fault.Err)
+	err.Data, err.Unskippable = []byte(record), fault.OfFile && r.window.Offset()+int64(pos) <= int64(len(BOM))
+	return err
+}
+
+// columnOf counts characters, from 1, in the line that holds text[at].
+func columnOf(text string, at int) int {
+	return 1 + utf8.RuneCountInString(text[strings.LastIndexAny(text[:at], "\r\n")+1:at])
+}
+
+func (r *lineCutter) Rest() format.Part {
 	var state []byte
 	if r.window.Foreign {
 		state = []byte(foreignState)
 	}
-	return scan.Rest(r.part, r.next(), state)
+	return Rest(r.part, r.next(), state)
 }
 
-func (r *reader) Close() error { return r.window.Close() }
+func (r *lineCutter) Close() error { return r.window.Close() }
