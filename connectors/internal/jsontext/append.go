@@ -13,7 +13,7 @@ func AppendString(dst []byte, s string) (_ []byte, err error) {
 	done, seen := 0, byte(0)
 	for i := range len(s) {
 		c := s[i]
-		if seen |= c; c >= ' ' && c != '"' && c != '\\' {
+		if seen |= c; !needsEscape[c] {
 			continue
 		}
 		dst, done = append(dst, s[done:i]...), i+1
@@ -35,3 +35,10 @@ func AppendString(dst []byte, s string) (_ []byte, err error) {
 	}
 	return append(append(dst, s[done:]...), '"'), err
 }
+
+var needsEscape = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' || c == '"' || c == '\\'
+	}
+	return table
+}()
