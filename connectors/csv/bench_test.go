@@ -96,3 +96,17 @@ func BenchmarkWrite(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(records)), "ns/row")
 }
+
+func BenchmarkRows(b *testing.B) {
+	file := readingsFile("sensor-%04d-temperature,%d,%.2f", millis)
+	benchRead(b, csv.Rows(csv.Header(false)), file)
+}
+
+func BenchmarkMessage(b *testing.B) {
+	decode, message, room := csv.Of[reading]().NewDecoder(), []byte("sensor-0042-temperature,1700000000000,21.37"), make([]reading, 1)
+	for b.Loop() {
+		if _, err := decode(room[:0], message); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -1,5 +1,5 @@
-// Package csv reads and writes tables of separated values, as structs with [Of]
-// or as blocks of numbers with [Numbers].
+// Package csv reads and writes tables of separated values, as structs with [Of],
+// as untyped rows with [Rows], or as blocks of numbers with [Numbers].
 //
 // It reads files as people and spreadsheets save them. The separator, the
 // decimal mark, the order of dates and the header are settled once for each
@@ -18,6 +18,8 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/format"
 )
+
+const extension = ".csv"
 
 // Format reads and writes records of type T, one a row. It is both a
 // [format.Input] and a [format.Output]. Make one with [Of].
@@ -93,20 +95,24 @@ func (f Format[T]) checkReadable() error {
 	return f.schema.unreadable
 }
 
+func (f Format[T]) checkWritable() error {
+	if err := f.Check(); err != nil {
+		return err
+	}
+	return f.schema.unwritable
+}
+
 func (f Format[T]) sniffer() sniffer {
 	return sniffer{f.settings.reading, f.settings.lines, recordLayout{f.schema, f.settings, f.positions}.find}
 }
 
 // Extension implements [format.Output].
-func (Format[T]) Extension() string { return ".csv" }
+func (Format[T]) Extension() string { return extension }
 
 // Create implements [format.Output]. It writes the header, unless a slice field
 // makes that wait for the first record.
 func (f Format[T]) Create(w io.Writer) (format.Writer[T], error) {
-	if err := f.Check(); err != nil {
-		return nil, err
-	}
-	if err := f.schema.unwritable; err != nil {
+	if err := f.checkWritable(); err != nil {
 		return nil, err
 	}
 	writer := &recordWriter[T]{newEncoder(w, f.schema, f.settings)}

@@ -165,11 +165,16 @@ func (e *encoder) appendRow(record unsafe.Pointer) error {
 			}
 		}
 	}
+	e.endRow(start, cells)
+	return nil
+}
+
+// endRow ends the row that begins at buffer[start].
+func (e *encoder) endRow(start, cells int) {
 	if len(e.buffer)-start == max(cells-1, 0)*len(e.syntax) {
 		e.buffer = slices.Insert(e.buffer, start, '"', '"') // or it would be a blank row
 	}
 	e.buffer = append(e.buffer, '\n')
-	return nil
 }
 
 func (e *encoder) appendCell(index int, p unsafe.Pointer, first bool) (err error) {

@@ -144,7 +144,8 @@ func Header(has bool) Option {
 func Verbatim() Option { return func(s *settings) { s.verbatim = true } }
 
 // Columns names the cells of a row in files that have no header, so that [Of] can
-// pick its fields from among them. The other cells are not converted.
+// pick its fields from among them. The other cells are not converted. For [Rows]
+// they are the columns that are read and written.
 func Columns(names ...string) Option {
 	return func(s *settings) { s.columns = append([]string{}, names...) }
 }

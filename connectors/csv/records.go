@@ -1,9 +1,7 @@
 package csv
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"unsafe"
 )
@@ -29,17 +27,8 @@ func (r *recordReader[T]) Read(dst []T) (n int, err error) {
 			break
 		}
 		r.record = &dst[n]
-		switch err := r.next(r); {
-		case err == nil:
-			n++
-		case errors.Is(err, errNoRow):
-		case n > 0 && (errors.Is(err, errNotArrived) || errors.Is(err, io.EOF)):
-			return n, nil
-		case errors.Is(err, errNotArrived):
-			if err := r.window.Fill(); err != nil {
-				return 0, err
-			}
-		default:
+		made, stop, err := r.step(r, n > 0)
+		if n += made; stop {
 			return n, err
 		}
 	}

@@ -31,6 +31,14 @@ func needsGuard(text string) bool {
 	return false
 }
 
+// unguarded is text as it was before it was written.
+func unguarded(text string, verbatim bool) string {
+	if text != "" && text[0] == guard && !verbatim && needsGuard(text) {
+		return text[1:]
+	}
+	return text
+}
+
 var errTotals = errors.New("the last row looks like a row of totals: remove it or, if it is data, quote its first cell or say --verbatim")
 
 var totalsLabels = []string{"Total", "Totals", "TOTAL", "TOTALS", "Grand Total", "Grand total", "GRAND TOTAL"}

@@ -102,6 +102,8 @@ type rowUse interface {
 	columnName(target int) string
 }
 
+const tooManyCells = "more; a cell that holds the separator needs quotes"
+
 // commentedOut starts a row that someone has switched off.
 const commentedOut = "# "
 
@@ -109,6 +111,22 @@ var (
 	errRunsOn       = errors.New("is a closing quote missing?")
 	errCommentedOut = errors.New("the row looks commented out: remove it or, if it is data, say --verbatim")
 )
+
+// step is one turn of a reader's loop: it passes a row to use or, unless the reader
+// has records to return, waits for more text.
+func (t *table) step(use rowUse, hasRecords bool) (made int, stop bool, err error) {
+	switch err = t.next(use); {
+	case err == nil:
+		return 1, false, nil
+	case errors.Is(err, errNoRow):
+		return 0, false, nil
+	case hasRecords && (errors.Is(err, errNotArrived) || errors.Is(err, io.EOF)):
+		return 0, true, nil
+	case errors.Is(err, errNotArrived):
+		err = t.window.Fill()
+	}
+	return 0, err != nil, err
+}
 
 // next passes the next row to use. It never reads from the file: it returns
 // errNotArrived, errNoRow, io.EOF or a *format.RecordError instead of a row.
@@ -154,6 +172,9 @@ func (t *table) next(use rowUse) error {
 	if err == nil {
 		err = t.take(text[:end], use)
 	}
+	if malformed, ok := err.(*format.RecordError); ok { //nolint:errorlint // it is never wrapped
+		malformed.Data = []byte(text[:end])
+	}
 	t.consume(end)
 	return err
 }
@@ -196,6 +217,9 @@ func (t *table) abandon(use rowUse, at int, cause error) error {
 		cause = scan.ErrUTF16
 	}
 	err := t.malformed(use, 0, column, cause)
+	if end := lineEnd(t.window.Text, at); end <= format.MaxRecordSize {
+		err.Data = []byte(t.window.Text[:end])
+	}
 	t.consume(at)
 	t.MidLine = true
 	return err
@@ -227,7 +251,7 @@ func (t *table) take(row string, use rowUse) error {
 	t.cells = cells
 	switch {
 	case errors.Is(err, errSurplus):
-		return t.malformed(use, 0, column, t.widthError("more; a cell that holds the separator needs quotes"))
+		return t.malformed(use, 0, column, t.widthError(tooManyCells))
 	case err != nil:
 		if lines := scan.LineAfter(row); lines > 1 {
 			err = fmt.Errorf("%w (the row runs over %d lines: %w)", err, lines, errRunsOn)
@@ -269,7 +293,7 @@ func countCells(n int) string {
 	return fmt.Sprintf("%d cells", n)
 }
 
-func (t *table) malformed(use rowUse, at, column int, err error) error {
+func (t *table) malformed(use rowUse, at, column int, err error) *format.RecordError {
 	var name string
 	switch i := column - 1; {
 	case t.Foreign:
