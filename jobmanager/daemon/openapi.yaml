@@ -9,7 +9,7 @@ info:
     the certificate that the JobManager writes to certificate.pem in its folder.
 
     A request's JSON may have up to 1 MiB, and no unknown field. An answer may gain fields within a version.
-    An unknown path or method gets 404 or 405 in plain text.
+    An unknown path or method gets 404 or 405, with a Problem as any other refusal has.
 servers:
   - url: "{scheme}://{address}/v1"
     variables:

@@ -65,6 +65,7 @@ func (s *server) handler() http.Handler {
 		mux.Handle(pattern, serve)
 		mux.Handle(strings.Replace(pattern, " /", " "+api.Prefix+"/", 1), serve)
 	}
+	mux.Handle("/", unknownRoute(mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !secure.Token(s.Token).Admits(r.Header.Get("Authorization")):
@@ -78,6 +79,23 @@ func (s *server) handler() http.Handler {
 			mux.ServeHTTP(w, r)
 		}
 	})
+}
+
+// unknownRoute refuses in JSON, where a ServeMux would in plain text.
+func unknownRoute(mux *http.ServeMux) route {
+	return func(w http.ResponseWriter, r *http.Request) (any, error) {
+		var allowed []string
+		for _, method := range []string{http.MethodGet, http.MethodPatch, http.MethodPost, http.MethodPut} {
+			if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != r.Pattern {
+				allowed = append(allowed, method)
+			}
+		}
+		if allowed == nil {
+			return nil, refuse(http.StatusNotFound, fmt.Errorf("the API has no path %s: %s/openapi.yaml lists them", r.URL.Path, api.Prefix))
+		}
+		w.Header().Set("Allow", strings.Join(allowed, ", "))
+		return nil, refuse(http.StatusMethodNotAllowed, fmt.Errorf("%s takes %s, not %s", r.URL.Path, strings.Join(allowed, " or "), r.Method))
+	}
 }
 
 func (serve route) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -124,6 +124,9 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		{"POST /jobs", `{"built": "sort"}`, 400, "unknown field"},
 		{"POST /jobs", `{"builtin"`, 400, "JSON"},
 		{"GET /jobs/absent", "", 404, "no job"},
+		{"GET /", "", 404, `{"errors":["the API has no path /:`},
+		{"GET /v2/jobs", "", 404, `{"errors":["the API has no path /v2/jobs:`},
+		{"DELETE /v1/jobs/any", "", 405, `{"errors":["/v1/jobs/any takes GET or PATCH, not DELETE"]}`},
 	} {
 		method, path, _ := strings.Cut(r.route, " ")
 		if status, answer := c.request(token, method, path, r.body); status != r.status || !strings.Contains(answer, r.says) {
