@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -60,7 +62,7 @@ func applyConfig(flags *pflag.FlagSet, path, section string) error {
 	known := sections()
 	var own, shared []setting
 	for _, s := range top {
-		if s.value.Kind != yaml.MappingNode || known[s.key.Value] == nil {
+		if !maybeSection(s.value) || known[s.key.Value] == nil {
 			shared = append(shared, s)
 			continue
 		}
@@ -76,7 +78,11 @@ func applyConfig(flags *pflag.FlagSet, path, section string) error {
 	}
 	for _, s := range slices.Concat(own, shared) {
 		if f := flags.Lookup(s.key.Value); f != nil && !f.Changed {
-			if err := flags.Set(f.Name, s.value.Value); err != nil {
+			text, err := s.text()
+			if err == nil {
+				err = flags.Set(f.Name, text)
+			}
+			if err != nil {
 				return fmt.Errorf("%s:%d: %w", path, s.key.Line, err)
 			}
 		}
@@ -86,29 +92,62 @@ func applyConfig(flags *pflag.FlagSet, path, section string) error {
 
 type setting struct{ key, value *yaml.Node }
 
+// text is the value as a shell would give it to the flag: a path's ~/ is the home folder.
+func (s setting) text() (string, error) {
+	inHome, found := strings.CutPrefix(s.value.Value, "~/")
+	if !found || s.key.Value != "dir" && s.key.Value != "token-file" {
+		return s.value.Value, nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, inHome), err
+}
+
+// maybeSection is true of nothing too, which is what commenting out a section's keys leaves.
+func maybeSection(value *yaml.Node) bool {
+	return value.Kind == yaml.MappingNode || value.Tag == "!!null"
+}
+
 func readConfig(path string) ([]setting, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > maxConfigSize {
+	content, err := io.ReadAll(io.LimitReader(file, maxConfigSize+1))
+	if err != nil {
+		return nil, err
+	} else if len(content) > maxConfigSize {
 		return nil, fmt.Errorf("%s is larger than the %s that a file of settings may be", path, memory.Size(maxConfigSize))
 	}
 	var document yaml.Node
-	decoder := yaml.NewDecoder(io.LimitReader(file, maxConfigSize))
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 		return nil, nil
 	} else if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w%s", path, err, syntaxHint(string(content)))
 	} else if next := new(yaml.Node); !errors.Is(decoder.Decode(next), io.EOF) {
 		return nil, fmt.Errorf("%s has more than one YAML document", path)
 	}
 	return settingsIn(path, document.Content[0])
 }
 
+// syntaxHint names what pasting and editors leave, which the parser's errors do not.
+func syntaxHint(content string) string {
+	for i, line := range strings.Split(content, "\n") {
+		switch indented := strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(indented, "\t"):
+			return fmt.Sprintf("; line %d is indented with a tab, and YAML takes only spaces", i+1)
+		case strings.HasPrefix(indented, "```"):
+			return fmt.Sprintf("; line %d is a Markdown fence", i+1)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf("; line %d has a no-break space", i+1)
+		}
+	}
+	return ""
+}
+
 func settingsIn(path string, mapping *yaml.Node) (all []setting, err error) {
-	if mapping.Kind != yaml.MappingNode && mapping.Tag != "!!null" {
+	if !maybeSection(mapping) {
 		return nil, fmt.Errorf("%s:%d: expected lines of key: value", path, mapping.Line)
 	}
 	seen := map[string]bool{}
@@ -118,7 +157,7 @@ func settingsIn(path string, mapping *yaml.Node) (all []setting, err error) {
 			value = value.Alias
 		}
 		// The file's jobmanager can be both the TaskManagers' setting and a section.
-		name := fmt.Sprint(key.Value, value.Kind == yaml.MappingNode)
+		name := fmt.Sprint(key.Value, maybeSection(value))
 		if seen[name] {
 			return nil, fmt.Errorf("%s:%d: %s is set twice", path, key.Line, key.Value)
 		}

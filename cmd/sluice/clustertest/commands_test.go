@@ -53,14 +53,20 @@ func TestALocalClusterStartsStopsAndResumesItsJobs(t *testing.T) {
 
 func TestSettingsComeFromFlagsThenVariablesThenTheFile(t *testing.T) {
 	c := newCluster(newSite(t), 0, 0, "")
-	c.write("sluice.yaml", "jobmanager: "+c.address+"\nslots: 2\nrack: file\nhost: file\ntaskmanager:\n  slots: 5\n  name: file\n  memory: 1GiB\n  advertise: localhost\n")
+	c.write("sluice.yaml", "jobmanager: "+c.address+"\nslots: 2\nrack: file\nhost: file\ntaskmanager:\n  slots: 5\n  name: file\n  memory: 1GiB\n  advertise: localhost\n  dir: ~/at-home\ncluster:\n  # slots: 1\n")
 	c.alone.with("SLUICE_HOST=variable", "SLUICE_RACK=variable").start("sluice taskmanager --config sluice.yaml --rack flag")
 	c.awaitMembers(1)
 	m := decode[struct{ Members []api.TaskManager }](c.site, "sluice status --json").Members[0]
 	if got := fmt.Sprintln(m.ID, m.Host, m.Rack, m.Slots, m.Memory); got != "file variable flag 5 1073741824\n" || !strings.HasPrefix(m.Address, "localhost:") {
 		t.Errorf("the TaskManager is %+v", m)
 	}
+	if c.glob("at-home/lock") == nil {
+		t.Error("~/ was not taken for the home folder")
+	}
 	for text, want := range map[string]string{
+		"taskmanager:\n\tslots: 2\n":     "line 2 is indented with a tab",
+		"```yaml\nslots: 2\n```\n":       "line 1 is a Markdown fence",
+		"rack:\u00a0a\nslots: 2\n":       "line 1 has a no-break space",
 		"slots: 2\nslot: 3\n":            `bad.yaml:2: unknown key "slot"`,
 		"jobmanager:\n  slots: 3\n":      `bad.yaml:2: unknown key "slots"`,
 		"slots: 2\nslots: 3\n":           "bad.yaml:2: slots is set twice",
