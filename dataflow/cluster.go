@@ -86,6 +86,7 @@ func playRole(define func(*Env) error, parent *jobprocess.Parent) error {
 	if err := s.Load(); err != nil {
 		return err
 	}
+	s.Detach = parent.Detached
 	program, err := compile(define, s, parent)
 	switch {
 	case err != nil:

@@ -49,7 +49,7 @@ func Start(ctx context.Context, define func(*Env) error, options ...RunOption) (
 func compile(define func(*Env) error, s settings.Settings, relay build.SharedStdout) (*build.Program, error) {
 	env := build.NewEnv(build.Defaults{
 		Parallelism: s.Parallelism, Mode: s.Mode, CheckpointDir: s.CheckpointDir, CheckpointInterval: s.CheckpointInterval,
-		Stdin: s.Stdin, Stdout: s.Stdout, Shipped: s.Ship, Relay: relay,
+		Stdin: s.Stdin, Stdout: s.Stdout, Shipped: s.Ship, Relay: relay, Detached: s.Detach,
 	})
 	if err := task.Guard(func() error { return define((*Env)(env)) }); err != nil {
 		return nil, err

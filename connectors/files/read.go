@@ -41,6 +41,8 @@ func Read[T any](env *dataflow.Env, path string, f format.Input[T], options ...d
 	if s.isStdin() {
 		if s.job.readsStdin {
 			env.Fail(errors.New("standard input can be read only once in a job"))
+		} else if (*build.Env)(env).Defaults().Detached {
+			env.Fail(dataflow.Usagef("a detached job has no standard input: name a file, or leave out --detach"))
 		}
 		s.job.readsStdin = true
 	}

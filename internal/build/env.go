@@ -26,6 +26,8 @@ type Defaults struct {
 	Shipped map[string]string
 	// Relay is nil unless the job runs on a cluster.
 	Relay SharedStdout
+	// Detached is set if reading Stdin would fail, for want of a client.
+	Detached bool
 }
 
 // SharedStdout is what it takes for several processes to share one standard output.

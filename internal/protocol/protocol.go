@@ -74,6 +74,8 @@ type Begin struct {
 	Timeout time.Duration
 	// Shipped is the folder of the job's shipped files.
 	Shipped string
+	// Detached tells the coordinator that no client will give the job standard input.
+	Detached bool
 	// Home is the job's folder on the JobManager. It is set for the coordinator, and the rest for a worker.
 	Home string
 

@@ -114,7 +114,7 @@ func (l *launch) startCoordinator(ctx context.Context) (*graph.Plan, error) {
 		defer close(c.gone)
 		defer context.AfterFunc(s.closing, c.Kill)()
 		site := jobprocess.Site{Find: s.findUpload, Scratch: s.dir.Scratch}
-		c.cause = c.Run(site, l.program, protocol.Begin{Timeout: s.HeartbeatTimeout, Home: j.home}, func(message protocol.Message) {
+		c.cause = c.Run(site, l.program, protocol.Begin{Timeout: s.HeartbeatTimeout, Home: j.home, Detached: !j.Attached}, func(message protocol.Message) {
 			switch message.Body.(type) {
 			case protocol.Planned, protocol.Return:
 				c.answers <- message.Body

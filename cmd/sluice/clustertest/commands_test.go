@@ -91,6 +91,7 @@ func TestListStatusLogsAndCancel(t *testing.T) {
 	}
 	c.refuses(2, "sluice logs tally --operator Cuont", `"Count"`)
 	c.refuses(1, "sluice run --detach wordcount --input absent", "absent")
+	c.refuses(2, "sluice run --detach wordcount --input -", "a detached job has no standard input")
 	c.refuses(1, "sluice status other", `no job "other"`)
 
 	following := c.start("sluice logs -f --json tally")
