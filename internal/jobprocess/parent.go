@@ -53,7 +53,10 @@ func (p *Parent) listen(begun chan<- protocol.Begin) {
 	for {
 		message, err := p.link.Receive()
 		if err != nil {
-			fmt.Fprintf(os.Stderr, "its daemon is gone: %v\n", err)
+			// A daemon closes the link of a process that it is about to kill, and would log these words.
+			if !errors.Is(err, link.ErrClosed) {
+				fmt.Fprintf(os.Stderr, "its daemon is gone: %v\n", err)
+			}
 			os.Exit(1)
 		}
 		switch body := message.Body.(type) {
