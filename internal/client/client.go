@@ -190,7 +190,7 @@ func (c *Client) Jobs(ctx context.Context) ([]api.Summary, error) {
 
 // Job describes the job with an id, the start of one, or a name.
 func (c *Client) Job(ctx context.Context, job string) (api.Job, error) {
-	return ask[api.Job](ctx, c, jobPath(job))
+	return ask[api.Job](ctx, c, jobPath(job)+"?tasks=true")
 }
 
 // Await is Job without the tasks, once the job has ended or wants input, or some time has passed.

@@ -117,6 +117,7 @@ paths:
     get:
       operationId: listJobsAsInFlink
       summary: The same as GET /jobs
+      description: With the parameter `tasks`, it is GET /jobs/{job} for a job of this name.
       responses: *listed
 
   /jobs/{job}:

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/savepoints"
 	"github.com/sluice-engine/sluice/jobmanager"
@@ -117,7 +119,7 @@ func (j *job) rescale(ctx context.Context, parallelism int) error {
 	free, _ := j.server.slots(j.platforms())
 	has, needs := free+l.status(false).Slots, l.slotsAt(parallelism)
 	if needs > has {
-		return fmt.Errorf("at a parallelism of %d the job needs %d slots, has %d, so it goes on as it was", parallelism, needs, has)
+		return fmt.Errorf("at a parallelism of %d the job needs %s, has %d, so it goes on as it was", parallelism, english.Plural(needs, "slot", ""), has)
 	}
 	j.setRescale(parallelism)
 	if err := l.submitted.Checkpoint(context.WithoutCancel(ctx), jobmanager.Request{Stop: true}); err != nil {

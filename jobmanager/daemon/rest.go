@@ -43,7 +43,7 @@ func (s *server) routes() map[string]route {
 		"GET /files/{hash}":           s.getFile,
 		"PUT /files/{hash}":           s.putFile,
 		"GET /jobs":                   s.getJobs,
-		"GET /jobs/overview":          s.getJobs,
+		"GET /jobs/overview":          s.getJobsOverview,
 		"POST /jobs":                  s.postJob,
 		"GET /jobs/{job}":             s.withJob(getJob),
 		"PATCH /jobs/{job}":           s.withJob(cancelJob),

@@ -51,6 +51,15 @@ func (s *server) getJobs(http.ResponseWriter, *http.Request) (any, error) {
 	return all, nil
 }
 
+// getJobsOverview is Flink's list, whose path is also that of a job named overview.
+func (s *server) getJobsOverview(w http.ResponseWriter, r *http.Request) (any, error) {
+	if !r.URL.Query().Has("tasks") {
+		return s.getJobs(w, r)
+	}
+	r.SetPathValue("job", "overview")
+	return s.withJob(getJob)(w, r)
+}
+
 func (s *server) postJob(w http.ResponseWriter, r *http.Request) (any, error) {
 	submission, err := readJSON[api.Submission](w, r)
 	if err != nil {

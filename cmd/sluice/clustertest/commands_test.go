@@ -106,6 +106,16 @@ func TestListStatusLogsAndCancel(t *testing.T) {
 	}
 }
 
+func TestAJobIsFoundByAnyName(t *testing.T) {
+	c := newCluster(newSite(t), 1, 1, "")
+	c.refuses(1, "sluice status overview", `no job "overview"`)
+	for _, name := range []string{"overview", "a/plan?#"} {
+		if c.run("sluice run --name " + name + " wordcount --input -"); c.job(name).Name != name {
+			t.Errorf("the job %s is described as %+v", name, c.job(name))
+		}
+	}
+}
+
 func TestCtrlCReachesTheJob(t *testing.T) {
 	c := newCluster(newSite(t), 2, 1, "")
 	for name, flags := range map[string]string{"batch": "", "stream": checkpointed} {
