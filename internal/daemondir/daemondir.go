@@ -52,8 +52,8 @@ func Claim(path string) (*Dir, error) {
 	return d, nil
 }
 
-// Release lets another process have the folder.
-func (d *Dir) Release() error { return d.lock.Close() }
+// Close lets another process have the folder.
+func (d *Dir) Close() error { return d.lock.Close() }
 
 // Holder returns the id of the other process that has a folder, or 0.
 func Holder(path string) (int, error) {

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	dir, err := Claim(path)
 	if fmt.Println(err); err == nil {
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		_ = dir.Release()
+		_ = dir.Close()
 	}
 }
 
@@ -73,7 +73,7 @@ func TestAFolderIsOneDaemonsUntilThatDies(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer dir.Release() //nolint:errcheck // the folder is about to go
+	defer dir.Close()
 	if exists(scratch) || !exists(dir.Scratch) || !exists(kept) {
 		t.Error("the next claim must empty the scratch folder, and only that")
 	}
@@ -102,7 +102,7 @@ func TestAReleasedFolderIsFreeForAnother(t *testing.T) {
 	if _, said := startDaemon(t, dir.Path); !strings.Contains(said, "another daemon") {
 		t.Errorf("while it is held: %s", said)
 	}
-	if err := dir.Release(); err != nil {
+	if err := dir.Close(); err != nil {
 		t.Fatal(err)
 	}
 	if _, said := startDaemon(t, dir.Path); said != "<nil>" {

@@ -86,7 +86,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	if s.dir, err = daemondir.Claim(s.Dir); err != nil {
 		return err
 	}
-	defer s.dir.Release()
+	defer s.dir.Close()
 	if s.uploads, err = blobs.Open(filepath.Join(s.dir.Path, "files")); err != nil {
 		return err
 	}

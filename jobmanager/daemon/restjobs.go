@@ -194,11 +194,12 @@ func stream(from *tape, kind string, w http.ResponseWriter, r *http.Request, wan
 func copyLines(to io.Writer, from io.Reader, wanted func([]byte) bool, skip *int64) error {
 	for lines := bufio.NewReader(from); ; {
 		line, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if !wanted(line) {
+		case !wanted(line):
 			continue
 		}
 		skipped := min(*skip, int64(len(line)))

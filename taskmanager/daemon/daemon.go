@@ -82,7 +82,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	if m.dir, err = daemondir.Claim(m.Dir); err != nil {
 		return err
 	}
-	defer m.dir.Release()
+	defer m.dir.Close()
 	if m.cache, err = blobs.Open(filepath.Join(m.dir.Path, "files")); err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (m *taskManager) stayJoined(ctx context.Context) error {
 		switch {
 		case ctx.Err() != nil:
 			m.Logger.Info("stopped")
-			return nil
+			return nil //nolint:nilerr // to be stopped is no failure
 		case joined:
 			pause, everJoined, said = firstPause, true, ""
 			m.Logger.Warn("the JobManager was lost, so all workers were ended", "cause", err)
