@@ -7,7 +7,11 @@ CONCURRENT := ./dataflow/... ./operators/... ./jobmanager/... ./taskmanager/... 
 	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... ./internal/hashtable/... ./internal/codec/... ./connectors/csv/... \
 	./internal/link/... ./internal/rpc/... ./internal/secure/... ./internal/blobs/...
 
-.PHONY: build test lint bench bench-alone bench-cluster services-up services-down
+# The tests that need real servers are in files with this build tag.
+SERVICE_FILES = $(shell grep -rl --include='*_test.go' '^//go:build services' [a-z]*/)
+SERVICE_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(SERVICE_FILES) | paste -sd '|' -)
+
+.PHONY: build test test-services lint bench bench-alone bench-cluster services-up services-down
 
 build:
 	CGO_ENABLED=0 go build -o bin/sluice ./cmd/sluice
@@ -16,12 +20,17 @@ test: lint
 	go test -timeout 15m ./...
 	go test -timeout 15m -race -short $(CONCURRENT)
 	SLUICE_KERNELS=portable go test -short -count=1 ./vector/... ./text/... ./internal/cell/... ./connectors/csv/...
+	$(MAKE) test-services; status=$$?; $(MAKE) services-down; exit $$status
+
+# The packages take turns, since their tests kill servers.
+test-services: services-up
+	@go test -timeout 15m -count=1 -p 1 -tags services -run '^($(SERVICE_TESTS))$$' $(addprefix ./,$(sort $(dir $(SERVICE_FILES))))
 
 lint: $(GOLANGCI_LINT)
 	go mod tidy -diff
-	go vet ./...
+	go vet -tags services ./...
 	GOOS=darwin GOARCH=arm64 go build ./cmd/sluice ./examples/...
-	$(GOLANGCI_LINT) run --timeout 15m
+	$(GOLANGCI_LINT) run --timeout 15m --build-tags services
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
