@@ -11,8 +11,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/client"
 	"github.com/sluice-engine/sluice/internal/console"
+	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/watch"
 )
@@ -118,10 +120,23 @@ func runBuiltin(job builtin, args []string) error {
 		return fmt.Errorf("%s takes only flags, not %q; if that comes from a pattern, put the pattern in quotes", job.name, flags.Arg(0))
 	}
 	if os.Args = []string{job.name}; forCluster() {
+		if err := checkFlags(define); err != nil {
+			return err
+		}
 		submit(job.name, client.Program{Builtin: job.name, Args: args})
 	}
 	dataflow.Main(define)
 	return nil
+}
+
+// checkFlags builds a job here, so that a password typed among its flags is refused before a cluster stores them.
+func checkFlags(define func(*dataflow.Env) error) error {
+	env := build.NewEnv(build.Defaults{Parallelism: 1})
+	err := define((*dataflow.Env)(env))
+	if err == nil {
+		_, err = env.Finish(graph.Settings{Mode: graph.Auto})
+	}
+	return err
 }
 
 func forCluster() bool {

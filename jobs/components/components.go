@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
-	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/jobs/internal/edges"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 	op "github.com/sluice-engine/sluice/operators"
 )
 
@@ -23,16 +23,16 @@ type row struct{ Vertex, Component int64 }
 
 // Define defines the job's flags, and returns what builds it once they are parsed.
 func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
-	input := flags.String("input", "", "the `edges`, as rows of source and target: a file, folder, glob, or - for standard input")
-	output := flags.String("output", "", "the `folder` for each vertex's component (default: standard output)")
-	fileFlags, edgeFlags := files.Flags(flags), edges.Flags(flags)
+	input := flags.String("input", "", "the `edges`, as rows of source and target"+endpoint.Inputs)
+	output := flags.String("output", "", "the `folder` for each vertex's component"+endpoint.Outputs)
+	ioFlags, edgeFlags := endpoint.Flags(flags), edges.Flags(flags)
 
 	return func(env *dataflow.Env) error {
 		if *input == "" {
 			return dataflow.Usagef("--input is required")
 		}
-		found := connect(edges.Read(env, *input, fileFlags, edgeFlags))
-		files.Write(op.Map(found, func(l label) row { return row{l.Key, l.Value} }), *output, csv.Of[row](), fileFlags)
+		found := connect(edges.Read(env, *input, ioFlags, edgeFlags))
+		endpoint.Write(op.Map(found, func(l label) row { return row{l.Key, l.Value} }), *output, csv.Of[row](), ioFlags)
 		return nil
 	}
 }

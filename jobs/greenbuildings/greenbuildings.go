@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
-	"github.com/sluice-engine/sluice/connectors/files"
+	"github.com/sluice-engine/sluice/connectors/kafka"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 	op "github.com/sluice-engine/sluice/operators"
 )
 
@@ -27,23 +28,25 @@ type summary struct {
 }
 
 type job struct {
-	input, output, timezone                 string
-	window, slide, session, maxDelay, align time.Duration
-	outliers, watch                         bool
-	fileFlags                               dataflow.Option
-	csvFlags                                csv.Option
+	input, output, timezone          string
+	window, slide, session, maxDelay time.Duration
+	align, idle                      time.Duration
+	outliers, watch                  bool
+	ioFlags                          dataflow.Option
+	csvFlags                         csv.Option
 }
 
 // Define defines the job's flags, and returns what builds it once they are parsed.
 func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
-	j := &job{fileFlags: files.Flags(flags), csvFlags: csv.Flags(flags)}
-	flags.StringVar(&j.input, "input", "", "the `readings`, as sensor,timestamp,value: a file, folder, glob, or - for standard input")
-	flags.StringVar(&j.output, "output", "", "the `folder` for the results (default: standard output)")
+	j := &job{ioFlags: endpoint.Flags(flags), csvFlags: csv.Flags(flags)}
+	flags.StringVar(&j.input, "input", "", "the `readings`, as sensor,timestamp,value"+endpoint.Inputs)
+	flags.StringVar(&j.output, "output", "", "the `folder` for the results"+endpoint.Outputs)
 	flags.DurationVar(&j.window, "window", defaultWindow, "the length of a window; 24h with --timezone is that zone's calendar days")
 	flags.DurationVar(&j.slide, "slide", 0, "the time from one window's start to the next (default: the window's length)")
 	flags.DurationVar(&j.session, "session", 0, "use sessions that end after this `gap` without a reading, instead of windows")
 	flags.DurationVar(&j.maxDelay, "max-delay", 5*time.Second, "how far out of order readings may be in streaming mode")
-	flags.DurationVar(&j.align, "align", 0, "pause a file that is further than this ahead of the others in streaming mode")
+	flags.DurationVar(&j.align, "align", 0, "pause a file or partition that is further than this ahead of the others in streaming mode")
+	flags.DurationVar(&j.idle, "idle", 0, "let windows close without a partition that has been quiet for so long (default: wait for it)")
 	flags.StringVar(&j.timezone, "timezone", "UTC", "the `zone` of times that have no offset, as in Europe/Berlin")
 	flags.BoolVar(&j.outliers, "outliers", false, "list the readings beyond two standard deviations of their window's mean")
 	flags.BoolVar(&j.watch, "watch", false, "go on reading files as they appear in the --input folder")
@@ -59,10 +62,10 @@ func (j *job) build(env *dataflow.Env) error {
 		return err
 	}
 	format := csv.Of[reading](csv.Zone(zone), j.csvFlags)
-	if j.watch {
-		analyse(j, files.Watch(env, j.input, format, j.fileFlags), j.windows(zone))
+	if j.watch || kafka.IsAddress(j.input) {
+		analyse(j, endpoint.Follow(env, j.input, format, j.ioFlags), j.windows(zone))
 	} else {
-		analyse(j, files.Read(env, j.input, format, j.fileFlags), j.windows(zone))
+		analyse(j, endpoint.Read(env, j.input, format, j.ioFlags), j.windows(zone))
 	}
 	return nil
 }
@@ -71,8 +74,8 @@ func (j *job) check() error {
 	switch {
 	case j.input == "":
 		return dataflow.Usagef("--input is required")
-	case j.window <= 0 || min(j.slide, j.session, j.maxDelay, j.align) < 0:
-		return dataflow.Usagef("--window must be above 0, and --slide, --session, --max-delay and --align must not be negative")
+	case j.window <= 0 || min(j.slide, j.session, j.maxDelay, j.align, j.idle) < 0:
+		return dataflow.Usagef("--window must be above 0, and --slide, --session, --max-delay, --align and --idle must not be negative")
 	case j.window%time.Millisecond+j.slide%time.Millisecond+j.session%time.Millisecond != 0:
 		return dataflow.Usagef("--window, --slide and --session must be whole milliseconds")
 	case j.session > 0 && j.window != defaultWindow:
@@ -96,14 +99,14 @@ func (j *job) windows(zone *time.Location) op.Windows {
 }
 
 func analyse[E dataflow.Extent](j *job, readings dataflow.Flow[E, reading], windows op.Windows) {
-	timed := op.EventTime(readings, func(r reading) time.Time { return r.At }, j.maxDelay, op.Align(j.align))
+	timed := op.EventTime(readings, func(r reading) time.Time { return r.At }, j.maxDelay, op.Align(j.align), op.IdleAfter(j.idle))
 	bySensor := op.KeyBy(timed, func(r reading) string { return r.Sensor })
 	if j.outliers {
 		outliers := op.FlatMap(op.Window(bySensor, windows, op.All[reading]()), findOutliers)
-		files.Write(outliers, j.output, csv.Of[reading](j.csvFlags), j.fileFlags)
+		endpoint.Write(outliers, j.output, csv.Of[reading](j.csvFlags), j.ioFlags)
 		return
 	}
 	stats := op.Window(bySensor, windows, op.Summarize(func(r reading) float64 { return r.Value }))
 	rows := op.Map(stats, func(w op.Windowed[string, op.Summary]) summary { return summary{w.Key, w.Start, w.End, w.Value} })
-	files.Write(rows, j.output, csv.Of[summary](j.csvFlags), j.fileFlags)
+	endpoint.Write(rows, j.output, csv.Of[summary](j.csvFlags), j.ioFlags)
 }

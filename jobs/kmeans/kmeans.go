@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
-	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 	op "github.com/sluice-engine/sluice/operators"
 	"github.com/sluice-engine/sluice/vector"
 )
@@ -25,15 +25,15 @@ type job struct {
 	k, iterations                         int
 	tolerance                             float64
 	seed                                  uint64
-	fileFlags                             dataflow.Option
+	ioFlags                               dataflow.Option
 	csvFlags                              csv.Option
 }
 
 // Define defines the job's flags, and returns what builds it once they are parsed.
 func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
-	j := &job{fileFlags: files.Flags(flags), csvFlags: csv.Flags(flags)}
-	flags.StringVar(&j.input, "input", "", "the `points`, as rows of numbers: a file, folder, glob, or - for standard input")
-	flags.StringVar(&j.output, "output", "", "the `folder` for the centroids (default: standard output)")
+	j := &job{ioFlags: endpoint.Flags(flags), csvFlags: csv.Flags(flags)}
+	flags.StringVar(&j.input, "input", "", "the `points`, as rows of numbers"+endpoint.Inputs)
+	flags.StringVar(&j.output, "output", "", "the `folder` for the centroids"+endpoint.Outputs)
 	flags.StringVar(&j.centroids, "centroids", "", "the `file` of centroids to start from; an earlier result will do")
 	flags.IntVar(&j.k, "k", 0, "start from so many distinct points, picked by --seed")
 	flags.Uint64Var(&j.seed, "seed", 1, "the seed for --k")
@@ -54,14 +54,14 @@ func (j *job) build(env *dataflow.Env) error {
 	case math.IsNaN(j.tolerance):
 		return dataflow.Usagef("--tolerance must be a number")
 	}
-	points := files.Read(env, j.input, csv.Numbers(j.csvFlags), j.fileFlags)
+	points := endpoint.Read(env, j.input, csv.Numbers(j.csvFlags), j.ioFlags)
 	final := op.IterateWhile(j.start(points), j.iterations, func(current dataflow.DataSet[model]) (next, unsettled dataflow.DataSet[model]) {
 		next = improve(current, points)
 		return next, op.Filter(next, func(m model) bool { return m.Moved > j.tolerance })
 	})
-	files.Write(op.FlatMap(final, model.rows), j.output, csv.Of[row](), j.fileFlags)
+	endpoint.Write(op.FlatMap(final, model.rows), j.output, csv.Of[row](), j.ioFlags)
 	if j.assignments != "" {
-		files.Write(withNearest(points, final, "Assign", assignments), j.assignments, csv.Of[row](), j.fileFlags)
+		endpoint.Write(withNearest(points, final, "Assign", assignments), j.assignments, csv.Of[row](), j.ioFlags)
 	}
 	return nil
 }

@@ -7,9 +7,9 @@ import (
 	"math"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
-	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/jobs/internal/edges"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 	op "github.com/sluice-engine/sluice/operators"
 )
 
@@ -25,17 +25,17 @@ type row struct {
 }
 
 type job struct {
-	input, output        string
-	iterations           int
-	damping, tolerance   float64
-	fileFlags, edgeFlags dataflow.Option
+	input, output      string
+	iterations         int
+	damping, tolerance float64
+	ioFlags, edgeFlags dataflow.Option
 }
 
 // Define defines the job's flags, and returns what builds it once they are parsed.
 func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
-	j := &job{fileFlags: files.Flags(flags), edgeFlags: edges.Flags(flags)}
-	flags.StringVar(&j.input, "input", "", "the `edges`, as rows of source and target: a file, folder, glob, or - for standard input")
-	flags.StringVar(&j.output, "output", "", "the `folder` for the ranks (default: standard output)")
+	j := &job{ioFlags: endpoint.Flags(flags), edgeFlags: edges.Flags(flags)}
+	flags.StringVar(&j.input, "input", "", "the `edges`, as rows of source and target"+endpoint.Inputs)
+	flags.StringVar(&j.output, "output", "", "the `folder` for the ranks"+endpoint.Outputs)
 	flags.IntVar(&j.iterations, "iterations", 10, "the most rounds")
 	flags.Float64Var(&j.damping, "damping", 0.85, "how likely the walk is to follow an edge rather than jump")
 	flags.Float64Var(&j.tolerance, "tolerance", -1, "stop after a round in which no rank changes by more than this")
@@ -53,7 +53,7 @@ func (j *job) build(env *dataflow.Env) error {
 	case math.IsNaN(j.tolerance):
 		return dataflow.Usagef("--tolerance must be a number")
 	}
-	links := linksOf(edges.Read(env, j.input, j.fileFlags, j.edgeFlags))
+	links := linksOf(edges.Read(env, j.input, j.ioFlags, j.edgeFlags))
 	even := j.ranks(op.Map(links, func(l edges.Links) score { return score{Key: l.Source} }, dataflow.ReadOnly()))
 	step := func(ranks scores) scores {
 		return j.ranks(op.FlatJoin(op.ByKey(ranks), op.KeyBy(links, edges.BySource), passOn, dataflow.ReadOnly()))
@@ -68,7 +68,7 @@ func (j *job) build(env *dataflow.Env) error {
 			return next, op.Filter(changes, func(change score) bool { return change.Value > j.tolerance })
 		})
 	}
-	files.Write(op.Map(final, func(s score) row { return row{s.Key, s.Value} }), j.output, csv.Of[row](), j.fileFlags)
+	endpoint.Write(op.Map(final, func(s score) row { return row{s.Key, s.Value} }), j.output, csv.Of[row](), j.ioFlags)
 	return nil
 }
 

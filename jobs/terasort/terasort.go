@@ -5,8 +5,9 @@ import (
 	"flag"
 
 	"github.com/sluice-engine/sluice/connectors/binary"
-	"github.com/sluice-engine/sluice/connectors/files"
+	"github.com/sluice-engine/sluice/connectors/kafka"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 	op "github.com/sluice-engine/sluice/operators"
 )
 
@@ -20,14 +21,14 @@ type record struct {
 type job struct {
 	input, output string
 	validate      bool
-	fileFlags     dataflow.Option
+	ioFlags       dataflow.Option
 }
 
 // Define defines the job's flags, and returns what builds it once they are parsed.
 func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
-	j := &job{fileFlags: files.Flags(flags)}
-	flags.StringVar(&j.input, "input", "", "the `records`, of 100 bytes each: a file, folder, glob, or - for standard input")
-	flags.StringVar(&j.output, "output", "", "the `folder` for the sorted records (default: standard output)")
+	j := &job{ioFlags: endpoint.Flags(flags)}
+	flags.StringVar(&j.input, "input", "", "the `records`, of 100 bytes each"+endpoint.Inputs)
+	flags.StringVar(&j.output, "output", "", "the `folder` for the sorted records"+endpoint.Outputs)
 	flags.BoolVar(&j.validate, "validate", false, "sort nothing, and check that --output holds the records of --input in order")
 	return j.build
 }
@@ -38,12 +39,14 @@ func (j *job) build(env *dataflow.Env) error {
 		return dataflow.Usagef("--input is required")
 	case j.validate && j.output == "":
 		return dataflow.Usagef("--validate needs --output, the records to check")
+	case j.validate && (kafka.IsAddress(j.input) || kafka.IsAddress(j.output)):
+		return dataflow.Usagef("--validate checks files, not topics")
 	case j.validate:
-		validate(env, j.input, j.output, j.fileFlags)
+		validate(env, j.input, j.output, j.ioFlags)
 		return nil
 	}
-	records := files.Read(env, j.input, binary.Of[record](), j.fileFlags)
+	records := endpoint.Read(env, j.input, binary.Of[record](), j.ioFlags)
 	sorted := op.Sort(records, op.Ascending(func(r record) [keySize]byte { return r.Key }))
-	files.Write(sorted, j.output, binary.Of[record](), j.fileFlags)
+	endpoint.Write(sorted, j.output, binary.Of[record](), j.ioFlags)
 	return nil
 }

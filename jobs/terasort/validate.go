@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/connectors/values"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 	op "github.com/sluice-engine/sluice/operators"
 )
 
@@ -19,9 +20,9 @@ type verdict struct {
 
 // validate fails the job unless the files of output, taken by name, hold the
 // records of input in order of key. It keeps one stretch for each split.
-func validate(env *dataflow.Env, input, output string, fileFlags dataflow.Option) {
+func validate(env *dataflow.Env, input, output string, ioFlags dataflow.Option) {
 	whole := func(path, name string) *op.BroadcastSet[stretch] {
-		blocks := files.Read[stretch](env, path, stretches{}, fileFlags, dataflow.Name("Read "+name))
+		blocks := endpoint.Read[stretch](env, path, stretches{}, ioFlags, dataflow.Name("Read "+name))
 		return op.NewBroadcastSet(op.AggregateAll(blocks, inFileOrder, dataflow.Name("Sum up "+name)))
 	}
 	before, after := whole(input, "input"), whole(output, "output")

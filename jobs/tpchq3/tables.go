@@ -4,8 +4,8 @@ import (
 	"strings"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
-	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 )
 
 type customer struct {
@@ -39,11 +39,11 @@ var (
 			"l_shipdate l_commitdate l_receiptdate l_shipinstruct l_shipmode l_comment"}
 )
 
-// read takes the options of files.Read.
+// read takes the options of endpoint.Read.
 func (t table[T]) read(env *dataflow.Env, folder string, options ...dataflow.Option) dataflow.DataSet[T] {
 	named := append([]dataflow.Option{dataflow.Name("Read " + t.file)}, options...)
 	// filepath.Join would damage a URI.
-	return files.Read(env, strings.TrimSuffix(folder, "/")+"/"+t.file, t.format(), named...)
+	return endpoint.Read(env, strings.TrimSuffix(folder, "/")+"/"+t.file, t.format(), named...)
 }
 
 func (t table[T]) format() csv.Format[T] {

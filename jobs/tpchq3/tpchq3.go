@@ -6,8 +6,9 @@ import (
 	"flag"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
-	"github.com/sluice-engine/sluice/connectors/files"
+	"github.com/sluice-engine/sluice/connectors/kafka"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 	op "github.com/sluice-engine/sluice/operators"
 )
 
@@ -22,14 +23,14 @@ type job struct {
 	input, output, segment string
 	date                   date
 	top                    int64
-	fileFlags              dataflow.Option
+	ioFlags                dataflow.Option
 }
 
 // Define defines the job's flags, and returns what builds it once they are parsed.
 func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
-	j := &job{fileFlags: files.Flags(flags)}
+	j := &job{ioFlags: endpoint.Flags(flags)}
 	flags.StringVar(&j.input, "input", "", "the `folder` with customer.tbl, orders.tbl and lineitem.tbl")
-	flags.StringVar(&j.output, "output", "", "the `folder` for the orders (default: standard output)")
+	flags.StringVar(&j.output, "output", "", "the `folder` for the orders"+endpoint.Outputs)
 	flags.StringVar(&j.segment, "segment", "BUILDING", "the customers' market `segment`, as the table spells it")
 	flags.TextVar(&j.date, "date", date(19950315), "the `date`, as YYYY-MM-DD")
 	flags.Int64Var(&j.top, "top", 10, "how many orders to list")
@@ -38,19 +39,19 @@ func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
 
 func (j *job) build(env *dataflow.Env) error {
 	switch {
-	case j.input == "" || j.input == "-":
+	case j.input == "" || j.input == "-" || kafka.IsAddress(j.input):
 		return dataflow.Usagef("--input is required: a folder with the three tables")
 	case j.top < 1:
 		return dataflow.Usagef("--top must be above 0")
 	}
-	customers := op.FlatMap(customerTable.read(env, j.input, j.fileFlags), func(c customer, emit func(int64)) {
+	customers := op.FlatMap(customerTable.read(env, j.input, j.ioFlags), func(c customer, emit func(int64)) {
 		if c.Segment == j.segment {
 			emit(c.Key)
 		}
 	})
-	orders := op.Filter(orderTable.read(env, j.input, j.fileFlags), func(o order) bool { return o.Date < j.date })
+	orders := op.Filter(orderTable.read(env, j.input, j.ioFlags), func(o order) bool { return o.Date < j.date })
 	orders = op.SemiJoin(op.KeyBy(orders, func(o order) int64 { return o.Customer }), op.KeyBy(customers, func(key int64) int64 { return key }))
-	unshipped := op.Filter(lineItemTable.read(env, j.input, j.fileFlags), func(l lineItem) bool { return l.ShipDate > j.date })
+	unshipped := op.Filter(lineItemTable.read(env, j.input, j.ioFlags), func(l lineItem) bool { return l.ShipDate > j.date })
 
 	// The orders are now a twentieth as many as the items.
 	parts := op.Join(op.KeyBy(unshipped, func(l lineItem) int64 { return l.Order }), op.KeyBy(orders, func(o order) int64 { return o.Key }), func(l lineItem, o order) row {
@@ -64,6 +65,6 @@ func (j *job) build(env *dataflow.Env) error {
 	mostFirst := op.Descending(func(r row) float64 { return r.Revenue }).
 		Then(op.Ascending(func(r row) date { return r.Date })).
 		Then(op.Ascending(func(r row) int64 { return r.Order }))
-	files.Write(op.TopN(rows, j.top, mostFirst), j.output, csv.Of[row](), j.fileFlags)
+	endpoint.Write(op.TopN(rows, j.top, mostFirst), j.output, csv.Of[row](), j.ioFlags)
 	return nil
 }

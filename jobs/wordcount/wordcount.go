@@ -5,9 +5,9 @@ import (
 	"flag"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
-	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/connectors/lines"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 	op "github.com/sluice-engine/sluice/operators"
 	"github.com/sluice-engine/sluice/text"
 )
@@ -19,18 +19,18 @@ type row struct {
 
 // Define defines the job's flags, and returns what builds it once they are parsed.
 func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
-	input := flags.String("input", "", "the `text`: a file, folder, glob, or - for standard input")
-	output := flags.String("output", "", "the `folder` for the counts (default: standard output)")
-	fileFlags := files.Flags(flags)
+	input := flags.String("input", "", "the `text`"+endpoint.Inputs)
+	output := flags.String("output", "", "the `folder` for the counts"+endpoint.Outputs)
+	ioFlags := endpoint.Flags(flags)
 
 	return func(env *dataflow.Env) error {
 		if *input == "" {
 			return dataflow.Usagef("--input is required")
 		}
-		words := op.FlatMap(files.Read(env, *input, lines.Text(), fileFlags), text.Words)
+		words := op.FlatMap(endpoint.Read(env, *input, lines.Text(), ioFlags), text.Words)
 		counts := op.Count(op.KeyBy(words, func(word string) string { return word }))
 		rows := op.Map(counts, func(p op.Pair[string, int64]) row { return row{p.Key, p.Value} })
-		files.Write(rows, *output, csv.Of[row](), fileFlags)
+		endpoint.Write(rows, *output, csv.Of[row](), ioFlags)
 		return nil
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"flag"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
-	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 )
 
 // Edge leads from one vertex to another.
@@ -28,9 +28,9 @@ func Flags(set *flag.FlagSet) dataflow.Option {
 // semicolon, tab, bar or blanks. They are the first two cells unless a header
 // names others. Further cells and lines that start with # are passed over.
 //
-// Read takes [Flags] and the options of [files.Read].
+// Read takes [Flags] and the options of [endpoint.Read].
 func Read(env *dataflow.Env, path string, options ...dataflow.Option) dataflow.DataSet[Edge] {
 	c := config{[]csv.Option{csv.Leading(), csv.Comments(), csv.SingleLine()}}
 	options = dataflow.ApplyOptions(&c, options)
-	return files.Read(env, path, csv.Of[Edge](c.dialect...), options...)
+	return endpoint.Read(env, path, csv.Of[Edge](c.dialect...), options...)
 }
