@@ -15,10 +15,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/sluice-engine/sluice/bench/internal/answers"
 	"github.com/sluice-engine/sluice/bench/internal/checkout"
 	"github.com/sluice-engine/sluice/bench/internal/figures"
-	"github.com/sluice-engine/sluice/bench/internal/pagecache"
 )
 
 type settings struct {
@@ -111,9 +109,8 @@ func run(chosen settings) error {
 }
 
 // runWorkload runs the systems in turn, round after round, so that a change in
-// the machine's load falls on them all. Round 0 is the warm-up. Every run's
-// answer is checked against the first on its input, and a failure leaves its
-// files behind.
+// the machine's load falls on them all. Round 0 is the warm-up. A failure
+// leaves its files behind.
 func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, error) {
 	var timings []timing
 	for _, s := range chosen.systems {
@@ -132,7 +129,15 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 	if err := os.RemoveAll(runs); err != nil {
 		return nil, err
 	}
-	first := map[string]answers.Answer{}
+	var trials runner = firstAnswers{}
+	if w.inKafka {
+		loaded, err := loadTopics(ctx, timedInput)
+		if err != nil {
+			return nil, err
+		}
+		defer loaded.close()
+		trials = loaded
+	}
 	for round := range 1 + chosen.repetitions {
 		input := timedInput
 		if round == 0 {
@@ -140,24 +145,16 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 		}
 		for i, t := range timings {
 			scratch := filepath.Join(runs, fmt.Sprintf("%s-%d", t.system, round))
-			if err := pagecache.Fill(input); err != nil {
-				return nil, err
-			}
-			measured, got, err := trial{w, input, scratch, round == 0}.run(ctx, t.system)
+			measured, err := trials.run(ctx, trial{w, input, scratch, round == 0}, t.system)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", t.system, err)
-			}
-			if first[input] == nil {
-				first[input] = got
-			} else if err := first[input].Compare(got); err != nil {
-				return nil, fmt.Errorf("THE ANSWERS DIFFER: %w", err)
 			}
 			label := "warm-up"
 			if round > 0 {
 				label = fmt.Sprintf("%d of %d", round, chosen.repetitions)
 				timings[i].runs = append(timings[i].runs, measured)
 			}
-			log.Printf("%s, %s, %s: %s, %d rows", w, t.system, label, measured, got.Count())
+			log.Printf("%s, %s, %s: %s", w, t.system, label, measured)
 		}
 	}
 	return timings, os.RemoveAll(runs)

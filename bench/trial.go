@@ -3,11 +3,13 @@ package main
 import (
 	"bufio"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/sluice-engine/sluice/bench/internal/answers"
+	"github.com/sluice-engine/sluice/bench/internal/pagecache"
 )
 
 const centroidCount = 64
@@ -20,34 +22,57 @@ type trial struct {
 	warmUp bool
 }
 
-func (t trial) run(ctx context.Context, s system) (measurement, answers.Answer, error) {
-	scratch, centroids, out := filepath.Join(t.dir, "scratch"), filepath.Join(t.dir, "centroids.csv"), filepath.Join(t.dir, "output")
-	temp := filepath.Join(t.dir, "tmp")
+// measure runs the job, which is to write to out.
+func (t trial) measure(ctx context.Context, s system, out string) (measurement, error) {
+	scratch, centroids, temp := filepath.Join(t.dir, "scratch"), filepath.Join(t.dir, "centroids.csv"), filepath.Join(t.dir, "tmp")
 	for _, dir := range []string{scratch, temp} {
 		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return measurement{}, nil, err
+			return measurement{}, err
 		}
 	}
 	job := t.jobs[s.String()]
 	if strings.Contains(job, "$centroids") {
 		if err := copyFirstLines(centroids, t.input, centroidCount); err != nil {
-			return measurement{}, nil, err
+			return measurement{}, err
 		}
 	}
 	job = strings.NewReplacer("$scratch", scratch, "$centroids", centroids).Replace(job)
 	command, err := s.command(t, temp, append(strings.Fields(job), "--input", t.input, "--output", out))
 	if err != nil {
-		return measurement{}, nil, err
+		return measurement{}, err
 	}
-	measured, err := measure(ctx, command)
+	return measure(ctx, command)
+}
+
+// A runner runs trials, and checks their answers.
+type runner interface {
+	run(ctx context.Context, t trial, s system) (measurement, error)
+}
+
+// firstAnswers has the first answer for each input file, which all later ones must match.
+type firstAnswers map[string]answers.Answer
+
+func (first firstAnswers) run(ctx context.Context, t trial, s system) (measurement, error) {
+	if err := pagecache.Fill(t.input); err != nil {
+		return measurement{}, err
+	}
+	out := filepath.Join(t.dir, "output")
+	measured, err := t.measure(ctx, s, out)
 	if err != nil {
-		return measurement{}, nil, err
+		return measured, err
 	}
 	got, err := t.readAnswer(out)
-	if err == nil && t.sorted {
+	if err != nil {
+		return measured, err
+	} else if first[t.input] == nil {
+		first[t.input] = got
+	} else if err := first[t.input].Compare(got); err != nil {
+		return measured, fmt.Errorf("THE ANSWERS DIFFER: %w", err)
+	}
+	if t.sorted {
 		err = os.RemoveAll(t.dir) // gigabytes, of which got holds all that is compared
 	}
-	return measured, got, err
+	return measured, err
 }
 
 func copyFirstLines(to, from string, count int) error {

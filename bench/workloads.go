@@ -17,6 +17,7 @@ type workload struct {
 	jobs map[string]string
 	jvm  map[string]string // each peer's JVM flags, beyond those in its jvm.options
 
+	inKafka    bool    // the input is loaded into a topic, and the output must be a copy of it
 	sorted     bool    // the output is the sort's records, and not CSV
 	keyColumns int     // how many leading columns identify a row of CSV
 	target     float64 // times faster than the best peer, or 0 for none
@@ -59,6 +60,10 @@ var workloads = []workload{
 		// No window closes before the input ends, and there is room for few of them.
 		name: "streaming-spilled", kind: "greenbuildings", rows: checkout.GreenBuildingsRows, keyColumns: 2,
 		jobs: map[string]string{"sluice": "--mode streaming --state badger --memory 32MiB " + checkpoints + " greenbuildings --max-delay 24h"},
+	},
+	{
+		name: "kafka", kind: "greenbuildings", rows: 20_000_000, inKafka: true, jvm: on(foldingPeers, "-Xms1g -Xmx1g"), target: 2,
+		jobs: map[string]string{"sluice": "--mode streaming " + checkpoints + " " + copyJob, "flink": "kafkacopy " + checkpoints},
 	},
 	inEqualMemory(workload{name: "sort", kind: "sort", rows: 20_000_000, sorted: true}, "sort", tuning{
 		flinkManagedMiB: 800,
