@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"path"
 	"slices"
@@ -154,6 +155,11 @@ func (r *rig) files() map[string]string {
 func (r *rig) visible() (records, hidden []string) {
 	for name, content := range r.files() {
 		if base := path.Base(name); strings.HasPrefix(base, "part-") {
+			if m := methodOfFile(name); m != nil {
+				plain, err := io.ReadAll(&decompressor{name: name, method: m, stored: strings.NewReader(content)})
+				r.must(err)
+				content = string(plain)
+			}
 			records = append(records, strings.FieldsFunc(content, func(r rune) bool { return r == '\n' })...)
 		} else if isHidden(base) {
 			hidden = append(hidden, base)
@@ -230,6 +236,7 @@ func TestCrashAtEveryStep(t *testing.T) {
 		"stream":            {3, false, nil},
 		"stream overwrite":  {3, true, []dataflow.Option{Bucket(firstLetter)}},
 		"open files":        {3, true, []dataflow.Option{RollAge(time.Hour)}},
+		"compressed":        {3, false, []dataflow.Option{RollAge(time.Hour), Compress(Gzip), Bucket(firstLetter)}},
 		"open files, small": {4, false, []dataflow.Option{RollAge(time.Hour), RollSize(8), Bucket(firstLetter)}},
 	} {
 		t.Run(name, func(t *testing.T) {

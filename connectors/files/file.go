@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path"
 	"strings"
 	"sync/atomic"
 
@@ -48,7 +47,7 @@ type file struct {
 	name       string
 	storedSize int64
 	stored     opener
-	compressed bool
+	method     *method // nil if it is not compressed
 	charset    *charset
 
 	reached  atomic.Int64 // the stored offset behind the latest read
@@ -56,14 +55,12 @@ type file struct {
 }
 
 func newFile(at position, charset *charset, stored opener) *file {
-	return &file{name: at.Name, storedSize: at.Size, stored: stored, compressed: isGzip(at.Name), charset: charset}
+	return &file{name: at.Name, storedSize: at.Size, stored: stored, method: methodOfFile(at.Name), charset: charset}
 }
-
-func isGzip(name string) bool { return strings.EqualFold(path.Ext(name), ".gz") }
 
 func (f *file) Name() string { return f.name }
 
-func (f *file) isTransformed() bool { return f.compressed || f.charset != nil }
+func (f *file) isTransformed() bool { return f.method != nil || f.charset != nil }
 
 func (f *file) Size() int64 {
 	if f.isTransformed() {
@@ -81,8 +78,8 @@ func (f *file) Open(offset int64) (io.ReadCloser, error) {
 		return nil, err
 	}
 	var content io.Reader = stored
-	if f.compressed {
-		content = &gunzipper{name: f.name, stored: content}
+	if f.method != nil {
+		content = &decompressor{name: f.name, method: f.method, stored: content}
 	}
 	if f.charset != nil {
 		content = f.charset.decode(f.name, content)
@@ -126,40 +123,41 @@ type trackedReader struct {
 
 func (r *trackedReader) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
-	if f := r.file; f.storedSize < 0 && len(f.pipeHead) < len(gzipMagic) {
-		f.pipeHead = append(f.pipeHead, p[:min(n, len(gzipMagic))]...)
+	if f := r.file; f.storedSize < 0 && len(f.pipeHead) < magicSize {
+		f.pipeHead = append(f.pipeHead, p[:min(n, magicSize)]...)
 	}
 	r.offset += int64(n)
 	r.file.reached.Store(r.offset)
 	return n, err
 }
 
-// isMisnamedGzip is asked only of a file that has given trouble, since any bytes
-// may start a binary file.
-func (f *file) isMisnamedGzip() bool {
-	if f.compressed {
-		return false
-	}
+// misnamed returns the compression that the file has and its name does not show, or nil.
+// It is asked only of a file that has given trouble, since any bytes may start a binary file.
+func (f *file) misnamed() *method {
 	head := f.pipeHead
 	if f.storedSize >= 0 {
 		stored, err := f.stored(0)
 		if err != nil {
-			return false
+			return nil
 		}
 		defer stored.Close()
-		head, _ = io.ReadAll(io.LimitReader(stored, int64(len(gzipMagic))))
+		head, _ = io.ReadAll(io.LimitReader(stored, magicSize))
 	}
-	return strings.HasPrefix(string(head), gzipMagic)
+	if found := methodOfData(head); found != f.method {
+		return found
+	}
+	return nil
 }
 
 // explain makes an error from reading the file name it and its likely cause.
 func (f *file) explain(err error) error {
-	switch {
-	case errors.Is(err, context.Canceled):
+	if errors.Is(err, context.Canceled) {
 		return err
-	case f.isMisnamedGzip():
-		return fmt.Errorf("%s is compressed with gzip: decompress it, or give it a name that ends in .gz", f.name)
-	case strings.Contains(err.Error(), f.name):
+	}
+	if found := f.misnamed(); found != nil {
+		return fmt.Errorf("%s is compressed with %s: decompress it, or give it a name that ends in %s", f.name, found.name, found.extensions[0])
+	}
+	if strings.Contains(err.Error(), f.name) {
 		return err
 	}
 	return fmt.Errorf("%s: %w", f.name, err)

@@ -19,9 +19,10 @@ type readConfig struct {
 type watchConfig struct{ pollEvery time.Duration }
 
 type writeConfig struct {
-	overwrite bool
-	rollSize  int64
-	rollAge   time.Duration
+	overwrite   bool
+	rollSize    int64
+	rollAge     time.Duration
+	compression Compression
 }
 
 // bucketConfig holds a func(T) string, whose T only Write knows.
@@ -31,6 +32,7 @@ type flagConfig struct {
 	encoding                 string
 	splitSize                *int64
 	skipMalformed, overwrite bool
+	compression              *Compression
 }
 
 // SplitSize has [Read] or [Watch] cut files into splits of about this many
@@ -71,6 +73,11 @@ func RollAge(age time.Duration) dataflow.Option {
 	return dataflow.NewOption("files.RollAge", func(c *writeConfig) { c.rollAge = age })
 }
 
+// Compress has [Write] compress its part files, whose names then end in ".gz" or ".zst".
+func Compress(c Compression) dataflow.Option {
+	return dataflow.NewOption("files.Compress", func(config *writeConfig) { config.compression = c })
+}
+
 // Bucket has [Write] put each record in the subfolder that name gives, such as
 // "2024/03", or for "" in the output folder itself. A name fails the job if one
 // of its elements is empty or starts with a dot or an underscore. Subtasks call
@@ -79,8 +86,8 @@ func Bucket[T any](name func(T) string) dataflow.Option {
 	return dataflow.NewOption("files.Bucket", func(c *bucketConfig) { c.bucket = name })
 }
 
-// Flags defines --encoding, --skip-malformed, --split-size and --overwrite in set,
-// which stand for [Encoding], [dataflow.SkipMalformed], [SplitSize] and [Overwrite]. Once
+// Flags defines --encoding, --skip-malformed, --split-size, --overwrite and --compress in set,
+// which stand for [Encoding], [dataflow.SkipMalformed], [SplitSize], [Overwrite] and [Compress]. Once
 // set has been parsed, pass the result to [Read], [Watch] and [Write]: each takes
 // the flags that concern it.
 func Flags(set *flag.FlagSet) dataflow.Option {
@@ -96,6 +103,14 @@ func Flags(set *flag.FlagSet) dataflow.Option {
 		return nil
 	})
 	set.BoolVar(&parsed.overwrite, "overwrite", false, "replace earlier output in the output folder")
+	set.Func("compress", "the `method` that part files are compressed with: gzip, zstd or none (default none)", func(name string) error {
+		if parsed.compression = new(Compression(name)); name == "none" {
+			*parsed.compression = ""
+		} else if parsed.compression.method() == nil {
+			return errors.New("expected gzip, zstd or none")
+		}
+		return nil
+	})
 	return dataflow.NewOption("files.Flags", func(c *flagConfig) { *c = parsed })
 }
 

@@ -29,7 +29,7 @@ const (
 // Read returns the records in path, which is a file, a folder, a pattern such as
 // "logs/**/*.{csv,csv.gz}", a pipe, or "-" for standard input. A folder is read
 // with its subfolders, except for names that start with a dot or an underscore.
-// A name that ends in ".gz" is decompressed.
+// A name that ends in ".gz" or ".zst" is decompressed.
 //
 // Files are listed when the job runs, and must not change until it ends. A path
 // that does not exist and a pattern that matches nothing fail the job.
@@ -119,8 +119,8 @@ func (s *source[T]) Splits(c *dataflow.Coordinator) ([]dataflow.Split[position],
 		c.Logger().Warn("links to folders are not followed", "first", links[0], "links", len(links))
 	}
 	for _, in := range found.files {
-		if in.Size == 0 && isGzip(in.name) {
-			return nil, fmt.Errorf("%s is truncated: it is empty, which no gzip file is", in.name)
+		if m := methodOfFile(in.name); m != nil && in.Size == 0 {
+			return nil, fmt.Errorf("%s is truncated: it is empty, which no %s file is", in.name, m.name)
 		}
 	}
 	s.job.noteInputs(s.path, found.files)

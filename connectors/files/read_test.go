@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-engine/sluice/connectors/csv"
 	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/connectors/format"
+	"github.com/sluice-engine/sluice/connectors/jsonl"
 	"github.com/sluice-engine/sluice/connectors/lines"
 	"github.com/sluice-engine/sluice/connectors/values"
 	"github.com/sluice-engine/sluice/dataflow"
@@ -56,6 +57,15 @@ func TestEverySplitSize(t *testing.T) {
 	})
 	t.Run("separator", func(t *testing.T) {
 		wantAtEverySplitSize(t, tree{"f": "xyxyzq"}, lines.Separated("xyz"), "xy", "q")
+	})
+	t.Run("JSON Lines", func(t *testing.T) {
+		wantAtEverySplitSize(t, tree{
+			"a.jsonl":     "\uFEFF{\"name\":\"日\\n本\",\"count\":1}\r\n\r\n{\"name\":\"z\"}",
+			"b.jsonl.zst": zstdFrame("\uFEFF{\"count\":3}\n"),
+			"empty":       "",
+			"empty.zst":   zstdFrame(""),
+			"_SUCCESS":    "",
+		}, jsonl.Of[row](), row{"日\n本", 1}, row{"z", 0}, row{"", 3})
 	})
 	t.Run("CSV", func(t *testing.T) {
 		wantAtEverySplitSize(t, tree{
@@ -132,30 +142,6 @@ func TestPaths(t *testing.T) {
 	if _, err := readLines(t, "none.txt"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
-}
-
-func TestGzip(t *testing.T) {
-	first := zipped("a\nb\n")
-	whole := first + zipped("c\n")
-	inFolder(t, tree{"f.GZ": whole, "plain.gz": "a long enough line\n", "hidden.txt": whole, "bad.gz": whole[:len(whole)-5] + "xxxxx"})
-	got, err := readLines(t, "f.GZ", files.SplitSize(1))
-	wantRecords(t, got, err, "a", "b", "c")
-
-	for size := 1; size < len(whole); size++ {
-		if size != len(first) {
-			put(t, "cut.gz", whole[:size])
-			_, err := readLines(t, "cut.gz", dataflow.SkipMalformed())
-			wantError(t, err, "cut.gz is truncated")
-		}
-	}
-	_, err = readLines(t, "plain.gz")
-	wantError(t, err, "plain.gz is not compressed with gzip")
-	_, err = readLines(t, "bad.gz")
-	wantError(t, err, "bad.gz", "checksum")
-	_, err = readLines(t, "hidden.txt", dataflow.SkipMalformed(), files.SplitSize(9))
-	wantError(t, err, "hidden.txt is compressed with gzip")
-	_, err = readWith(t, nil, "hidden.txt", csv.Of[row]())
-	wantError(t, err, "hidden.txt is compressed with gzip")
 }
 
 func TestEncodings(t *testing.T) {

@@ -102,7 +102,7 @@ func isEnd(err error) bool {
 func (r *reader[T]) explain(err error) error {
 	malformed, ok := errors.AsType[*format.RecordError](err)
 	switch {
-	case !ok || !r.rejected && r.file.isMisnamedGzip():
+	case !ok || !r.rejected && r.file.misnamed() != nil:
 		return r.file.explain(err)
 	case malformed.Unskippable && malformed.Place != "":
 		return dataflow.Permanent(malformed)

@@ -42,12 +42,13 @@ func TestResumeWithinFiles(t *testing.T) {
 	for i, r := range someRows(120) {
 		texts[i/60] += fmt.Sprintf("%s;%d\r\n", r.Name, r.Count)
 	}
-	for _, rollAge := range []time.Duration{0, time.Hour} {
+	open := files.RollAge(time.Hour)
+	for _, options := range [][]dataflow.Option{nil, {open}, {open, files.Compress(files.Gzip)}, {open, files.Compress(files.Zstd)}} {
 		inFolder(t, tree{"in/a.csv": "name;count\r\n" + texts[0], "in/b.csv.gz": zipped("name;count\n" + texts[1])})
 		synctest.Test(t, func(t *testing.T) {
 			for runs := 1; ; runs++ {
 				err := runFor(t, 2500*time.Millisecond, func(env *dataflow.Env) {
-					files.Write(files.Read(env, "in", csv.Of[row](), files.SplitSize(100)), "out", csv.Of[row](), files.RollAge(rollAge))
+					files.Write(files.Read(env, "in", csv.Of[row](), files.SplitSize(100)), "out", csv.Of[row](), options...)
 				}, dataflow.WithMaxRate(10), dataflow.WithParallelism(1+runs%3))
 				if err == nil && runs > 3 {
 					break

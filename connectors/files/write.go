@@ -18,8 +18,8 @@ import (
 // If dir is "" or "-", Write prints to standard output, under one header: a
 // streaming job as records arrive, a batch job once it has succeeded.
 //
-// Write takes [Overwrite], [RollSize], [RollAge], [Bucket], [Flags] and the
-// options of any operator.
+// Write takes [Overwrite], [RollSize], [RollAge], [Bucket], [Compress], [Flags] and
+// the options of any operator.
 func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], dir string, f format.Output[T], options ...dataflow.Option) {
 	env := flow.Env()
 	out, options, err := newOutput(f, options)
@@ -30,6 +30,8 @@ func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], dir string, f for
 		dataflow.WriteCommitted[E, T, piece](flow, newSink(jobOf(env), dir, out), withName("Write files", options)...)
 	case out.bucket != nil:
 		env.Fail(errors.New("files.Bucket needs an output folder, not standard output"))
+	case out.method != nil:
+		env.Fail(dataflow.Usagef("only part files are compressed: name an output folder, or pipe standard output through %s", out.method.name))
 	default:
 		printFlow(flow, out, withName("Print", options))
 	}
@@ -40,6 +42,7 @@ type output[T any] struct {
 	writeConfig
 	format format.Output[T]
 	bucket func(T) string
+	method *method // nil for no compression
 	// empty is a file with no records.
 	empty []byte
 	// hasFooter says that closing a file may add to it. If not, empty is the header
@@ -55,6 +58,10 @@ func newOutput[T any](f format.Output[T], options []dataflow.Option) (*output[T]
 	options = dataflow.ApplyOptions(&bucket, options)
 	options = dataflow.ApplyOptions(&out.writeConfig, options)
 	out.overwrite = out.overwrite || flags.overwrite
+	if flags.compression != nil {
+		out.compression = *flags.compression
+	}
+	out.method = out.compression.method()
 	if err := f.Check(); err != nil {
 		return nil, nil, err
 	}
@@ -63,6 +70,8 @@ func newOutput[T any](f format.Output[T], options []dataflow.Option) (*output[T]
 	switch extension := f.Extension(); {
 	case bucket.bucket != nil && !fits:
 		return nil, nil, fmt.Errorf("files.Bucket was given a %T where a %T is needed", bucket.bucket, out.bucket)
+	case out.compression != "" && out.method == nil:
+		return nil, nil, fmt.Errorf("files.Compress(%q): expected files.Gzip or files.Zstd", out.compression)
 	case out.rollSize < 0 || out.rollAge < 0:
 		return nil, nil, errors.New("files.RollSize and files.RollAge cannot be negative")
 	case extension != "" && extension[0] != '.' || strings.Contains(extension, "/"):
@@ -84,7 +93,21 @@ func (o *output[T]) learnLayout() error {
 	if o.hasFooter {
 		o.rollAge = 0
 	}
+	if err != nil || o.method == nil {
+		return err
+	}
+	if _, binary := o.format.(format.Binary); binary && o.hasFooter {
+		return dataflow.Usagef("%s files are read from their end, so they cannot be compressed as a whole with %s", o.format.Extension(), o.method.name)
+	}
+	o.empty, err = o.method.compress(o.empty)
 	return err
+}
+
+func (o *output[T]) extension() string {
+	if o.method == nil {
+		return o.format.Extension()
+	}
+	return o.format.Extension() + o.method.extensions[0]
 }
 
 // sink is the [dataflow.CommittingSink] of a folder.
@@ -99,7 +122,7 @@ func newSink[T any](j *job, dir string, out *output[T]) sink[T] {
 		name:      dir,
 		overwrite: out.overwrite,
 		bucketed:  out.bucket != nil,
-		extension: out.format.Extension(),
+		extension: out.extension(),
 		empty:     out.empty,
 	}
 	j.outputs = append(j.outputs, f)

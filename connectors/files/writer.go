@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"path"
 	"slices"
@@ -22,6 +23,7 @@ const maxParts = 16 << 10
 type writer[T any] struct {
 	*output[T]
 	stager
+	packer  packer
 	dir     string
 	run     dataflow.RunID
 	subtask int
@@ -36,6 +38,7 @@ type writer[T any] struct {
 // part is a file that is being written, the only one of its bucket.
 type part[T any] struct {
 	stagedFile
+	packed   *packedFile // nil for no compression
 	bucket   string
 	sequence int64
 	started  time.Time
@@ -112,7 +115,7 @@ func (w *writer[T]) partFor(bucket string) (p *part[T], err error) {
 		return nil, fmt.Errorf("bucket %q is not a visible subfolder of the output: no element of its path may be empty, start with a dot or an underscore, or hold a NUL", bucket)
 	}
 	w.sequence++
-	name := path.Join(w.dir, bucket, partName(w.run, w.subtask, w.sequence, w.format.Extension()))
+	name := path.Join(w.dir, bucket, partName(w.run, w.subtask, w.sequence, w.extension()))
 	p = &part[T]{
 		stagedFile: stagedFile{stager: &w.stager, path: name},
 		bucket:     strings.Clone(bucket),
@@ -120,8 +123,30 @@ func (w *writer[T]) partFor(bucket string) (p *part[T], err error) {
 		started:    time.Now(),
 	}
 	w.parts[p.bucket] = p
-	p.records, err = w.format.Create(&p.stagedFile)
+	var content io.Writer = &p.stagedFile
+	if w.method != nil {
+		if w.packer.stream == nil {
+			w.packer.stream = w.method.newWriter()
+		}
+		p.packed = &packedFile{packer: &w.packer, file: &p.stagedFile}
+		content = p.packed
+	}
+	p.records, err = w.format.Create(content)
 	return p, err
+}
+
+func (p *part[T]) sync() error {
+	if err := p.packed.seal(); err != nil {
+		return err
+	}
+	return p.stagedFile.sync()
+}
+
+func (p *part[T]) close() error {
+	if err := p.packed.seal(); err != nil {
+		return err
+	}
+	return p.stagedFile.close()
 }
 
 func (w *writer[T]) writeTo(p *part[T], records []T) error {
