@@ -3,6 +3,7 @@ package lines_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -198,6 +199,22 @@ func BenchmarkText(b *testing.B) {
 		reader, err := lines.Text().Open(file, format.Part{End: -1})
 		for err == nil {
 			_, err = reader.Read(batch)
+		}
+	}
+}
+
+func TestLinesOfManyMalformedRecordsCostOneMoreReading(t *testing.T) {
+	const each = 20
+	text := strings.Repeat(strings.Repeat("a good line\r\n", each-1)+"bad \xff\r\n", 2000)
+	for _, file := range []*scantest.File{{Text: text}, {Text: text, Chunk: 777}, {Text: text, Unsized: true}} {
+		skipped := scantest.Read(lines.Text(), file, file.Size()/2, false).Skipped
+		if served := file.Served.Load(); len(skipped) != 2000 || served > 2*int64(len(text)) {
+			t.Fatalf("%d errors took %d bytes of a file of %d", len(skipped), served, len(text))
+		}
+		for i, message := range skipped {
+			if !strings.HasPrefix(message, fmt.Sprintf("in: line %d, column 5", each*(i+1))) {
+				t.Fatalf("error %d is %s", i, message)
+			}
 		}
 	}
 }

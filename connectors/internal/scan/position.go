@@ -4,29 +4,56 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sluice-engine/sluice/connectors/format"
 )
 
 // Malformed returns the error for a record whose fault is on the line that holds
-// Text[at]. The line is counted only if the error is shown.
+// Text[at], which is not before that of the last one. The file is read again to find
+// the line only if the error is shown, and then not for later errors.
 func (w *Window) Malformed(at, column int, field string, err error) *format.RecordError {
-	// A file of unknown size may be a pipe, which cannot be read again, so its
-	// lines were counted as they passed.
-	file, reread, seen, recent := w.file, w.Offset()+int64(at), lineCounter{}, ""
-	if file.Size() < 0 {
-		reread, seen = w.start, w.passed
-		recent = View(w.block[:len(w.block)-len(w.Text)+at])
+	offset := w.Offset() + int64(at)
+	if w.countTo(offset); w.tally == nil {
+		w.tally = newTally(w.file, offset)
 	}
-	line := sync.OnceValue(func() int64 {
-		before := countLines(file, reread)
-		seen.add(recent)
+	t, seen := w.tally, w.tally.seen
+	line := func() int64 {
+		t.wanted.Store(true)
+		before := t.before()
 		if before.afterCR && seen.startsWithLF {
-			seen.ends--
+			before.ends--
 		}
 		return 1 + before.ends + seen.ends
-	})
-	return &format.RecordError{File: file.Name(), Line: line, Column: column, Field: field, Err: err}
+	}
+	return &format.RecordError{File: w.file.Name(), Line: line, Column: column, Field: field, Err: err}
+}
+
+// A tally counts lines as they pass, from some offset on.
+type tally struct {
+	before func() lineCounter // reads the file up to that offset, once
+	seen   lineCounter
+	until  int64 // where seen ends, which is within the window's block
+	// wanted says that a line has been asked for, or that the file may not be read twice.
+	wanted atomic.Bool
+}
+
+func newTally(file format.File, from int64) *tally {
+	t := &tally{before: sync.OnceValue(func() lineCounter { return countLines(file, from) }), until: from}
+	t.wanted.Store(file.Size() < 0)
+	return t
+}
+
+// countTo brings the tally up to offset, or drops it if no one wants it.
+func (w *Window) countTo(offset int64) {
+	switch t, blockStart := w.tally, w.read-int64(len(w.block)); {
+	case t == nil:
+	case !t.wanted.Load():
+		w.tally = nil
+	case offset > t.until:
+		t.seen.add(View(w.block[t.until-blockStart : offset-blockStart]))
+		t.until = offset
+	}
 }
 
 // LineAfter returns the number of the line that follows text, a file's start.

@@ -32,16 +32,15 @@ type Window struct {
 	source io.ReadCloser
 	err    error // held back until the bytes that came with it have been shown
 	block  []byte
-	start  int64 // where source was opened
 	read   int64 // the offset behind Text
 	wanted int64 // about where the caller will stop; negative if unknown
 
 	recycle bool
 	spare   []byte // a block that nothing refers to but Text
 
-	checked      int64 // bytes before this have been validated
-	suspectUntil int64 // bytes before this may be invalid
-	passed       lineCounter
+	checked      int64  // bytes before this have been validated
+	suspectUntil int64  // bytes before this may be invalid
+	tally        *tally // nil while lines are not being counted
 }
 
 // Open returns an empty window at start. The caller expects to stop near end,
@@ -54,7 +53,11 @@ func Open(file format.File, start, end int64) (*Window, error) {
 	if size := file.Size(); end < 0 || 0 <= size && size < end {
 		end = size
 	}
-	return &Window{file: file, source: source, start: start, read: start, wanted: end}, nil
+	w := &Window{file: file, source: source, read: start, wanted: end}
+	if file.Size() < 0 {
+		w.tally = newTally(file, start)
+	}
+	return w, nil
 }
 
 // Offset is the position of Text in the file.
@@ -95,9 +98,7 @@ func (w *Window) Fill() error {
 // renewBlock moves Text to a new block with room behind it. The room grows with
 // Text, so that a long record is copied only a few times.
 func (w *Window) renewBlock() {
-	if w.file.Size() < 0 {
-		w.passed.add(View(w.block[:len(w.block)-len(w.Text)]))
-	}
+	w.countTo(w.Offset())
 	size := blockSize
 	switch {
 	case w.wanted >= 0:
@@ -122,8 +123,8 @@ func (w *Window) renewBlock() {
 
 // Recycle promises that nothing cut from later blocks is kept beyond the next
 // Fill, so that one block, which stays in the processor's cache, can serve for
-// all. It does nothing for a file of unknown size, whose errors hold on to text.
-func (w *Window) Recycle() { w.recycle = w.file.Size() >= 0 }
+// all.
+func (w *Window) Recycle() { w.recycle = true }
 
 // uncleared returns room for size bytes that has not been zeroed first, which
 // only a strings.Builder can give.
