@@ -5,13 +5,20 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/connectors/internal/scan/scantest"
 	"github.com/sluice-engine/sluice/connectors/jsonl"
 )
 
-func BenchmarkOf(b *testing.B) { bench(b, jsonl.Of[reading]()) }
+func BenchmarkOf(b *testing.B) {
+	bench(b, jsonl.Of[struct {
+		Sensor string    `json:"sensor"`
+		At     time.Time `json:"at"`
+		Value  float64   `json:"value"`
+	}]())
+}
 
 func BenchmarkRows(b *testing.B) { bench(b, jsonl.Rows()) }
 
@@ -38,8 +45,7 @@ func bench[T any](b *testing.B, f jsonl.Format[T]) {
 			_, err = reader.Read(batch)
 		}
 	})
-	messages := strings.Fields(file.Text)
-	decode, message := f.NewDecoder(), []byte(messages[0])
+	decode, message := f.NewDecoder(), []byte(strings.Fields(file.Text)[0])
 	run("message", func() {
 		for range rows {
 			_, _ = decode(batch[:0], message)

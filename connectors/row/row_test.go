@@ -77,6 +77,12 @@ func TestRowsTravel(t *testing.T) {
 	if err != nil || !slices.EqualFunc(decoded, rows, row.Row.Equal) {
 		t.Errorf("decoded %v, %v", decoded, err)
 	}
+	for _, want := range rows { // Spill files and state hold them one by one.
+		var got row.Row
+		if _, err := c.Decode(must(c.Append(nil, &want)), &got); err != nil || !got.Equal(want) {
+			t.Errorf("%v became %v, %v", want, got, err)
+		}
+	}
 	cloned := make([]row.Row, len(rows))
 	if err := c.Clone(cloned, rows); err != nil || !slices.EqualFunc(cloned, rows, row.Row.Equal) {
 		t.Errorf("cloned %v, %v", cloned, err)
