@@ -19,7 +19,7 @@ import (
 // Version is what two processes must have in common.
 const Version = "1"
 
-// MarkPrefix, a version and a semicolon are in the binary of every program that calls dataflow.Main.
+// MarkPrefix is, with a version and a semicolon, in the binary of every program that calls dataflow.Main.
 const MarkPrefix = "sluice-job-protocol="
 
 // Message is one of the structs here, or a control.Command or control.Report.
@@ -94,11 +94,11 @@ type Planned struct{ Plan *graph.Plan }
 // TaskManager says of a worker that has ended without being told to.
 type Failed struct{ Err error }
 
-// Call calls a coordinator, and Interrupt cancels the call under way.
-type (
-	Call      control.Call
-	Interrupt struct{}
-)
+// Call calls a coordinator.
+type Call control.Call
+
+// Interrupt cancels the Call under way.
+type Interrupt struct{}
 
 // Return answers a Call.
 type Return control.Return

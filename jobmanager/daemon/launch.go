@@ -57,11 +57,12 @@ func (l *launch) run() (progress api.Progress, err error) {
 		return progress, err
 	}
 	config := jobmanager.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks}
-	if l.ranBefore && !config.CanStartAgain() {
+	switch {
+	case l.ranBefore && !config.CanStartAgain():
 		err = errors.New("its JobManager was restarted, and the job has nothing to go on from: it needs --checkpoint-dir and streaming mode, or sinks that commit")
-	} else if l.shrinks && l.room > 0 && l.plan.Slots > l.room {
+	case l.shrinks && l.room > 0 && l.plan.Slots > l.room:
 		err = &jobmanager.TooFewSlots{Needs: l.plan.Slots, Has: l.room}
-	} else {
+	default:
 		err = j.update(func(r *record) {
 			r.Job.Status, r.Job.Parallelism, r.Job.Waiting, l.earlier = api.Running, l.parallelism, "", r.Job.Progress
 			r.Elastic = r.Elastic && (l.shrinks || l.parallelism == 1)
