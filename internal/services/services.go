@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -23,7 +24,9 @@ import (
 type system func(ctx context.Context, folder string) (map[string]string, error)
 
 var systems = map[string]system{
+	"hdfs":  startHDFS,
 	"kafka": startKafka,
+	"s3":    startS3,
 }
 
 // root is the .services folder of the checkout that the working folder is in.
@@ -105,11 +108,17 @@ func Load(names ...string) error {
 	return nil
 }
 
+// takenPorts keeps apart the servers that are starting at once.
+var takenPorts sync.Map
+
 // freePorts are below those that the kernel hands out, so a server that is killed can have its own again.
 func freePorts(count int) (ports []int) {
 	for len(ports) < count {
 		port := 20000 + rand.IntN(10000)
-		if listener, err := net.Listen("tcp", loopback(port)); err == nil && listener.Close() == nil && !slices.Contains(ports, port) {
+		if _, taken := takenPorts.LoadOrStore(port, true); taken {
+			continue
+		}
+		if listener, err := net.Listen("tcp", loopback(port)); err == nil && listener.Close() == nil {
 			ports = append(ports, port)
 		}
 	}

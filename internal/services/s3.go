@@ -1,0 +1,79 @@
+package services
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+)
+
+// ObjectStore serves S3_URI.
+const ObjectStore = "s3/seaweedfs"
+
+// s3Users has the secrets of one user who may do anything, and of one who may only read.
+const s3Users = `{"identities": [
+	{"name": "sluice", "credentials": [{"accessKey": "sluice", "secretKey": %q}], "actions": ["Admin", "Read", "List", "Write"]},
+	{"name": "reader", "credentials": [{"accessKey": "reader", "secretKey": %q}], "actions": ["Read", "List"]}
+]}`
+
+// startS3 starts SeaweedFS, and makes one bucket.
+func startS3(ctx context.Context, _ string) (map[string]string, error) {
+	programs, err := condaPrograms(ctx, "seaweedfs=4.18")
+	if err != nil {
+		return nil, err
+	}
+	secret, readerSecret, ports := rand.Text(), rand.Text(), freePorts(8)
+	args := []string{
+		filepath.Join(programs, "weed"), "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+		"-master.volumeSizeLimitMB=1024", "-volume.max=64", "-volume.minFreeSpace=100MiB", "-filer.localSocket=filer.socket",
+		"-s3", "-s3.config=users.json", "-s3.port.iceberg=0", "-s3.localSocket=s3.socket",
+	}
+	for i, part := range []string{"s3", "filer", "volume", "master"} {
+		args = append(args, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
+	}
+	// It would take a user from the variables of a shell that has sourced another start's.
+	s := server{Args: args, Env: []string{"AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY="}, Address: loopback(ports[0])}
+	if err := errors.Join(define(ObjectStore, s), os.WriteFile(pathOf(ObjectStore, "users.json"), fmt.Appendf(nil, s3Users, secret, readerSecret), 0o600)); err != nil {
+		return nil, err
+	}
+	if err := start(ctx, ObjectStore); err != nil {
+		return nil, err
+	}
+	const region, bucket = "us-east-1", "sluice"
+	client, err := minio.New(s.Address, &minio.Options{Creds: credentials.NewStaticV4("sluice", secret, ""), Region: region})
+	if err != nil {
+		return nil, err
+	}
+	if err := client.MakeBucket(ctx, bucket, minio.MakeBucketOptions{}); err != nil {
+		return nil, err
+	}
+	// It takes requests some seconds before it has a volume to write to.
+	if _, err := client.PutObject(ctx, bucket, "ready", strings.NewReader("?"), 1, minio.PutObjectOptions{}); err != nil {
+		return nil, err
+	}
+	return map[string]string{
+		"S3_URI": "s3://" + bucket, "AWS_ENDPOINT_URL_S3": "http://" + s.Address, "AWS_REGION": region,
+		"AWS_ACCESS_KEY_ID": "sluice", "AWS_SECRET_ACCESS_KEY": secret, "AWS_SESSION_TOKEN": "", "S3_READER_SECRET": readerSecret,
+	}, client.RemoveObject(ctx, bucket, "ready", minio.RemoveObjectOptions{})
+}
+
+// condaPrograms installs a package from conda-forge, and returns the folder of its programs.
+func condaPrograms(ctx context.Context, pkg string) (string, error) {
+	folder, err := fetched([]string{pkg}, func(folder string) error {
+		installers := []string{"micromamba", "mamba", "conda"}
+		found := slices.IndexFunc(installers, func(name string) bool {
+			_, err := exec.LookPath(name)
+			return err == nil
+		})
+		return run(ctx, installers[max(found, 0)], "create", "--quiet", "--yes", "--prefix", filepath.Join(folder, "env"), "--override-channels", "--channel", "conda-forge", pkg)
+	})
+	return filepath.Join(folder, "env", "bin"), err
+}
