@@ -167,7 +167,10 @@ func (f *folder) noteFolders(ctx context.Context, found contents) error {
 		f.existed[dir] = true
 	}
 	for dir := f.dir; dir != path.Dir(dir); dir = path.Dir(dir) {
-		if exists, err := f.exists(ctx, dir); exists || err != nil {
+		// A bucket's policy may show a user nothing above a prefix.
+		if exists, err := f.exists(ctx, dir); exists || errors.Is(err, fs.ErrPermission) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		f.missing = append(f.missing, dir)

@@ -32,7 +32,11 @@ func (in input) child(name string, info storage.Info) input {
 }
 
 func versionOf(info storage.Info) string {
-	return fmt.Sprintf("%d bytes, modified %s", info.Size, info.ModTime.UTC().Format(time.RFC3339Nano))
+	version := fmt.Sprintf("%d bytes, modified %s", info.Size, info.ModTime.UTC().Format(time.RFC3339Nano))
+	if info.Tag != "" {
+		version += ", tag " + info.Tag
+	}
+	return version
 }
 
 func isHidden(name string) bool { return name[0] == '.' || name[0] == '_' }

@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/storage"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -96,7 +97,7 @@ func newSource[T any](env *dataflow.Env, path string, f format.Input[T], options
 			err = dataflow.Usagef("%w", err)
 		}
 	}
-	if err = cmp.Or(err, f.Check()); err != nil {
+	if err = cmp.Or(err, storage.Check(path), f.Check()); err != nil {
 		env.Fail(err)
 	}
 	return s, options
@@ -193,6 +194,13 @@ func (s *source[T]) cut(c *dataflow.Coordinator, in input, size int64) ([]datafl
 	if c.Taken(at.URI, at.Version) {
 		return []dataflow.Split[position]{{ID: at.Name, Input: at.URI, Version: at.Version}}, nil
 	}
+	blocks, err := in.store.Blocks(c.Context(), in.path)
+	if err != nil {
+		return nil, err
+	}
+	if s.splitSize == nil && (c.Streaming() || c.Parallelism() > 1) {
+		size = storage.AlignSplits(blocks, size)
+	}
 	parts, err := s.parts(c.Context(), in, at, size)
 	if err != nil {
 		return nil, err
@@ -208,9 +216,7 @@ func (s *source[T]) cut(c *dataflow.Coordinator, in input, size int64) ([]datafl
 		if len(parts) > 1 {
 			split.ID = fmt.Sprintf("%s, part %d of %d", at.Name, i+1, len(parts))
 		}
-		if split.Hosts, err = in.store.Hosts(c.Context(), in.path, at.Counted, split.Size); err != nil {
-			return nil, err
-		}
+		split.Hosts, split.Racks = storage.Holders(blocks, at.Counted, split.Size)
 		splits[i] = split
 	}
 	return splits, nil

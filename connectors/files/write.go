@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/storage"
 )
 
 // Write puts the records of flow in part files in the folder dir, exactly once.
@@ -26,6 +27,8 @@ func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], dir string, f for
 	switch {
 	case err != nil:
 		env.Fail(err)
+	case dir != "" && storage.Check(dir) != nil:
+		env.Fail(storage.Check(dir))
 	case dir != "" && dir != "-":
 		dataflow.WriteCommitted[E, T, piece](flow, newSink(jobOf(env), dir, out), withName("Write files", options)...)
 	case out.bucket != nil:

@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -181,8 +182,8 @@ func (w *writer[T]) endOlderThan(age time.Duration) (err error) {
 	for _, p := range w.openParts() {
 		if time.Since(p.started) >= age || !p.canOpen() {
 			err = w.end(p)
-		} else {
-			err = p.sync()
+		} else if err = p.sync(); errors.Is(err, storage.ErrMustClose) {
+			err = w.end(p)
 		}
 		if err != nil {
 			return err

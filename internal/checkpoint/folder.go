@@ -52,7 +52,7 @@ func (f *Folder) Unlock() { f.release() }
 func (f *Folder) Newest(ctx context.Context) (_ *Stored, err error) {
 	last, err := f.lastNumber(ctx)
 	if err == nil && last < f.last {
-		err = fmt.Errorf("the checkpoint %s was removed while the job ran", f.record(f.last))
+		err = fmt.Errorf("the checkpoint %s was removed while the job ran", f.store.URI(f.record(f.last)))
 	}
 	if err != nil || last == 0 {
 		return nil, err
@@ -65,10 +65,10 @@ func (f *Folder) Newest(ctx context.Context) (_ *Stored, err error) {
 		return nil, f.superseded()
 	}
 	if record.Savepoint {
-		return nil, fmt.Errorf("%s is a savepoint: give it as --restore, with another --checkpoint-dir", f.root)
+		return nil, fmt.Errorf("%s is a savepoint: give it as --restore, with another --checkpoint-dir", f.store.URI(f.root))
 	}
 	if record.Job != f.job {
-		return nil, fmt.Errorf("the checkpoint folder %s belongs to the job %q, and this is %q: choose another --checkpoint-dir, or give the same --name", f.root, record.Job, f.job)
+		return nil, fmt.Errorf("the checkpoint folder %s belongs to the job %q, and this is %q: choose another --checkpoint-dir, or give the same --name", f.store.URI(f.root), record.Job, f.job)
 	}
 	f.run.Job, f.last, f.kept = record.JobID, last, nil
 	newest, err := f.checkpointAt(ctx, f.last, record)
@@ -78,7 +78,9 @@ func (f *Folder) Newest(ctx context.Context) (_ *Stored, err error) {
 	return newest, err
 }
 
-func (f *Folder) superseded() error { return fmt.Errorf("%w %s", control.ErrSuperseded, f.root) }
+func (f *Folder) superseded() error {
+	return fmt.Errorf("%w %s", control.ErrSuperseded, f.store.URI(f.root))
+}
 
 // before returns the checkpoint before another, if that can still be read.
 func (f *Folder) before(ctx context.Context, later *Stored) *Stored {
@@ -176,7 +178,7 @@ func (f *Folder) note(record *Record) *Stored {
 // folder must be claimed and hold a checkpoint.
 func (f *Folder) Prune(ctx context.Context) error {
 	for ; len(f.kept) > f.keep; f.kept = f.kept[1:] {
-		if err := f.store.Remove(ctx, f.kept[0].Path()); err != nil {
+		if err := f.store.Remove(ctx, f.record(f.kept[0].number)); err != nil {
 			return err
 		}
 	}

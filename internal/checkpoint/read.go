@@ -49,7 +49,7 @@ func (p place) read(ctx context.Context, number int64) (*Record, error) {
 		record, err = decode(file)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the checkpoint %s cannot be used: %w", p.record(number), err)
+		return nil, fmt.Errorf("the checkpoint %s cannot be used: %w", p.store.URI(p.record(number)), err)
 	}
 	return record, nil
 }
@@ -76,7 +76,7 @@ type Stored struct {
 }
 
 // Path is the checkpoint's record, as a user would name it.
-func (s *Stored) Path() string { return s.record(s.number) }
+func (s *Stored) Path() string { return s.store.URI(s.record(s.number)) }
 
 // Folder is the URI that its files' names are relative to.
 func (s *Stored) Folder() string { return s.store.URI(s.root) }
@@ -93,7 +93,7 @@ func (p place) checkpointAt(ctx context.Context, number int64, record *Record) (
 		}
 	}
 	if record.Checkpoint == nil || len(record.Checkpoint.Lineage) == 0 || record.Checkpoint.KeyGroups != keys.GroupCount {
-		return nil, fmt.Errorf("%s is not a checkpoint of %d key groups", p.record(number), keys.GroupCount)
+		return nil, fmt.Errorf("%s is not a checkpoint of %d key groups", p.store.URI(p.record(number)), keys.GroupCount)
 	}
 	return &Stored{record, p, number}, nil
 }

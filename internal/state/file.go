@@ -152,7 +152,7 @@ func readFile(ctx context.Context, folder string, file control.StateFile, visit 
 	if info, err := store.Stat(ctx, name); err != nil {
 		return err
 	} else if info.Size != file.Size {
-		return fmt.Errorf("%s has %d bytes and should have %d", name, info.Size, file.Size)
+		return fmt.Errorf("%s has %d bytes and should have %d", store.URI(name), info.Size, file.Size)
 	}
 	r, err := store.Open(ctx, name, 0)
 	if err != nil {
@@ -164,7 +164,7 @@ func readFile(ctx context.Context, folder string, file control.StateFile, visit 
 		err = errDamaged
 	}
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", store.URI(name), err)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-func (l local) Publish(ctx context.Context, tickets ...Ticket) error {
+func (l tree) Publish(ctx context.Context, tickets ...Ticket) error {
 	var published, spent []string
 	for _, ticket := range tickets {
 		t, err := decodeTicket(ticket)
@@ -35,7 +35,7 @@ func (l local) Publish(ctx context.Context, tickets ...Ticket) error {
 
 // publish puts a file in place, though not yet durably, and reports whether its
 // staged form remains.
-func (l local) publish(t localTicket) (stillStaged bool, err error) {
+func (l tree) publish(t localTicket) (stillStaged bool, err error) {
 	info, err := l.files.Stat(t.staged)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -60,7 +60,7 @@ func (l local) publish(t localTicket) (stillStaged bool, err error) {
 	return stillStaged, err
 }
 
-func (l local) copyHead(w io.Writer, path string, length int64) error {
+func (l tree) copyHead(w io.Writer, path string, length int64) error {
 	file, err := l.files.Open(path, 0)
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (l local) copyHead(w io.Writer, path string, length int64) error {
 
 // isPublished reports whether the file in t's place has t's content, as it does
 // after a crash that left both names.
-func (l local) isPublished(t localTicket) bool {
+func (l tree) isPublished(t localTicket) bool {
 	if info, err := l.files.Stat(t.published()); err != nil || info.Size != t.length {
 		return false
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-func (l local) Stage(_ context.Context, path string) (Staged, error) {
+func (l tree) Stage(_ context.Context, path string) (Staged, error) {
 	if err := l.makeDir(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
@@ -22,7 +22,7 @@ func (l local) Stage(_ context.Context, path string) (Staged, error) {
 }
 
 type stagedFile struct {
-	files   FileSystem
+	files   treeFiles
 	file    File
 	written int64
 	durable localTicket
@@ -72,7 +72,7 @@ func (s *stagedFile) Abandon() {
 
 func (s *stagedFile) Ticket() Ticket { return s.durable.encode() }
 
-func (l local) IsStaged(_ context.Context, ticket Ticket) (bool, error) {
+func (l tree) IsStaged(_ context.Context, ticket Ticket) (bool, error) {
 	t, err := decodeTicket(ticket)
 	if err != nil {
 		return false, err
@@ -81,7 +81,7 @@ func (l local) IsStaged(_ context.Context, ticket Ticket) (bool, error) {
 	return err == nil, unlessGone(err)
 }
 
-func (l local) ListStaged(_ context.Context, dir string) ([]Leftover, error) {
+func (l tree) ListStaged(_ context.Context, dir string) ([]Leftover, error) {
 	infos, err := l.files.List(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -97,7 +97,7 @@ func (l local) ListStaged(_ context.Context, dir string) ([]Leftover, error) {
 	return found, err
 }
 
-func (l local) Discard(ctx context.Context, tickets ...Ticket) error {
+func (l tree) Discard(ctx context.Context, tickets ...Ticket) error {
 	paths := make([]string, len(tickets))
 	for i, ticket := range tickets {
 		t, err := decodeTicket(ticket)

@@ -6,17 +6,17 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"net/url"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"time"
+
+	"github.com/sluice-engine/sluice/internal/storage/s3"
 )
 
 // ErrLocked is the cause of an error from Lock when the lock is held.
 var ErrLocked = errors.New("in use by another run")
+
+// ErrMustClose is the error of a Sync that has done nothing, on a file that can still be closed.
+var ErrMustClose = s3.ErrTooManySyncs
 
 // Store is one file system or bucket. Paths are absolute, with forward slashes.
 // Errors wrap their cause, such as fs.ErrNotExist or syscall.ENOSPC. Whatever
@@ -33,9 +33,10 @@ type Store interface {
 	// Stat describes a file or folder.
 	Stat(ctx context.Context, path string) (Info, error)
 	// List describes what is in a folder, sorted by name, without staged files.
+	// An object store cannot tell a missing folder from an empty one.
 	List(ctx context.Context, dir string) ([]Info, error)
-	// Hosts names the machines that hold a range of a file, if that matters.
-	Hosts(ctx context.Context, path string, offset, length int64) ([]string, error)
+	// Blocks says which machines hold a file, in order, if that matters.
+	Blocks(ctx context.Context, path string) ([]Block, error)
 
 	// Create makes a file appear with all of its content at once. If path is taken
 	// it fails with fs.ErrExist, so of many callers exactly one succeeds. After any
@@ -63,8 +64,9 @@ type Store interface {
 	// RemoveAll removes path and all that is under it, staged files too.
 	RemoveAll(ctx context.Context, path string) error
 
-	// Lock claims a folder until release is called or the process ends. It fails at
-	// once with ErrLocked if the folder is claimed, by this process or another.
+	// Lock claims a folder until release is called or the process ends. It fails with
+	// ErrLocked if the folder is claimed, by this process or another. On a server
+	// it takes seconds to tell, and a holder that stalls may lose its claim.
 	Lock(ctx context.Context, dir string) (release func(), err error)
 }
 
@@ -73,14 +75,16 @@ type Info struct {
 	Name    string // the last element of the path
 	Size    int64
 	ModTime time.Time
-	Dir     bool
+	// Tag changes with the content, in a store that has such a thing.
+	Tag string
+	Dir bool
 	// Special marks a pipe, socket or device, and in a list a link that leads nowhere.
 	Special bool
 	// Link marks a symbolic link in a list.
 	Link bool
 }
 
-// Staged is a file being written, by one goroutine at a time and with no buffer.
+// Staged is a file being written, by one goroutine at a time and best in large pieces.
 // It must end in Close or Abandon.
 type Staged interface {
 	io.Writer
@@ -102,36 +106,6 @@ type Ticket []byte
 type Leftover struct {
 	Path   string // where it was to be published
 	Ticket Ticket
-}
-
-var schemePattern = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*://`)
-
-// For returns the store that holds uri, and the path within it. A uri without a
-// scheme is a local path. For touches no file.
-func For(ctx context.Context, uri string) (store Store, path string, err error) {
-	switch scheme := schemePattern.FindString(uri); strings.ToLower(scheme) {
-	case "":
-		path = uri
-	case "file://":
-		path, err = url.PathUnescape(strings.TrimPrefix(uri[len(scheme):], "localhost"))
-		if err != nil || !strings.HasPrefix(path, "/") {
-			return nil, "", fmt.Errorf("%s is not a file URI such as file:///data/input", uri)
-		}
-	default:
-		// The rest of the URI may hold a password.
-		return nil, "", fmt.Errorf("%s is not supported: give a local path or a file:// URI", scheme)
-	}
-	if path == "" {
-		return nil, "", errors.New("the path is empty")
-	}
-	if path, err = filepath.Abs(path); err != nil {
-		return nil, "", err
-	}
-	files, ok := ctx.Value(fileSystemKey{}).(FileSystem)
-	if !ok {
-		files = osFileSystem{}
-	}
-	return local{files}, path, nil
 }
 
 // ReadFile returns the whole of a file.

@@ -1,11 +1,13 @@
 package storage_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,10 +39,22 @@ func at(ctx context.Context, t *testing.T, uri string) place {
 	return place{store, t, ctx, dir}
 }
 
-func onBoth(t *testing.T, test func(*testing.T, place)) {
-	t.Run("os", func(t *testing.T) { test(t, at(t.Context(), t, t.TempDir()+"/a/b")) })
-	t.Run("memory", func(t *testing.T) { test(t, inMemory(t, memfs.New())) })
+// stores are held to one contract. The build tag services adds HDFS and S3.
+var stores = map[string]func(*testing.T) place{
+	"os":     func(t *testing.T) place { return at(t.Context(), t, t.TempDir()+"/a/b") },
+	"memory": func(t *testing.T) place { return inMemory(t, memfs.New()) },
 }
+
+func onEach(t *testing.T, test func(*testing.T, place)) {
+	for name, open := range stores {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, open(t))
+		})
+	}
+}
+
+func (p place) is(scheme string) bool { return strings.HasPrefix(p.URI(p.dir), scheme) }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -94,6 +108,9 @@ func (p place) stage(name, text string) storage.Staged {
 }
 
 func TestFor(t *testing.T) {
+	const badHDFS = "hdfs:// must be followed by a nameservice, or a host and port, or nothing; a user's name goes in HADOOP_USER_NAME"
+	setHadoopSite(t)
+	setS3(t, "http://127.0.0.1:1")
 	here, err := os.Getwd()
 	must(t, err)
 	for uri, want := range map[string]string{
@@ -102,8 +119,15 @@ func TestFor(t *testing.T) {
 		"file:///a%20b":       "/a b",
 		"FILE://localhost/a":  "/a",
 		"file://data/a":       "file://data/a is not a file URI such as file:///data/input",
-		"ftp://me:secret@h/a": "ftp:// is not supported: give a local path or a file:// URI",
+		"ftp://me:secret@h/a": "ftp:// is not supported: give a local path, or a file://, hdfs:// or s3:// URI",
 		"":                    "the path is empty",
+
+		"hdfs://127.0.0.1:1/a//%20?/": "/a/%20?",
+		"hdfs://me:secret@h/a":        badHDFS,
+		"hdfs://me:sec/ret@h/a":       badHDFS,
+		"S3A://bucket":                "/",
+		"s3://me:sec/ret@bucket/a":    "s3:// must be followed by a bucket's name; credentials go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server in AWS_ENDPOINT_URL_S3",
+		"s3:///a":                     `"" is not the name of a bucket, as in s3://bucket/data`,
 	} {
 		_, got, err := storage.For(t.Context(), uri)
 		if err != nil {
@@ -116,7 +140,7 @@ func TestFor(t *testing.T) {
 }
 
 func TestOneOfManyCreatorsWins(t *testing.T) {
-	onBoth(t, func(t *testing.T, p place) {
+	onEach(t, func(t *testing.T, p place) {
 		var winner atomic.Int64
 		var group sync.WaitGroup
 		for i := range int64(8) {
@@ -134,7 +158,7 @@ func TestOneOfManyCreatorsWins(t *testing.T) {
 }
 
 func TestOpenAtOffset(t *testing.T) {
-	onBoth(t, func(t *testing.T, p place) {
+	onEach(t, func(t *testing.T, p place) {
 		must(t, p.Create(p.ctx, p.dir+"/f", []byte("abcd")))
 		for offset, want := range map[int64]string{0: "abcd", 3: "d", 4: "", 9: ""} {
 			file, err := p.Open(p.ctx, p.dir+"/f", offset)
@@ -147,22 +171,28 @@ func TestOpenAtOffset(t *testing.T) {
 		}
 		_, err := p.Open(p.ctx, p.dir+"/g", 0)
 		wantCause(t, err, fs.ErrNotExist)
-		wantCause(t, p.Create(p.ctx, p.dir+"/f/g", nil), syscall.ENOTDIR)
+		if !p.is("s3:") {
+			wantCause(t, p.Create(p.ctx, p.dir+"/f/g", nil), syscall.ENOTDIR)
+		}
 	})
 }
 
 func TestPublish(t *testing.T) {
-	onBoth(t, func(t *testing.T, p place) {
-		file, lost, rival := p.stage("f \xff", "one"), p.stage("g", "two"), p.stage("f \xff", "won")
+	onEach(t, func(t *testing.T, p place) {
+		name := "f é+%2F?&"
+		if p.is("/") {
+			name += "\xff" // servers take only UTF-8
+		}
+		file, lost, rival := p.stage(name, "one"), p.stage("g", "two"), p.stage(name, "won")
 		must(t, errors.Join(file.Close(), lost.Close(), rival.Close()))
-		p.want("(f \xff) (f \xff) (g)")
+		p.want(fmt.Sprintf("(%s) (%[1]s) (g)", name))
 		for range 2 {
 			must(t, p.Publish(p.ctx, file.Ticket()))
 			must(t, p.Discard(p.ctx, lost.Ticket(), file.Ticket()))
 		}
 		wantCause(t, p.Publish(p.ctx, lost.Ticket()), fs.ErrNotExist)
 		wantCause(t, p.Publish(p.ctx, rival.Ticket()), fs.ErrExist)
-		p.want("f \xff=one (f \xff)")
+		p.want(fmt.Sprintf("%s=one (%[1]s)", name))
 		if err := p.Discard(p.ctx, storage.Ticket(`local1 "/etc" 0 true`)); err == nil {
 			t.Error("a ticket for a file that was never staged was accepted")
 		}
@@ -170,17 +200,103 @@ func TestPublish(t *testing.T) {
 }
 
 func TestPublishIsOutOfAZombiesReach(t *testing.T) {
-	onBoth(t, func(t *testing.T, p place) {
+	onEach(t, func(t *testing.T, p place) {
 		for _, before := range []string{"", " late"} {
 			file := p.stage("f", "kept")
 			must(t, file.Sync())
 			_, err := io.WriteString(file, before)
 			must(t, errors.Join(err, p.Publish(p.ctx, file.Ticket())))
-			_, err = io.WriteString(file, " later")
-			must(t, err)
+			_, _ = io.WriteString(file, " later") // a server may refuse it
+			_ = file.Close()
 			p.want("f=kept")
 			must(t, p.RemoveAll(p.ctx, p.dir))
 		}
+	})
+}
+
+func TestLargeAndEmptyFiles(t *testing.T) {
+	onEach(t, func(t *testing.T, p place) {
+		content := noise(12 << 20)
+		// The lengths fall on and beside the ends of S3's parts and of the test cluster's blocks.
+		for name, ends := range map[string][]int{"empty": {0}, "even": {5 << 20}, "synced": {1, 5<<20 - 1, 5<<20 + 1, 11 << 20, 11<<20 + 700}} {
+			file, from := p.stage(name, ""), 0
+			for _, end := range ends {
+				_, err := file.Write(content[from:end])
+				must(t, errors.Join(err, file.Sync(), file.Sync()))
+				from = end
+			}
+			ticket := file.Ticket()
+			if name == "synced" {
+				_, err := file.Write(content[from:])
+				must(t, err)
+			}
+			must(t, errors.Join(file.Close(), p.Publish(p.ctx, ticket)))
+			for _, offset := range []int{0, from / 2, max(from-1, 0), from} {
+				p.wantBytes(name, offset, content[offset:from])
+			}
+		}
+	})
+}
+
+func noise(size int) []byte {
+	content := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content) // it cannot fail
+	return content
+}
+
+func (p place) wantBytes(name string, offset int, want []byte) {
+	p.t.Helper()
+	file, err := p.Open(p.ctx, p.dir+"/"+name, int64(offset))
+	must(p.t, err)
+	got, err := io.ReadAll(file)
+	if must(p.t, errors.Join(err, file.Close())); !bytes.Equal(got, want) {
+		p.t.Fatalf("%s from %d gives %d bytes, which are not the %d written", name, offset, len(got), len(want))
+	}
+}
+
+func TestFolders(t *testing.T) {
+	onEach(t, func(t *testing.T, p place) {
+		_, err := p.Stat(p.ctx, p.dir)
+		wantCause(t, err, fs.ErrNotExist)
+		staged, file := p.stage("hidden/f", "abc"), p.stage("a.b", "abc")
+		must(t, errors.Join(staged.Close(), file.Close(), p.Publish(p.ctx, file.Ticket()), p.Create(p.ctx, p.dir+"/a/f", nil)))
+		_ = p.Remove(p.ctx, p.dir+"/a") // which must spare a folder that holds something
+		_ = p.Remove(p.ctx, p.dir+"/a", p.dir+"/hidden")
+		infos, err := p.List(p.ctx, p.dir)
+		if must(t, err); len(infos) != 3 {
+			t.Fatalf("listed %+v", infos)
+		}
+		for i, name := range []string{"a", "a.b", "hidden"} {
+			info, err := p.Stat(p.ctx, p.dir+"/"+name)
+			if must(t, err); info.Name != name || info.Dir != (i != 1) || info != infos[i] || !info.Dir && info.Size != 3 {
+				t.Errorf("%s is %+v, and was listed as %+v", name, info, infos[i])
+			}
+		}
+		if store, path, err := storage.For(p.ctx, p.URI(p.dir)); err != nil || path != p.dir || store.URI(path) != p.URI(p.dir) {
+			t.Errorf("%s leads to %q, %v", p.URI(p.dir), path, err)
+		}
+		must(t, errors.Join(p.Remove(p.ctx, p.dir+"/a.b", p.dir+"/none"), p.RemoveAll(p.ctx, p.dir), p.RemoveAll(p.ctx, p.dir)))
+		_, err = p.Stat(p.ctx, p.dir)
+		wantCause(t, err, fs.ErrNotExist)
+		wantCause(t, p.Publish(p.ctx, staged.Ticket()), fs.ErrNotExist)
+	})
+}
+
+func TestLeftoversAreDiscardedAfterACancellation(t *testing.T) {
+	onEach(t, func(t *testing.T, p place) {
+		closed, open := p.stage("f", "one"), p.stage("g", "two")
+		must(t, errors.Join(closed.Close(), open.Sync()))
+		ctx, cancel := context.WithCancel(p.ctx)
+		cancel()
+		for _, want := range []bool{true, false} {
+			if staged, err := p.IsStaged(p.ctx, open.Ticket()); staged != want || err != nil {
+				t.Fatalf("IsStaged gives %v, %v", staged, err)
+			}
+			place{p.Store, t, ctx, p.dir}.discardLeftovers()
+		}
+		p.want("")
+		wantCause(t, p.Publish(p.ctx, closed.Ticket()), fs.ErrNotExist)
+		wantCause(t, p.Publish(p.ctx, open.Ticket()), fs.ErrNotExist)
 	})
 }
 
@@ -196,7 +312,7 @@ func TestTruncatedStagedFileIsRefused(t *testing.T) {
 }
 
 func TestLock(t *testing.T) {
-	onBoth(t, func(t *testing.T, p place) {
+	onEach(t, func(t *testing.T, p place) {
 		for range 2 {
 			release, err := p.Lock(p.ctx, p.dir)
 			must(t, err)

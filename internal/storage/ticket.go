@@ -31,7 +31,9 @@ func publishedName(name string) string {
 	return rest[1:dot]
 }
 
-// localTicket is what a Ticket of the local store says.
+func isStagedPath(path string) bool { return publishedName(filepath.Base(path)) != "" }
+
+// localTicket is what a Ticket of a tree says.
 type localTicket struct {
 	staged string
 	length int64
@@ -52,8 +54,8 @@ func (t localTicket) published() string {
 func decodeTicket(ticket Ticket) (localTicket, error) {
 	var t localTicket
 	_, err := fmt.Sscanf(string(ticket), ticketLayout, &t.staged, &t.length, &t.closed)
-	if err != nil || publishedName(filepath.Base(t.staged)) == "" {
-		return t, fmt.Errorf("%q is not a ticket for a staged local file", ticket)
+	if err != nil || !isStagedPath(t.staged) {
+		return t, fmt.Errorf("%q is not a ticket for a staged file", ticket)
 	}
 	return t, nil
 }
