@@ -1,11 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"path"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -30,7 +31,7 @@ func genCommand() *cobra.Command {
 			return job.generate(output, overwrite, rows, seed)
 		},
 	}
-	command.Flags().StringVar(&output, "output", "-", "the `file` to write, or - for standard output; a folder if the input is several files")
+	command.Flags().StringVar(&output, "output", "-", "the `file` or URI to write, or - for standard output; a folder if the input is several files")
 	command.Flags().Int64Var(&rows, "rows", 100_000, "how many rows or lines")
 	command.Flags().Uint64Var(&seed, "seed", 1, "the same seed gives the same bytes")
 	command.Flags().BoolVar(&overwrite, "overwrite", false, "replace files that exist")
@@ -48,8 +49,11 @@ func oneFile(generate func(w io.Writer, rows int64, seed uint64) error) generato
 		if output == "-" {
 			return failed(generate(os.Stdout, rows, seed))
 		}
-		folder, name := filepath.Split(output)
-		return failed(writeWhole(folder, overwrite, func(create createFunc) error {
+		folder, name := path.Split(output)
+		if name == "" || strings.HasSuffix(folder, "://") {
+			return failed(errors.New("--output must name a file, not a folder"))
+		}
+		return failed(writeWhole(cmp.Or(folder, "."), overwrite, func(create createFunc) error {
 			w, err := create(name)
 			if err != nil {
 				return err
@@ -66,47 +70,4 @@ func severalFiles(generate func(create createFunc, rows int64, seed uint64) erro
 		}
 		return failed(writeWhole(output, overwrite, func(create createFunc) error { return generate(create, rows, seed) }))
 	}
-}
-
-// writeWhole makes the files that write creates appear in folder only once all are complete.
-func writeWhole(folder string, overwrite bool, write func(createFunc) error) error {
-	var paths []string
-	var partial []*os.File
-	err := write(func(name string) (io.Writer, error) {
-		path := filepath.Join(folder, name)
-		if name == "" {
-			return nil, fmt.Errorf("%q is not the name of a file", folder)
-		}
-		file, err := createPartial(path, overwrite)
-		if err != nil {
-			return nil, err
-		}
-		paths, partial = append(paths, path), append(partial, file)
-		return file, nil
-	})
-	for _, file := range partial {
-		err = errors.Join(err, file.Close())
-	}
-	for i, file := range partial {
-		if err == nil {
-			err = os.Rename(file.Name(), paths[i])
-		}
-		if err != nil {
-			os.Remove(file.Name())
-		}
-	}
-	return err
-}
-
-// createPartial creates the hidden file that is to become path.
-func createPartial(path string, overwrite bool) (*os.File, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	} else if err == nil && info.Size() > 0 && !overwrite {
-		return nil, fmt.Errorf("%s exists; --overwrite replaces it", path)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return nil, err
-	}
-	return os.Create(filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".partial"))
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/keys"
 	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/storage"
 )
 
 // The state backends.
@@ -180,6 +181,12 @@ func (s *Settings) check() error {
 		return errors.New("--savepoint needs --checkpoint-dir")
 	case s.Savepoint != "" && filepath.Clean(s.Savepoint) == filepath.Clean(s.CheckpointDir):
 		return errors.New("--savepoint and --checkpoint-dir must be different folders")
+	}
+	// A URI with a password in it must get no further, to a status or a log.
+	for _, uri := range []string{s.CheckpointDir, s.Restore, s.Savepoint} {
+		if err := storage.Check(uri); uri != "" && err != nil {
+			return err
+		}
 	}
 	return CheckParallelism(s.Parallelism)
 }
