@@ -110,6 +110,9 @@ func (c *cloner) entries(s *step, p unsafe.Pointer) error {
 }
 
 func remarshal(s *step, p unsafe.Pointer) error {
+	if s.marshaler.Frozen {
+		return nil
+	}
 	encoded, err := s.marshaler.Append(nil, p)
 	if err != nil {
 		return err

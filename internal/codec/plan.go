@@ -99,7 +99,7 @@ func (p *plan) finish() {
 		case opMarshal:
 			if s.typ != nil {
 				contents := typeinfo.ContentsOf(s.typ)
-				holds = contents.Strings || contents.Mutable
+				holds = contents.Strings || contents.Mutable || s.marshaler.Frozen
 			}
 			p.flat = false
 		case opString, opSlice, opMap, opPointer:

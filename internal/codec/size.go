@@ -42,7 +42,9 @@ func (m *sizer) compound(s *step, p unsafe.Pointer, t trail) (err error) {
 	case opRepeat:
 		return m.values(s.elem, p, s.n, t)
 	case opMarshal:
-		if m.estimating {
+		if s.marshaler.Frozen {
+			m.bytes += (*typeinfo.Frozen)(p).Bytes
+		} else if m.estimating {
 			encoded, _ := s.marshaler.Append(nil, p)
 			m.bytes += len(encoded)
 		}

@@ -19,14 +19,25 @@ type Marshaler struct {
 	Name string // the type's package path and name
 	Gob  bool   // by GobEncode and GobDecode, not MarshalBinary and UnmarshalBinary
 
+	// Frozen says that the type's first field is a Frozen.
+	Frozen bool
+
 	typ     reflect.Type
 	appends bool
+}
+
+// Frozen is the first field of a marshaler whose memory never changes, and says how
+// many bytes that is. Even a clone shares the memory, and weighing marshals nothing.
+type Frozen struct{ Bytes int }
+
+func isFrozen(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.NumField() > 0 && t.Field(0).Type == reflect.TypeFor[Frozen]()
 }
 
 // MarshalerOf returns nil unless t has a pair of encoding methods of its own.
 // It is nil for time.Time too, which callers encode themselves.
 func MarshalerOf(t reflect.Type) *Marshaler {
-	m := &Marshaler{Name: t.PkgPath() + "." + t.Name(), typ: t}
+	m := &Marshaler{Name: t.PkgPath() + "." + t.Name(), Frozen: isFrozen(t), typ: t}
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return nil

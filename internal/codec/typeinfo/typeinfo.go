@@ -38,8 +38,8 @@ func isHandle(t reflect.Type) bool {
 	return t.PkgPath() == "unique" && strings.HasPrefix(t.Name(), "Handle[")
 }
 
-// Contents says what can be reached from the values of a type. Times and
-// unique handles are immutable, and count as Pointers alone.
+// Contents says what can be reached from the values of a type. Times, unique
+// handles and what is Frozen are immutable, and count as Pointers alone.
 type Contents struct {
 	Pointers bool // anything the collector follows
 	Strings  bool
@@ -59,7 +59,7 @@ func (c *Contents) add(t reflect.Type, seen map[reflect.Type]bool) {
 		return
 	}
 	seen[t] = true
-	if IsTime(t) || isHandle(t) {
+	if IsTime(t) || isHandle(t) || isFrozen(t) {
 		c.Pointers = true
 		return
 	}
