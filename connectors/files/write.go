@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/dataflow"
@@ -51,6 +52,8 @@ type output[T any] struct {
 	// hasFooter says that closing a file may add to it. If not, empty is the header
 	// that every file starts with, and a file is valid after each batch.
 	hasFooter bool
+
+	warnedOfTiny sync.Once
 }
 
 func newOutput[T any](f format.Output[T], options []dataflow.Option) (*output[T], []dataflow.Option, error) {
@@ -139,7 +142,11 @@ func runOf(c *dataflow.Coordinator) run { return run{c.Run(), c.Resumed(), c.Lin
 func (s sink[T]) Begin(c *dataflow.Coordinator) error { return s.folder.begin(c.Context(), runOf(c)) }
 
 func (s sink[T]) Open(subtask *dataflow.Subtask) (dataflow.PreparingWriter[T, piece], error) {
-	return s.newWriter(subtask.Context(), subtask.Run(), subtask.Index())
+	w, err := s.newWriter(subtask.Context(), subtask.Run(), subtask.Index())
+	if err == nil && s.hasFooter && (s.rollSize == 0 || s.rollSize >= tinySize) {
+		w.tiny = tinyWatch{logger: subtask.Logger(), once: &s.warnedOfTiny}
+	}
+	return w, err
 }
 
 func (s sink[T]) Commit(c *dataflow.Coordinator, commit dataflow.Commit[piece]) error {

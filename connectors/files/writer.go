@@ -34,6 +34,7 @@ type writer[T any] struct {
 	parts    map[string]*part[T]
 	ended    []*part[T] // since the last Prepare
 	touched  []*part[T] // by the current batch
+	tiny     tinyWatch
 }
 
 // part is a file that is being written, the only one of its bucket.
@@ -201,6 +202,9 @@ func (w *writer[T]) Prepare() ([]piece, error) {
 	}
 	parts := slices.Concat(w.ended, w.openParts())
 	slices.SortFunc(parts, bySequence)
+	if len(w.ended) > 0 {
+		w.tiny.note(w.dir, slices.MaxFunc(w.ended, func(a, b *part[T]) int { return cmp.Compare(a.size, b.size) }).size)
+	}
 	w.ended = nil
 	w.round++
 	var pieces []piece
