@@ -1,0 +1,116 @@
+package columnar
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/sluice-engine/sluice/connectors/format"
+	"github.com/sluice-engine/sluice/internal/control"
+)
+
+// Source reads a file at any offset, for one goroutine.
+type Source struct {
+	Size int64
+
+	file   format.File
+	copy   *os.File      // of a file that can be read only from its start
+	stream io.ReadCloser // is kept for a read that goes on where the last one ended
+	at     int64
+	failed error
+}
+
+// NewSource returns the source of a file. If its size is unknown, content is all
+// of it, which is copied to a temporary file.
+func NewSource(file format.File, content io.Reader) (_ *Source, err error) {
+	s := &Source{Size: file.Size(), file: file}
+	if s.Size >= 0 {
+		return s, nil
+	}
+	if s.copy, err = os.CreateTemp("", "sluice-"); err != nil {
+		return nil, err
+	}
+	if err = os.Remove(s.copy.Name()); err == nil {
+		s.Size, err = io.Copy(s.copy, content)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// ReadAt implements io.ReaderAt, but a range that is not all in the file reads nothing.
+func (s *Source) ReadAt(p []byte, offset int64) (n int, err error) {
+	switch {
+	case offset < 0 || offset > s.Size-int64(len(p)):
+		return 0, errors.New("it points outside itself")
+	case len(p) == 0:
+		return 0, nil
+	case s.copy != nil:
+		n, err = s.copy.ReadAt(p, offset)
+	default:
+		if s.stream == nil || s.at != offset {
+			_ = s.Close() // It was only read.
+			s.stream, err = s.file.Open(offset)
+		}
+		if err == nil {
+			n, err = io.ReadFull(s.stream, p)
+		}
+		s.at = offset + int64(n)
+	}
+	if err != nil {
+		s.failed = fmt.Errorf("reading at byte %d: %w", offset, err)
+	}
+	return n, err
+}
+
+// Explain blames an error on the storage if that has failed, or else on the file.
+func (s *Source) Explain(err error) error {
+	if err != nil && s.failed != nil {
+		return s.failed
+	}
+	return Damaged(err)
+}
+
+// Close implements io.Closer.
+func (s *Source) Close() (err error) {
+	if s.copy != nil {
+		err = s.copy.Close()
+	} else if s.stream != nil {
+		err = s.stream.Close()
+	}
+	s.stream = nil
+	return err
+}
+
+// refusal is an error about a file that may well be whole.
+type refusal struct{ error }
+
+// Refusef returns an error that Damaged does not call damage.
+func Refusef(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// Damaged makes an error in a file's bytes final. It drops the cause's identity,
+// so that no io.EOF inside passes for the end of the rows.
+func Damaged(err error) error {
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return control.Permanent(refused.error)
+	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return control.Permanent(fmt.Errorf("the file is damaged or cut short: %s", err.Error()))
+	} else if err != nil {
+		return control.Permanent(fmt.Errorf("the file is damaged: %s", err.Error()))
+	}
+	return nil
+}
+
+// Guard runs a library's code, which panics on some bad input.
+func Guard(run func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			if err, _ = cause.(error); err == nil {
+				err = fmt.Errorf("%v", cause)
+			}
+		}
+	}()
+	return run()
+}
