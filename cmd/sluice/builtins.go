@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/jobs/components"
+	"github.com/sluice-engine/sluice/jobs/convert"
 	"github.com/sluice-engine/sluice/jobs/greenbuildings"
 	"github.com/sluice-engine/sluice/jobs/kmeans"
 	"github.com/sluice-engine/sluice/jobs/pagerank"
@@ -30,6 +31,7 @@ var builtins = []builtin{
 	{"tpch-q3", "find the unshipped orders of most value, as TPC-H query 3 does", tpchq3.Define, severalFiles(tpchq3.Generate)},
 	{"pagerank", "rank the vertices of a graph", pagerank.Define, oneFile(pagerank.Generate)},
 	{"components", "find the connected components of a graph", components.Define, oneFile(components.Generate)},
+	{"convert", "convert between CSV, JSON Lines, Parquet and Arrow", convert.Define, oneFile(greenbuildings.Generate)},
 }
 
 func findBuiltin(name string) (builtin, bool) {
