@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/memory"
@@ -57,9 +56,9 @@ func (c *chunk) open(t *table, meta *metadata.ColumnChunkMetaData, bufferSize in
 	c.pages = pager{
 		in: in, chunkSize: size, compression: meta.Compression(), left: meta.NumValues(), stored: c.pages.stored, data: c.pages.data,
 		keepsPages: meta.Type() == parquet.Types.ByteArray || meta.Type() == parquet.Types.FixedLenByteArray,
-		wideDeltas: meta.Type() == parquet.Types.Int32 && strings.HasPrefix(t.footer.GetCreatedBy(), "DuckDB"),
 		levelKinds: int(min(c.rep, 1) + min(c.def, 1)),
 	}
+	c.pages.undone, c.pages.undo = undoerFor(column, t.footer.GetCreatedBy())
 	c.decoder = file.NewColumnReader(column, &c.pages, memory.NewGoAllocator(), &sync.Pool{}) //nolint:staticcheck // no other takes a pager
 	c.values = newValues(&c.Type, c.decoder, &c.pages)
 	c.defs, c.reps, c.taken = c.defs[:0], c.reps[:0], 0

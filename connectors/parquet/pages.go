@@ -75,8 +75,10 @@ type pager struct {
 	compression compress.Compression
 	left        int64 // of the chunk's values
 	keepsPages  bool
-	wideDeltas  bool // see undoDeltas
-	levelKinds  int  // how many of repetition and definition its pages have
+	// Pages in the encoding undone go through undo, if that is set.
+	undone     parquet.Encoding
+	undo       undoer
+	levelKinds int // how many of repetition and definition its pages have
 
 	header       header
 	page         file.Page
@@ -122,8 +124,8 @@ func (p *pager) readPage() (file.Page, error) {
 		return nil, err
 	}
 	data, err := p.readBody()
-	if err == nil && isData && p.wideDeltas && parquet.Encoding(h.encoding) == parquet.Encodings.DeltaBinaryPacked {
-		data, err = p.undoDeltas(data)
+	if err == nil && isData && p.undo != nil && parquet.Encoding(h.encoding) == p.undone {
+		data, err = p.makePlain(data)
 	}
 	if err != nil {
 		return nil, err
