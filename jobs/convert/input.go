@@ -3,7 +3,7 @@ package convert
 import (
 	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/sluice-engine/sluice/connectors/arrow"
@@ -59,7 +59,7 @@ func (b byKind[T]) Check() error { return b.as(kindCSV).Check() }
 func (b byKind[T]) formatOf(file format.File) (format.Input[T], error) {
 	k := cmp.Or(b.from, kindOf(file.Name()), kindOf(b.input))
 	if k == "" {
-		return nil, dataflow.Permanent(errors.New("its extension is not .csv, .jsonl, .parquet or .arrow: give --input-format, or a pattern that leaves it out"))
+		return nil, dataflow.Permanent(fmt.Errorf("%s: its extension is not .csv, .jsonl, .parquet or .arrow: give --input-format, or a pattern that leaves it out", file.Name()))
 	}
 	return b.as(k), nil
 }
