@@ -143,9 +143,10 @@ func TestConvertReadsEachFileByItsExtension(t *testing.T) {
 func TestConvertCountsAMalformedLineOnce(t *testing.T) {
 	dir := named(t, "in.jsonl", "{\"a\":1}\n{\"b\":\n{\"a\":2}\n")
 	expectError(t, "in.jsonl: line 2", convert.Define, "--input", dir, "--format", "arrow")
-	result := plainly.expect(t, table{{"1"}, {"2"}}, convert.Define, "--input", dir, "--skip-malformed")
-	if skipped := result.Counters["malformed records skipped"]; skipped != 1 {
-		t.Errorf("%d lines were skipped", skipped)
+	plainly.expect(t, table{{"1"}, {"2"}}, convert.Define, "--input", dir, "--skip-malformed")
+	_, result, err := plainly.try(t, convert.Define, "--input", dir, "--skip-malformed", "--format", "parquet")
+	if err != nil || result.Counters["malformed records skipped"] != 1 || result.Counters["rows"] != 2 {
+		t.Errorf("got %v, %v", result.Counters, err)
 	}
 }
 

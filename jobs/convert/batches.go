@@ -33,12 +33,12 @@ func (j *job) batches(env *dataflow.Env) dataflow.DataSet[arrow.Batch] {
 		options = append(options, op.Uses(survey))
 	}
 	return op.MapWith(pieces, func(s *dataflow.Subtask) (_ func(piece) (arrow.Batch, error), err error) {
-		shape := &arrow.Shape{}
+		shape, rows := &arrow.Shape{}, s.Counter("rows") // The job's records are batches.
 		if survey != nil {
 			shape, err = shapeOf(survey, s)
 		}
 		return func(p piece) (arrow.Batch, error) {
-			if len(p.Rows) == 0 {
+			if rows.Add(int64(len(p.Rows)) + p.Batch.Record().NumRows()); len(p.Rows) == 0 {
 				return p.Batch, nil
 			} else if survey == nil {
 				shape.Add(p.Rows[0]) // It is CSV, whose rows are all alike.
