@@ -152,6 +152,8 @@ func TestOtherEnginesAgree(t *testing.T) {
 		t.Fatal(err)
 	}
 
+	says(t, tryRead(arrow.Rows(), string(must(os.ReadFile(folder+"/views")))).Failure, `column "c0" is a string or binary view`)
+
 	// Each file is read by its writer, and ours by all. Some are first copied through batches.
 	originals := map[string]string{}
 	var tasks []string

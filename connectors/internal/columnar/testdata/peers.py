@@ -106,6 +106,9 @@ def write(folder):
             with create(f"{folder}/pyarrow-{compression}-{name}", table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as out:
                 out.write_table(table, max_chunksize=130)
         create(f"{folder}/pyarrow-empty-{name}", table.schema).close()
+    views = table_of([pa.string_view()])
+    with pa.ipc.new_file(f"{folder}/views", views.schema) as out:
+        out.write_table(views)
 
     known = table_of([t for t in TYPES if t not in (pa.null(), pa.float16(), pa.decimal256(70, 30))])
     duck.register("known", known)
