@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-engine/sluice/internal/console"
+	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/secure"
 	jobmanager "github.com/sluice-engine/sluice/jobmanager/daemon"
 	taskmanager "github.com/sluice-engine/sluice/taskmanager/daemon"
@@ -95,5 +96,6 @@ func untilSignalled(run func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // so that a second signal kills
 	defer stop()
+	memory.ShedCode()
 	return failed(run(ctx))
 }
