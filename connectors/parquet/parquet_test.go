@@ -77,7 +77,7 @@ func TestRowGroupsAreTheSplits(t *testing.T) {
 			t.Errorf("parts of %d bytes are %v, want %d", size, parts, want)
 		}
 	}
-	if served := in.Served.Load(); served > in.Size()/20 {
+	if served := in.Served.Load(); served > in.Size()/10 {
 		t.Errorf("splitting read %d bytes", served)
 	}
 }
@@ -89,7 +89,7 @@ func TestOnlyTheNeededColumnsAreRead(t *testing.T) {
 	}
 	in := &scantest.File{Text: write(parquet.Of[event](), events(10_000))}
 	typed, untyped := scantest.Read(parquet.Of[narrow](), in, 1, false), scantest.Read(parquet.Rows(parquet.Columns("id")), in, 1, false)
-	if typed.Records[9999].ID != 9999 || untyped.Records[9999].String() != `{"id":9999}` || in.Served.Load() > in.Size()/10 {
+	if typed.Records[9999].ID != 9999 || untyped.Records[9999].String() != `{"id":9999}` || in.Served.Load() > in.Size()/5 {
 		t.Errorf("%d of %d bytes were read", in.Served.Load(), in.Size())
 	}
 }

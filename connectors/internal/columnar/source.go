@@ -10,6 +10,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 )
 
+const tailSize = 16 << 10
+
 // Source reads a file at any offset, for one goroutine.
 type Source struct {
 	Size int64
@@ -18,6 +20,7 @@ type Source struct {
 	copy   *os.File      // of a file that can be read only from its start
 	stream io.ReadCloser // is kept for a read that goes on where the last one ended
 	at     int64
+	tail   []byte // the file's end, which is read in several steps
 	failed error
 }
 
@@ -41,15 +44,30 @@ func NewSource(file format.File, content io.Reader) (_ *Source, err error) {
 }
 
 // ReadAt implements io.ReaderAt, but a range that is not all in the file reads nothing.
-func (s *Source) ReadAt(p []byte, offset int64) (n int, err error) {
-	switch {
+func (s *Source) ReadAt(p []byte, offset int64) (int, error) {
+	switch tailStart := max(0, s.Size-tailSize); {
 	case offset < 0 || offset > s.Size-int64(len(p)):
 		return 0, errors.New("it points outside itself")
 	case len(p) == 0:
 		return 0, nil
-	case s.copy != nil:
-		n, err = s.copy.ReadAt(p, offset)
+	case offset < tailStart:
+		return s.readAt(p, offset)
+	case s.tail == nil:
+		tail := make([]byte, s.Size-tailStart)
+		if _, err := s.readAt(tail, tailStart); err != nil {
+			return 0, err
+		}
+		s.tail = tail
+		fallthrough
 	default:
+		return copy(p, s.tail[offset-tailStart:]), nil
+	}
+}
+
+func (s *Source) readAt(p []byte, offset int64) (n int, err error) {
+	if s.copy != nil {
+		n, err = s.copy.ReadAt(p, offset)
+	} else {
 		if s.stream == nil || s.at != offset {
 			_ = s.Close() // It was only read.
 			s.stream, err = s.file.Open(offset)
