@@ -132,6 +132,15 @@ func TestASourceStartsNearItsSplit(t *testing.T) {
 	}
 }
 
+func TestEveryHostWithSplitsGetsAReader(t *testing.T) {
+	c := newTimeline(t, 1, "/a", "/b", "/c")
+	j := c.submit(Settings{Waits: everyLevel(time.Minute)}, splitsOn("a", "x", "a", "b", "b", "c"), copying(3, 0))
+	c.runTo(time.Hour)
+	if len(j.launches) != 3 || j.endedAt >= time.Minute || slices.ContainsFunc(j.launches, func(l *launch) bool { return l.at > 0 }) {
+		t.Errorf("%d tasks were launched, not all at once, and the job ended at %v", len(j.launches), j.endedAt)
+	}
+}
+
 func TestAWaitEndsWhenItsHostLeaves(t *testing.T) {
 	c := newTimeline(t, 1, "/a", "/b")
 	c.occupy("a")

@@ -25,6 +25,9 @@ type source struct {
 	left  int
 	// lists has the splits by where they may be read.
 	lists map[spot][]*splitList
+	// leads has a split for each live host that holds any. The first slices start by
+	// these, or two might want one host while another's splits found no reader.
+	leads []int
 	// bound has each subtask's splits instead, under hard placement.
 	bound [][]control.Split
 	// asking are the tasks that wait until askAt to be let further from the data.
@@ -102,7 +105,9 @@ func (s *source) typical(r *region) *control.Split {
 	if own := s.shareOf(r).splits; len(own) > 0 {
 		split = &own[0]
 	} else if s.left > 0 {
-		split = &s.splits[r.Slice%len(s.splits)]
+		if split = &s.splits[r.Slice%len(s.splits)]; len(split.Hosts) > 0 && r.Slice < len(s.leads) {
+			split = &s.splits[s.leads[r.Slice]]
+		}
 	}
 	if split == nil || len(split.Hosts)+len(split.Racks) == 0 {
 		return nil
@@ -123,7 +128,8 @@ func (s *source) shareOf(r *region) *share {
 
 // index lists the splits that are left under every spot where they may be read.
 func (j *job) index(s *source) {
-	s.lists, s.askAt = map[spot][]*splitList{}, time.Time{}
+	s.lists, s.leads, s.askAt = map[spot][]*splitList{}, nil, time.Time{}
+	led := map[spot]bool{}
 	if len(s.asking) > 0 {
 		s.askAt = j.now
 	}
@@ -133,6 +139,9 @@ func (j *job) index(s *source) {
 		}
 		var wait time.Duration
 		spots := j.reachable(j.pool.around(split.Hosts, split.Racks))
+		if at := slices.IndexFunc(spots, func(where spot) bool { return where.level == control.NodeLocal && !led[where] }); at >= 0 {
+			led[spots[at]], s.leads = true, append(s.leads, number)
+		}
 		for i, where := range spots {
 			if i > 0 && spots[i-1].level != where.level {
 				wait += j.settings.Waits[spots[i-1].level]
