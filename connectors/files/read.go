@@ -199,7 +199,7 @@ func (s *source[T]) cut(c *dataflow.Coordinator, in input, size int64) ([]datafl
 		return nil, err
 	}
 	if s.splitSize == nil && (c.Streaming() || c.Parallelism() > 1) {
-		size = storage.AlignSplits(blocks, size)
+		size = storage.AlignSplits(blocks, max(size, in.store.LeastSplit()))
 	}
 	parts, err := s.parts(c.Context(), in, at, size)
 	if err != nil {

@@ -3,6 +3,8 @@ package storage
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/sluice-engine/sluice/internal/storage/hdfs"
@@ -17,12 +19,16 @@ func (h hadoop) in(ctx context.Context) tree {
 
 func (hadoop) Resolve(_ context.Context, path string) (string, error) { return path, nil }
 
+func (hadoop) LeastSplit() int64 { return 1 << 20 }
+
 func (h hadoop) Stat(ctx context.Context, path string) (Info, error) {
 	return h.in(ctx).Stat(ctx, path)
 }
 
+// List also leaves out the files that Hadoop's own shell has staged.
 func (h hadoop) List(ctx context.Context, dir string) ([]Info, error) {
-	return h.in(ctx).List(ctx, dir)
+	infos, err := h.in(ctx).List(ctx, dir)
+	return slices.DeleteFunc(infos, func(info Info) bool { return strings.HasSuffix(info.Name, "._COPYING_") }), err
 }
 
 func (h hadoop) Create(ctx context.Context, path string, data []byte) error {

@@ -24,6 +24,7 @@ import (
 const hadoopShell = "org.apache.hadoop.fs.FsShell"
 
 func TestHadoopAndSluiceReadEachOthersFiles(t *testing.T) {
+	t.Parallel()
 	p, content := stores["hdfs"](t), noise(3<<20+17)
 	must(t, p.Create(p.ctx, p.dir+"/ours", content))
 	must(t, services.Hadoop(p.ctx, hadoopShell, "-Ddfs.blocksize=64k", "-cp", p.dir+"/ours", p.dir+"/theirs"))
@@ -44,6 +45,7 @@ func TestHadoopAndSluiceReadEachOthersFiles(t *testing.T) {
 }
 
 func TestErasureCodingIsRefused(t *testing.T) {
+	t.Parallel()
 	const admin, policy = "org.apache.hadoop.hdfs.tools.ECAdmin", "XOR-2-1-1024k"
 	p := stores["hdfs"](t)
 	must(t, p.Create(p.ctx, p.dir+"/plain", []byte("abc")))
@@ -53,6 +55,12 @@ func TestErasureCodingIsRefused(t *testing.T) {
 	_, err := p.Open(p.ctx, p.dir+"/coded", 0)
 	wantSaid(t, err, p.URI(p.dir+"/coded"), "erasure coding is not supported")
 	wantSaid(t, p.Create(p.ctx, p.dir+"/new", []byte("abc")), "erasure coding is not supported")
+}
+
+func TestAFileThatHadoopIsCopyingIsNotListed(t *testing.T) {
+	p := stores["hdfs"](t)
+	must(t, p.Create(p.ctx, p.dir+"/f._COPYING_", nil))
+	p.want("")
 }
 
 func TestAUserWithoutPermissionIsNamed(t *testing.T) {
@@ -100,6 +108,7 @@ func TestADataNodeDies(t *testing.T) {
 }
 
 func TestANameNodeFailsOver(t *testing.T) {
+	t.Parallel()
 	ctx, first, second := context.WithoutCancel(t.Context()), services.NameNodePair[0], services.NameNodePair[1]
 	must(t, services.SetActive(ctx, first, true))
 	t.Cleanup(func() { must(t, errors.Join(services.SetActive(ctx, second, false), services.Start(ctx, first))) })
@@ -158,6 +167,7 @@ type writerFunc func([]byte) (int, error)
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
 func TestALostReplyFromTheNameNodeChangesNothing(t *testing.T) {
+	t.Parallel()
 	// The library shuns a NameNode for five seconds after a failure, so these wait side by side.
 	var all sync.WaitGroup
 	defer all.Wait()

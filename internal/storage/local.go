@@ -28,6 +28,8 @@ func (l local) Resolve(ctx context.Context, path string) (string, error) {
 	return resolved, err
 }
 
+func (local) LeastSplit() int64 { return 0 }
+
 func (local) Blocks(context.Context, string) ([]Block, error) { return nil, nil }
 
 func (l local) Lock(_ context.Context, dir string) (func(), error) {

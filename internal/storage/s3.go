@@ -26,6 +26,9 @@ func (o objects) URI(path string) string { return o.bucket.URI(keyOf(path)) }
 
 func (objects) Resolve(_ context.Context, path string) (string, error) { return path, nil }
 
+// LeastSplit takes about as long to receive as a request takes to be answered.
+func (objects) LeastSplit() int64 { return 8 << 20 }
+
 func (objects) Blocks(context.Context, string) ([]Block, error) { return nil, nil }
 
 func (o objects) Open(ctx context.Context, path string, offset int64) (io.ReadCloser, error) {

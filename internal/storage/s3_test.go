@@ -36,13 +36,13 @@ func behindProxy(t *testing.T, after func(*http.Response) error) place {
 	return stores["s3"](t)
 }
 
-// cutShort breaks off every object after 300 kB.
+// cutShort breaks off every object after 200 kB.
 func cutShort(r *http.Response) error {
-	if r.Request.Method == http.MethodGet && r.ContentLength > 300_000 {
+	if r.Request.Method == http.MethodGet && r.ContentLength > 200_000 {
 		r.Body = struct {
 			io.Reader
 			io.Closer
-		}{io.MultiReader(io.LimitReader(r.Body, 300_000), iotest.ErrReader(io.ErrUnexpectedEOF)), r.Body}
+		}{io.MultiReader(io.LimitReader(r.Body, 200_000), iotest.ErrReader(io.ErrUnexpectedEOF)), r.Body}
 	}
 	return nil
 }
@@ -109,6 +109,7 @@ func TestS3SaysWhatIsWrong(t *testing.T) {
 }
 
 func TestAListOfMoreThanAPage(t *testing.T) {
+	t.Parallel()
 	p := stores["s3"](t)
 	const count = 1010
 	for i := range count {

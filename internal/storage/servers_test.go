@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"flag"
 	"net"
 	"os"
 	"path/filepath"
@@ -27,6 +28,7 @@ func TestMain(m *testing.M) {
 	if err := errors.Join(err, addHadoopSettings(folder, "dfs.blocksize=1m"), os.Setenv("HADOOP_CONF_DIR", folder)); err != nil {
 		panic(err)
 	}
+	_ = flag.Set("test.parallel", "6") // the tests mostly wait
 	m.Run()
 }
 
@@ -67,6 +69,7 @@ func vacantAddress(t *testing.T) string {
 }
 
 func TestADeadRunsLockLapses(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"hdfs", "s3"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -1,6 +1,7 @@
 package storage_test
 
 import (
+	"cmp"
 	"encoding/pem"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -118,6 +120,25 @@ func TestWhereS3CredentialsComeFrom(t *testing.T) {
 			t.Errorf("with %s the request was signed by %q, want %q", c.variables, signer, c.signer)
 		}
 	}
+}
+
+func TestAnObjectCanBeClosedWhenItCanBeSyncedNoMore(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if number, _ := strconv.Atoi(r.URL.Query().Get("partNumber")); number > 10_000 {
+			w.WriteHeader(http.StatusBadRequest)
+		}
+		fmt.Fprint(w, "<Result><UploadId>1</UploadId></Result>")
+	}))
+	defer server.Close()
+	setS3(t, server.URL)
+	file := at(t.Context(), t, "s3://bucket").stage("f", "")
+	var err error
+	for err == nil {
+		_, err = file.Write([]byte{0})
+		err = cmp.Or(err, file.Sync())
+	}
+	wantCause(t, err, storage.ErrMustClose)
+	must(t, file.Close())
 }
 
 func TestS3OverTLS(t *testing.T) {

@@ -35,6 +35,8 @@ type Store interface {
 	// List describes what is in a folder, sorted by name, without staged files.
 	// An object store cannot tell a missing folder from an empty one.
 	List(ctx context.Context, dir string) ([]Info, error)
+	// LeastSplit is the fewest bytes that are worth opening a file for.
+	LeastSplit() int64
 	// Blocks says which machines hold a file, in order, if that matters.
 	Blocks(ctx context.Context, path string) ([]Block, error)
 

@@ -25,6 +25,7 @@ func TestPatience(t *testing.T) {
 		}
 		wantWait(firstPatience)
 		wantWait(0)
+		time.Sleep(longestPause)
 		if err := Do(t.Context(), s, func(context.Context) error { return Refuse(io.EOF) }); !errors.Is(err, io.EOF) {
 			t.Errorf("a refusal became %v", err)
 		}

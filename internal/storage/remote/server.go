@@ -29,6 +29,8 @@ type Server struct {
 	mu                        sync.Mutex
 	answered                  bool
 	firstFailure, lastFailure time.Time
+	// verdict is the error of an outage that has lasted too long.
+	verdict error
 }
 
 type refusal struct{ error }
@@ -41,6 +43,10 @@ func Refuse(err error) error { return refusal{err} }
 // Call repeats an attempt until it succeeds, fails for good, or patience has run out.
 // The attempt's context ends shortly after a ctx that is cancelled during the call.
 func Call[T any](ctx context.Context, s *Server, attempt func(context.Context) (T, error)) (T, error) {
+	if err := s.recentVerdict(); err != nil {
+		var none T
+		return none, err
+	}
 	lenient, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	unwatch := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	defer unwatch()
@@ -53,9 +59,8 @@ func Call[T any](ctx context.Context, s *Server, attempt func(context.Context) (
 		} else if lenient.Err() != nil {
 			return result, ctx.Err()
 		}
-		// The cause is not wrapped, since a caller would take its timeout or EOF for its own.
-		if length, tooLong := s.noteFailure(began); tooLong {
-			return result, Refuse(fmt.Errorf("%s has been unavailable for %v: %s", s.Name, length.Round(time.Second), err.Error()))
+		if verdict := s.noteFailure(began, err); verdict != nil {
+			return result, verdict
 		}
 		select {
 		case <-ctx.Done():
@@ -71,19 +76,32 @@ func Do(ctx context.Context, s *Server, attempt func(context.Context) error) err
 	return err
 }
 
+// recentVerdict spares the next step of a failing job another attempt, which may take long.
+func (s *Server) recentVerdict() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if time.Since(s.lastFailure) < longestPause {
+		return s.verdict
+	}
+	return nil
+}
+
 func (s *Server) noteAnswer() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.answered, s.lastFailure = true, time.Time{}
 }
 
-func (s *Server) noteFailure(began time.Time) (length time.Duration, tooLong bool) {
+func (s *Server) noteFailure(began time.Time, cause error) (verdict error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if began.Sub(s.lastFailure) > firstPatience { // nobody has watched it since
 		s.firstFailure = began
 	}
-	s.lastFailure = time.Now()
-	length = s.lastFailure.Sub(s.firstFailure)
-	return length, length >= patience || length >= firstPatience && !s.answered
+	s.lastFailure, s.verdict = time.Now(), nil
+	if length := s.lastFailure.Sub(s.firstFailure); length >= patience || length >= firstPatience && !s.answered {
+		// The cause is not wrapped, since a caller would take its timeout or EOF for its own.
+		s.verdict = Refuse(fmt.Errorf("%s has been unavailable for %v: %s", s.Name, length.Round(time.Second), cause.Error()))
+	}
+	return s.verdict
 }

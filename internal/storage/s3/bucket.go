@@ -10,9 +10,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"runtime"
 	"slices"
@@ -102,33 +100,6 @@ func (b *Bucket) list(ctx context.Context, options minio.ListObjectsOptions) ([]
 			}
 		}
 		return found, ctx.Err() // a cancelled listing just ends
-	})
-}
-
-// Open reads an object from offset to its end.
-func (b *Bucket) Open(ctx context.Context, key string, offset int64) (io.ReadCloser, error) {
-	var etag string
-	return remote.Open(ctx, &b.server, b.URI(key), offset, func(lenient context.Context, offset int64) (io.ReadCloser, error) {
-		var options minio.GetObjectOptions
-		if offset > 0 {
-			options.Set("Range", fmt.Sprintf("bytes=%d-", offset))
-		}
-		body, info, header, err := b.client.GetObject(lenient, b.name, key, options)
-		switch {
-		case minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable:
-			return http.NoBody, nil
-		case err != nil:
-			return nil, b.explain(err)
-		case etag != "" && info.ETag != etag:
-			err = errors.New("it was replaced while it was being read")
-		case offset > 0 && header.Get("Content-Range") == "":
-			err = fmt.Errorf("%s does not serve ranges", b.endpoint)
-		}
-		if etag = info.ETag; err != nil {
-			_ = body.Close()
-			return nil, remote.Refuse(err)
-		}
-		return body, nil
 	})
 }
 
