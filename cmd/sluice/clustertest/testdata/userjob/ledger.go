@@ -22,8 +22,9 @@ const accounts = 100
 type entry struct{ Number, Nth int64 }
 
 // ledger shows any record that is lost or repeated, in state or in output.
-func ledger(env *dataflow.Env) {
-	all := dataflow.Read(env, numbers{}, dataflow.Name("Numbers"))
+func ledger(env *dataflow.Env) { count(dataflow.Read(env, numbers{}, dataflow.Name("Numbers"))) }
+
+func count(all dataflow.DataSet[int64], writing ...dataflow.Option) {
 	if *differ && node != "" {
 		all = op.Filter(all, func(int64) bool { return true })
 	}
@@ -44,7 +45,7 @@ func ledger(env *dataflow.Env) {
 			return nil
 		}}, nil
 	}, op.Uses(seen), dataflow.Name("Count"), dataflow.SlotGroup(*group))
-	files.Write(entries, *output, csv.Of[entry]())
+	files.Write(entries, *output, csv.Of[entry](), writing...)
 }
 
 // loop gives the ledger's output too, by passing numbers from key to key for some rounds.

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	kind   = flag.String("kind", "ledger", "ledger, loop or report")
+	kind   = flag.String("kind", "ledger", "ledger, loop, report, filed or readers")
 	rows   = flag.Int64("rows", 6000, "how many numbers")
 	output = flag.String("output", "-", "a folder")
 )
@@ -31,6 +31,10 @@ func main() {
 			ledger(env)
 		case "loop":
 			loop(env)
+		case "filed":
+			filed(env)
+		case "readers":
+			readers(env)
 		case "report":
 			afterwards = report(env)
 		default:
