@@ -77,8 +77,9 @@ func (r remote) files(folder string) (names []string) {
 	return names
 }
 
-func (r remote) parts(folder string) int {
-	return len(slices.DeleteFunc(r.files(folder), func(name string) bool { return !strings.HasSuffix(name, ".csv") }))
+// parts counts the committed files in the subfolder out.
+func (r remote) parts() int {
+	return len(slices.DeleteFunc(r.files("out"), func(name string) bool { return !strings.HasSuffix(name, ".csv") }))
 }
 
 // expectLedger fetches folders, of which the last must be finished and tidy, and checks them.
@@ -133,9 +134,9 @@ func (r remote) filedJob() func(engineFlags, jobFlags string) string {
 // startCommitting returns once a command has committed more than there was.
 func (r remote) startCommitting(line string) *process {
 	r.Helper()
-	before := r.parts("out")
+	before := r.parts()
 	p := r.start(line)
-	r.await("more output", func() bool { return r.parts("out") > before+4 || p.hasEnded() })
+	r.await("more output", func() bool { return r.parts() > before+4 || p.hasEnded() })
 	if p.hasEnded() {
 		r.Fatalf("%q ended early", line)
 	}
@@ -168,9 +169,9 @@ func TestARunThatStalledOnAServerIsFencedOff(t *testing.T) {
 		r.signal(syscall.SIGSTOP, stalled.Process.Pid)
 		r.run(job("--checkpoint-dir @/c -p 2", "--output @/out"))
 		r.expectLedger("out")
-		committed := r.parts("out")
+		committed := r.parts()
 		r.signal(syscall.SIGCONT, stalled.Process.Pid)
-		if stalled.expect(1); r.parts("out") != committed {
+		if stalled.expect(1); r.parts() != committed {
 			r.Errorf("%d parts became %q", committed, r.files("out"))
 		}
 	})
@@ -193,7 +194,7 @@ func TestAClusterOnAServerRecoversFromKills(t *testing.T) {
 		c := newCluster(r.site, 3, 1, "")
 		client := c.start(r.at("sluice run -p 2 --restarts 20 --mode streaming --checkpoint-dir @/c --checkpoint-interval 200ms userjob --output @/out") + c.hold("read"))
 		victim := c.visitors("read", 2)[0]
-		c.await("committed output", func() bool { return r.parts("out") > 0 })
+		c.await("committed output", func() bool { return r.parts() > 0 })
 		c.signal(syscall.SIGKILL, c.taskManagers[victim.node].Process.Pid)
 		c.awaitJob("userjob", "a restart", func(job api.Job) bool { return job.Restarts > 0 })
 		c.signal(syscall.SIGKILL, c.jobManager.Process.Pid)
