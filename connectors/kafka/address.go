@@ -34,7 +34,8 @@ func IsAddress(text string) bool { return strings.HasPrefix(strings.ToLower(text
 
 // address is where a source or sink is, with its settings.
 type address struct {
-	brokers, topics []string
+	brokers *broker.Roster
+	topics  []string
 	security
 	patience time.Duration
 
@@ -108,6 +109,7 @@ func (a *address) parse(uri string, known keys) error {
 		return errors.New("it must hold no password: add sasl=MECHANISM&user=NAME&password=env:VARIABLE")
 	}
 	brokers, topics, _ := strings.Cut(strings.TrimSuffix(place, "/"), "/")
+	var hosts []string
 	for host := range strings.SplitSeq(brokers, ",") {
 		if _, _, err := net.SplitHostPort(host); err != nil {
 			host += ":" + defaultPort
@@ -116,8 +118,9 @@ func (a *address) parse(uri string, known keys) error {
 		if _, bad := strconv.ParseUint(port, 10, 16); err != nil || bad != nil || name == "" || strings.ContainsRune(name, ' ') {
 			return errors.New("its brokers must be as in kafka://one:9092,two:9092/topic")
 		}
-		a.brokers = append(a.brokers, host)
+		hosts = append(hosts, host)
 	}
+	a.brokers = broker.NewRoster(hosts...)
 	maps.Copy(known, a.securityKeys())
 	known["timeout"] = duration(&a.patience)
 	if err := known.apply(query); err != nil {

@@ -1,15 +1,18 @@
 package kafka
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/sluice-engine/sluice/connectors/kafka/internal/broker"
 )
 
 func TestAnAddressIsReadAsPeopleTypeIt(t *testing.T) {
 	a, err := parseAddress(" KAFKA://one,two:1,[::1]/b,a,b/?start=2025-01-31T13:00:00+01:00&group=a%26b&\n", (*address).sourceKeys)
-	if err != nil || !slices.Equal(a.brokers, []string{"one:9092", "two:1", "[::1]:9092"}) || !slices.Equal(a.topics, []string{"a", "b"}) ||
+	if err != nil || !reflect.DeepEqual(a.brokers, broker.NewRoster("one:9092", "two:1", "[::1]:9092")) || !slices.Equal(a.topics, []string{"a", "b"}) ||
 		a.start != time.Date(2025, 1, 31, 12, 0, 0, 0, time.UTC).UnixMilli() || a.group != "a&b" {
 		t.Fatalf("got %+v, %v", a, err)
 	}

@@ -9,9 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net"
-	"slices"
 	"strconv"
 	"time"
 
@@ -27,7 +25,7 @@ const (
 
 // Config is how a cluster is reached.
 type Config struct {
-	Brokers []string
+	Brokers *Roster
 	TLS     *tls.Config
 	SASL    sasl.Mechanism
 	// Patience is how long a request is tried again while it fails in a way that may pass.
@@ -44,8 +42,8 @@ type Client struct {
 	// known is the address of each broker of the latest metadata, and topics its topics.
 	known  map[int32]string
 	topics map[string]Topic
-	// turn picks the broker that is asked first, so that one that is down is not always the one.
-	turn int
+	// unasked is the brokers whose turn has not come, so that one that is down or behind is not always the one.
+	unasked []string
 }
 
 // New returns a Client that has not connected.
@@ -102,6 +100,7 @@ func (c *Client) at(address string) (_ *conn, err error) {
 	if c.conns[address] == nil {
 		opened, err := dial(c.ctx, address, &c.Config)
 		if err != nil {
+			c.Brokers.demote(address)
 			return nil, err
 		}
 		c.conns[address] = opened
@@ -114,9 +113,12 @@ func (c *Client) anyBroker() (*conn, error) {
 	for _, open := range c.conns {
 		return open, nil
 	}
-	addresses := slices.Concat(c.Brokers, slices.Sorted(maps.Values(c.known)))
-	c.turn++
-	return c.at(addresses[(c.turn-1)%len(addresses)])
+	if len(c.unasked) == 0 {
+		c.unasked = c.Brokers.bestFirst()
+	}
+	next := c.unasked[0]
+	c.unasked = c.unasked[1:]
+	return c.at(next)
 }
 
 func addressOf(host string, port int32) string {

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -64,6 +65,7 @@ func (c *Client) describe(names []string) (topics []Topic, err error) {
 	for _, b := range answer.Brokers {
 		c.known[b.NodeID] = addressOf(b.Host, b.Port)
 	}
+	c.Brokers.learn(slices.Sorted(maps.Values(c.known)))
 	ids, err := topicIDs(asked, names)
 	if err != nil {
 		return nil, err
@@ -123,6 +125,16 @@ func topicIDs(c *conn, names []string) (map[string]string, error) {
 			r.int32()
 		}
 		return nil
+	})
+}
+
+// Reach connects to the leader of each of a topic's partitions.
+func (c *Client) Reach(topic Topic) error {
+	return c.retry(func() (err error) {
+		for number := int32(0); number < topic.Partitions() && err == nil; number++ {
+			_, _, err = c.leader(Partition{topic.Name, number})
+		}
+		return err
 	})
 }
 
