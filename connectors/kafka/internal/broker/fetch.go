@@ -13,6 +13,9 @@ const (
 	fetchWait = 500 * time.Millisecond
 	// recheckAfter is the pause between fetches in which a topic could be replaced and refilled unnoticed.
 	recheckAfter = 5 * time.Second
+	// doubtAfter is how long a leader may have nothing new until another broker is
+	// asked who leads. One that is cut off from its cluster never learns that it does not.
+	doubtAfter = time.Minute
 )
 
 // ErrReplaced says that a topic has been deleted and created again.
@@ -32,6 +35,8 @@ type Fetcher struct {
 	asking  *conn
 	asked   int64
 	askedAt time.Time
+	// trustedAt is when the leader was last looked up for doubt, or asked for a new offset.
+	trustedAt time.Time
 }
 
 // Fetch returns the committed records from an offset on, or none after a short
@@ -71,6 +76,12 @@ func (f *Fetcher) findLeader() (*conn, error) {
 }
 
 func (f *Fetcher) ask(offset int64) error {
+	if offset != f.asked {
+		f.trustedAt = time.Now()
+	} else if time.Since(f.trustedAt) > doubtAfter {
+		f.trustedAt = time.Now()
+		f.Close()
+	}
 	if time.Since(f.askedAt) > recheckAfter {
 		clear(f.topics)
 	}
@@ -84,9 +95,10 @@ func (f *Fetcher) ask(offset int64) error {
 			delete(f.conns, address)
 		}
 	}
-	question := fetchAPI.start().int32(-1).int32(int32(fetchWait.Milliseconds())).int32(1).int32(f.Size).raw(readCommitted).int32(0).int32(-1)
+	wait := min(fetchWait, leader.timeout/2)
+	question := fetchAPI.start().int32(-1).int32(int32(wait.Milliseconds())).int32(1).int32(f.Size).raw(readCommitted).int32(0).int32(-1)
 	question.length(1).string(f.Topic).length(1).int32(f.Number).int32(-1).int64(offset).int64(-1).int32(f.Size)
-	if err := leader.send(question.length(0).string("")); err != nil {
+	if err := leader.send(question.length(0)); err != nil {
 		return err
 	}
 	f.asking, f.asked, f.askedAt = leader, offset, time.Now()
@@ -106,7 +118,6 @@ func decodeFetched(r *response, offset int64) (*batch.Reader, error) {
 			for range r.array() {
 				aborted = append(aborted, batch.Aborted{Producer: r.int64(), FirstOffset: r.int64()})
 			}
-			r.int32()
 			records = r.take(r.length())
 		}
 	}

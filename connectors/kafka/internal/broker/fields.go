@@ -16,10 +16,11 @@ type api struct {
 
 var (
 	produceAPI              = api{0, 8, false}
-	fetchAPI                = api{1, 11, false}
 	topicIDsAPI             = api{3, 10, true}
 	describeTransactionsAPI = api{65, 0, true}
 	listTransactionsAPI     = api{66, 0, true}
+	// From version 11 on a former leader goes on answering, however far it falls behind.
+	fetchAPI = api{1, 10, false}
 )
 
 // request is one being encoded.
