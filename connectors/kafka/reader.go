@@ -37,7 +37,7 @@ type reader[T any] struct {
 
 func (s *source[T]) Open(subtask *dataflow.Subtask, at position) (dataflow.Reader[T, position], error) {
 	if !s.wants(at.Topic) {
-		subtask.Logger().Warn("the address no longer has a topic of the checkpoint, so it is not read", "split", at.partition().String(), "offset", at.Offset)
+		subtask.Logger().Warn("the address no longer has a topic of the checkpoint, so it is not read, now or if it is named again", "split", at.partition().String(), "offset", at.Offset)
 		at.End = at.Offset
 	}
 	client, err := s.connect(subtask.Context(), subtask.Logger(), s.patience)

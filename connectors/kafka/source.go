@@ -66,6 +66,8 @@ type source[T any] struct {
 	committed broker.Offsets
 	// listedIn is the latest run whose first listing is done.
 	listedIn dataflow.RunID
+	// first is the job's first listing, which a restart before any checkpoint must not make again.
+	first *[]dataflow.Split[position]
 }
 
 func newSource[T any](env *dataflow.Env, uri string, decoder Decoder[T]) *source[T] {
@@ -80,6 +82,12 @@ func newSource[T any](env *dataflow.Env, uri string, decoder Decoder[T]) *source
 func (s *source[T]) ListEvery() time.Duration { return s.discover }
 
 func (s *source[T]) Splits(c *dataflow.Coordinator) (splits []dataflow.Split[position], err error) {
+	if !c.Listed() && s.first != nil {
+		s.listedIn = c.Run()
+		return *s.first, nil
+	} else if !c.Listed() && c.Run().Epoch > 1 && s.start == broker.Latest {
+		c.Logger().Warn("no checkpoint has the source's offsets, so start=latest passes over what was written since the job's earlier runs began")
+	}
 	running, patience := s.listedIn == c.Run(), briefPatience
 	if !running {
 		patience = s.patienceAtStart(c.Run())
@@ -92,7 +100,9 @@ func (s *source[T]) Splits(c *dataflow.Coordinator) (splits []dataflow.Split[pos
 		c.Logger().Warn("new partitions could not be looked for", "cause", err)
 		return nil, nil
 	}
-	s.listedIn = c.Run()
+	if s.listedIn = c.Run(); err == nil && !c.Listed() {
+		s.first = &splits
+	}
 	return splits, err
 }
 

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -193,6 +194,40 @@ func TestNewPartitionsAreReadFromTheirFirstRecord(t *testing.T) {
 	job, seen = follow(t, uri, checkpoints, dataflow.WithParallelism(3))
 	same(t, sorted(seen.await(t, 2)), []string{"in a new topic", "in an old topic"})
 	same(t, stop(t, job).Read, 2)
+}
+
+func TestARestartBeforeTheFirstCheckpointStartsWhereTheJobDid(t *testing.T) {
+	t.Parallel()
+	in, seen := newTopic(t, 1), &tap[string]{}
+	in.put(0, "before the start")
+	var opened, failed atomic.Bool
+	job := start(t, func(env *dataflow.Env) {
+		dataflow.Write(op.MapWith(kafka.ReadStream(env, in.at("start=latest"), texts), func(*dataflow.Subtask) (func(string) (string, error), error) {
+			opened.Store(true)
+			return func(text string) (string, error) {
+				if !failed.Swap(true) {
+					return "", errors.New("once")
+				}
+				return text, nil
+			}, nil
+		}), seen)
+	}, onRequest(t), dataflow.WithRestarts(1))
+	await(t, "the start", opened.Load)
+	in.put(0, "a")
+	same(t, seen.await(t, 1), []string{"a"})
+	same(t, stop(t, job).Restarts, 1)
+}
+
+func TestADrainedJobLeavesItsOffsetsInTheGroup(t *testing.T) {
+	t.Parallel()
+	in := newTopic(t, 1)
+	in.put(0, "a", "b")
+	job, seen := follow(t, in.at("group="+in.name), onRequest(t))
+	seen.await(t, 2)
+	check(t, job.Drain(t.Context()))
+	_, err := job.Wait()
+	check(t, err)
+	same(t, do(t, "offsets", in.name), []string{"0:2"})
 }
 
 func TestOffsetsGoToTheGroupAtCheckpointsAndNeverComeBackFromIt(t *testing.T) {
