@@ -49,8 +49,28 @@ type plainSink[T any] struct {
 	encoder Encoder[T]
 }
 
+// Open makes the job's first contact, since a plain sink has no part in the coordinator.
 func (s plainSink[T]) Open(subtask *dataflow.Subtask) (dataflow.Writer[T], error) {
+	if run := subtask.Run(); run.Epoch <= 1 && subtask.Attempt() == 0 {
+		client, err := s.connect(subtask.Context(), subtask.Logger(), firstPatience)
+		if err == nil {
+			err = s.checkTopic(client, run)
+			client.Close()
+		}
+		if err != nil {
+			return nil, dataflow.Permanent(err)
+		}
+	}
 	return newWriter(subtask, s.address, s.encoder, nil)
+}
+
+// checkTopic also tries the leaders in a job's first run, since brokers may give addresses that only they can reach.
+func (a *address) checkTopic(client *broker.Client, run dataflow.RunID) error {
+	topics, err := client.Topics(a.topics)
+	if err != nil || run.Epoch > 1 {
+		return err
+	}
+	return client.Reach(topics[0])
 }
 
 // transaction is one that waits for its commit. Checkpoints store it.
@@ -81,7 +101,7 @@ func (s *sink[T]) Begin(c *dataflow.Coordinator) error {
 		return dataflow.Usagef("the transaction-timeout of %v must be above the --checkpoint-interval of %v, or Kafka would abort output before its commit", s.transactionTimeout, s.interval)
 	}
 	return s.with(c, s.patienceAtStart(c.Run()), func(client *broker.Client) error {
-		if _, err := client.Topics(s.topics); err != nil {
+		if err := s.checkTopic(client, c.Run()); err != nil {
 			return err
 		}
 		client.Patience = s.patience
@@ -122,6 +142,11 @@ func (s *sink[T]) Commit(c *dataflow.Coordinator, commit dataflow.Commit[transac
 	// In recovery another sink's transactions may still wait for their commit.
 	sweeps := commit.Last || s.begun == run && (commit.Closed || run.Epoch > 1 && time.Since(s.sweptAt) > sweepEvery)
 	return s.with(c, s.patience, func(client *broker.Client) error {
+		if commit.First && commit.Last {
+			if err := s.checkWhole(client, commit.Prepared); err != nil {
+				return err
+			}
+		}
 		if err := s.commitAll(client, commit); err != nil || !sweeps {
 			return err
 		}
@@ -133,6 +158,21 @@ func (s *sink[T]) Commit(c *dataflow.Coordinator, commit dataflow.Commit[transac
 		}
 		return nil
 	})
+}
+
+// checkWhole keeps a job that has one commit, as a batch job does, from making only a part of it.
+func (s *sink[T]) checkWhole(client *broker.Client, prepared []transaction) (aborted error) {
+	for _, t := range prepared {
+		if state, err := client.StateOf(t.ID); state == broker.Committed || errors.Is(err, broker.TransactionalIDNotFound) {
+			return nil // an earlier run began this commit, or may have
+		} else if err != nil {
+			return err
+		} else if state != broker.Open {
+			aborted = fmt.Errorf("no output for %s was committed, since the brokers have aborted a part (%s), as they do after the transaction-timeout of %v; "+
+				"raise that, or write with guarantee=at-least-once, and run the job afresh", t.Topic, t.ID, s.transactionTimeout)
+		}
+	}
+	return dataflow.Permanent(aborted)
 }
 
 // commitAll commits all that it can before it reports a loss.
@@ -147,7 +187,10 @@ func (s *sink[T]) commitAll(client *broker.Client, commit dataflow.Commit[transa
 			return fmt.Errorf("committing %s: %w", t.ID, err)
 		}
 	}
-	if cause != nil {
+	if errors.Is(cause, broker.InvalidProducerIDMapping) {
+		return dataflow.Permanent(fmt.Errorf("output may be lost: the brokers no longer know whether %s for %s were committed, as after transactional.id.expiration.ms (%s: %w); "+
+			"look in the topic, and then start from an earlier savepoint or go on by giving the sink's id to --drop-state", english.Plural(int(lost.Records), "record", ""), lost.Topic, lost.ID, cause))
+	} else if cause != nil {
 		return dataflow.Permanent(fmt.Errorf("output is lost: %s for %s were not committed within the transaction-timeout, and have been aborted (%s: %w); "+
 			"start from an earlier savepoint, or go on without them by giving the sink's id to --drop-state", english.Plural(int(lost.Records), "record", ""), lost.Topic, lost.ID, cause))
 	}

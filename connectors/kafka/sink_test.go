@@ -187,6 +187,50 @@ func TestACommitThatACrashLeftPendingIsFinishedOrReportedLost(t *testing.T) {
 	}
 }
 
+func TestATransactionAbortedBeforeItsCheckpointCostsOnlyARestart(t *testing.T) {
+	t.Parallel()
+	in, out, want := newTopic(t, 1), newTopic(t, 1), numbered(strings.Repeat(".", 600), 2)
+	in.put(0, want...)
+	job := start(t, copying(in.at(""), out.at("batch-size=1KiB")), onRequest(t), dataflow.WithParallelism(1), dataflow.WithRestarts(1))
+	await(t, "an open transaction", func() bool { return len(out.consume("read_uncommitted")) > 0 })
+	do(t, "fence", do(t, "writers", out.name, 0)[0])
+	await(t, "the output", func() bool {
+		_ = job.Checkpoint(t.Context()) // the first fails
+		return len(out.committed()) >= len(want)
+	})
+	same(t, stop(t, job).Restarts, 1)
+	same(t, out.committed(), want)
+}
+
+// meddler is a sink that does something before the later sinks commit.
+type meddler struct {
+	crash
+	meddle func() error
+}
+
+func (m meddler) Commit(*dataflow.Coordinator, dataflow.Commit[int]) error { return m.meddle() }
+
+func TestABatchJobCommitsNothingIfAPartHasBeenAborted(t *testing.T) {
+	t.Parallel()
+	out := newTopic(t, 1)
+	_, err := run(t, func(env *dataflow.Env) {
+		all := op.Rebalance(values.Slice(env, numbered("", 5000)))
+		dataflow.WriteCommitted(all, meddler{meddle: func() error {
+			ids, err := java.Do("writers", out.name, 0)
+			if err != nil || len(ids) != 2 {
+				return errors.Join(err, fmt.Errorf("the writers are %q", ids))
+			}
+			_, err = java.Do("fence", ids[1])
+			return err
+		}})
+		kafka.Write(all, out.at(""), asTexts)
+	})
+	says(t, err, "no output for "+out.name, "transaction-timeout of 15m")
+	out.put(0, "z")
+	await(t, "no transaction to be open", func() bool { return slices.Contains(out.committed(), "z") })
+	same(t, out.committed(), []string{"z"})
+}
+
 func TestAJobStartsFromASavepointWhoseIDsHaveBeenUsedAgain(t *testing.T) {
 	t.Parallel()
 	in, out, savepoint := newTopic(t, 1), newTopic(t, 1), filepath.Join(t.TempDir(), "saved")

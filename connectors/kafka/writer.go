@@ -43,7 +43,7 @@ type writer[T any] struct {
 
 func newWriter[T any](s *dataflow.Subtask, a *address, encoder Encoder[T], pool *idPool) (*writer[T], error) {
 	ctx, cancel := context.WithCancel(s.Context())
-	client, err := a.connect(ctx, s.Logger(), a.patienceAtStart(s.Run()))
+	client, err := a.connect(ctx, s.Logger(), a.patience)
 	w := &writer[T]{encode: encoder.open(), sender: &sender{address: a, client: client, pool: pool}, cancel: cancel}
 	if err == nil {
 		err = w.countPartitions()
@@ -51,7 +51,7 @@ func newWriter[T any](s *dataflow.Subtask, a *address, encoder Encoder[T], pool 
 	if err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
-	client.Patience, w.sticky = a.patience, rand.IntN(len(w.gathering))
+	w.sticky = rand.IntN(len(w.gathering))
 	return w, nil
 }
 

@@ -18,6 +18,7 @@ const (
 	InvalidTransactionTimeout Code = 50
 	ConcurrentTransactions    Code = 51
 	ProducerFenced            Code = 90
+	TransactionalIDNotFound   Code = 105
 )
 
 var meanings = map[Code]struct {

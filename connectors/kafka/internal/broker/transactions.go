@@ -75,19 +75,31 @@ func (c *Client) End(p Producer, commit bool) error {
 	})
 }
 
-// IsCommitted reports whether consumers can see the latest transaction of an id. It waits for a commit that is under way.
-func (c *Client) IsCommitted(transactionalID string) (committed bool, err error) {
+// The states of a transaction that callers tell apart.
+const (
+	Open      = "Ongoing"
+	Committed = "CompleteCommit"
+)
+
+// IsCommitted reports whether consumers can see the latest transaction of an id.
+func (c *Client) IsCommitted(transactionalID string) (bool, error) {
+	state, err := c.StateOf(transactionalID)
+	return state == Committed, err
+}
+
+// StateOf is that of the latest transaction of an id. It waits for a commit that is under way.
+func (c *Client) StateOf(transactionalID string) (state string, err error) {
 	err = c.withCoordinator(ofTransaction, transactionalID, func(coordinator *conn) error {
 		return coordinator.ask(describeTransactionsAPI.start().length(1).string(transactionalID).tags(), func(r *response) error {
 			_, _ = r.int32(), r.length()
-			code, _, state := r.int16(), r.string(), r.string()
-			if committed = state == "CompleteCommit"; state == "PrepareCommit" {
+			code, _ := r.int16(), r.string()
+			if state = r.string(); state == "PrepareCommit" {
 				return ConcurrentTransactions
 			}
 			return errorOf(code)
 		})
 	})
-	return committed, err
+	return state, err
 }
 
 // OpenTransactions lists the ids with some prefix that have one.
@@ -102,7 +114,7 @@ func (c *Client) OpenTransactions(prefix string) (ids []string, err error) {
 			if err != nil {
 				return err
 			}
-			if err := asked.ask(listTransactionsAPI.start().length(1).string("Ongoing").length(0).tags(), func(r *response) error {
+			if err := asked.ask(listTransactionsAPI.start().length(1).string(Open).length(0).tags(), func(r *response) error {
 				_, code, _ := r.int32(), r.int16(), r.length()
 				for range r.array() {
 					if id, _, _ := r.string(), r.int64(), r.string(); strings.HasPrefix(id, prefix) {
