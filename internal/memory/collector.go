@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 )
 
 const (
@@ -35,8 +36,14 @@ func Govern(process int64) {
 	}
 }
 
+// shedOnce is for a process that has no room for the libraries that its start has touched.
+var shedOnce = sync.OnceValue(ShedCode)
+
 // SetLimit changes the size that Govern was given.
 func SetLimit(process int64) {
+	if process/8 < 2*codeSize {
+		shedOnce()
+	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(max(process-max(process/8, codeSize), process/2+runtimeSize))
 	}
