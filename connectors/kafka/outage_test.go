@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"log/slog"
 	"net"
 	"net/netip"
 	"os"
@@ -41,6 +42,16 @@ func TestASinkWithNoTransactionsFailsAtItsFirstContactOnce(t *testing.T) {
 	}, dataflow.WithRestarts(3))
 	says(t, err, "cannot be reached")
 	same(t, result.Retries, 0)
+}
+
+func TestARestartDoesNotWaitForASinkThatWasNeverReached(t *testing.T) {
+	t.Parallel()
+	var log bytes.Buffer
+	in, wrong := newTopic(t, 1), "kafka://"+listen(t).Addr().String()+"/out?guarantee=at-least-once"
+	_, err := run(t, copying(in.at(""), wrong), onRequest(t), dataflow.WithRestarts(1), dataflow.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+	if says(t, err, "after 10s of trying"); strings.Contains(log.String(), "after 2m0s") {
+		t.Error(log.String())
+	}
 }
 
 // misleading is a broker that gives another address for every broker.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -34,7 +35,7 @@ func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], uri string, encod
 	case len(a.topics) > 1:
 		env.Fail(dataflow.Usagef("records are written to one topic, not to %d", len(a.topics)))
 	case a.atLeastOnce:
-		dataflow.Write(flow, plainSink[T]{a, encoder}, options...)
+		dataflow.Write(flow, &plainSink[T]{address: a, encoder: encoder}, options...)
 	default:
 		sinks := build.Shared[sinkCount]((*build.Env)(env))
 		*sinks++
@@ -47,19 +48,24 @@ type sinkCount int
 type plainSink[T any] struct {
 	*address
 	encoder Encoder[T]
+	// refused is why the first contact failed. A restart would otherwise take a wrong address for an outage.
+	refused atomic.Pointer[error]
 }
 
 // Open makes the job's first contact, since a plain sink has no part in the coordinator.
-func (s plainSink[T]) Open(subtask *dataflow.Subtask) (dataflow.Writer[T], error) {
+func (s *plainSink[T]) Open(subtask *dataflow.Subtask) (dataflow.Writer[T], error) {
 	if run := subtask.Run(); run.Epoch <= 1 && subtask.Attempt() == 0 {
 		client, err := s.connect(subtask.Context(), subtask.Logger(), firstPatience)
 		if err == nil {
 			err = s.checkTopic(client, run)
 			client.Close()
 		}
-		if err != nil {
-			return nil, dataflow.Permanent(err)
+		if err != nil && subtask.Context().Err() == nil {
+			s.refused.Store(&err)
 		}
+	}
+	if err := s.refused.Load(); err != nil {
+		return nil, dataflow.Permanent(*err)
 	}
 	return newWriter(subtask, s.address, s.encoder, nil)
 }
