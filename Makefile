@@ -11,14 +11,17 @@ CONCURRENT := ./dataflow/... ./operators/... ./jobmanager/... ./taskmanager/... 
 SERVICE_FILES = $(shell grep -rl --include='*_test.go' '^//go:build services' [a-z]*/)
 SERVICE_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(SERVICE_FILES) | paste -sd '|' -)
 
-.PHONY: build test test-services lint bench bench-alone bench-cluster services-up services-down
+.PHONY: build test test-services lint bench bench-alone bench-cluster services-up services-down topic
+
+# One setting for all, so that nothing is compiled twice.
+export CGO_ENABLED := 0
 
 build:
-	CGO_ENABLED=0 go build -o bin/sluice ./cmd/sluice
+	go build -o bin/sluice ./cmd/sluice
 
 test: lint
 	go test -timeout 15m ./...
-	go test -timeout 15m -race -short $(CONCURRENT)
+	CGO_ENABLED=1 go test -timeout 15m -race -short $(CONCURRENT)
 	SLUICE_KERNELS=portable go test -short -count=1 ./vector/... ./text/... ./internal/cell/... ./connectors/csv/...
 	$(MAKE) test-services; status=$$?; $(MAKE) services-down; exit $$status
 
@@ -29,7 +32,7 @@ test-services: services-up
 lint: $(GOLANGCI_LINT)
 	go mod tidy -diff
 	go vet -tags services ./...
-	GOOS=darwin GOARCH=arm64 go build ./cmd/sluice ./examples/...
+	GOOS=darwin GOARCH=arm64 go build -gcflags="all=-N -l" ./cmd/sluice ./examples/...
 	$(GOLANGCI_LINT) run --timeout 15m --build-tags services
 
 $(GOLANGCI_LINT):
@@ -39,14 +42,17 @@ $(GOLANGCI_LINT):
 services-up:
 	go run ./internal/services/manage up $(ONLY)
 
+topic:
+	go run ./internal/services/manage topic $(NAME) $(or $(PARTITIONS),1)
+
 services-down:
 	go run ./internal/services/manage down
 
 bench:
-	CGO_ENABLED=0 go run ./bench $(ARGS)
+	go run ./bench $(ARGS)
 
 bench-alone:
-	CGO_ENABLED=0 go run ./bench/alone $(ARGS)
+	go run ./bench/alone $(ARGS)
 
 bench-cluster:
-	CGO_ENABLED=0 go run ./bench/cluster $(ARGS)
+	go run ./bench/cluster $(ARGS)

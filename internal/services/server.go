@@ -27,6 +27,8 @@ type server struct {
 	Args, Env []string
 	// It is ready once it listens at Address and, if Says is set, has logged that.
 	Address, Says string
+	// Stale is a file that a crash leaves, and that would keep it from starting.
+	Stale string
 }
 
 func pathOf(name, file string) string { return filepath.Join(root(), name, file) }
@@ -77,6 +79,7 @@ func start(ctx context.Context, name string) error {
 	}
 	defer lock.Close()
 	_ = os.Rename(pathOf(name, "log"), pathOf(name, "log.earlier")) // there may be none
+	_ = os.Remove(s.Stale)                                          // likewise
 	log, err := os.Create(pathOf(name, "log"))
 	if err != nil {
 		return err

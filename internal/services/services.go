@@ -24,9 +24,10 @@ import (
 type system func(ctx context.Context, folder string) (map[string]string, error)
 
 var systems = map[string]system{
-	"hdfs":  startHDFS,
-	"kafka": startKafka,
-	"s3":    startS3,
+	"hdfs":     startHDFS,
+	"kafka":    startKafka,
+	"postgres": startPostgres,
+	"s3":       startS3,
 }
 
 // root is the .services folder of the checkout that the working folder is in.
