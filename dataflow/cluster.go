@@ -82,10 +82,11 @@ func serveCluster(define func(*Env) error) int {
 func playRole(define func(*Env) error, parent *jobprocess.Parent) error {
 	s := settings.Default()
 	s.Logger, s.Stdin, s.Stdout, s.Ship = parent.Logger(), parent.Stdin(), parent.Stdout(), listShipped(parent.Shipped)
-	slog.SetDefault(s.Logger)
 	if err := s.Load(); err != nil {
 		return err
 	}
+	s.LoadSecrets()
+	slog.SetDefault(s.Logger)
 	s.Detach = parent.Detached
 	program, err := compile(define, s, parent)
 	switch {
@@ -152,6 +153,9 @@ func coordinate(program *build.Program, s *settings.Settings, parent *jobprocess
 }
 
 func work(program *build.Program, s *settings.Settings, parent *jobprocess.Parent) error {
+	if err := s.Found.Check(); err != nil {
+		return Permanent(err)
+	}
 	given := settings.Given()
 	if given["spill-dir"] == "" {
 		s.SpillDir = parent.SpillDir
@@ -173,7 +177,7 @@ func work(program *build.Program, s *settings.Settings, parent *jobprocess.Paren
 	defer stop()
 	worker, released := workerOf(program, s), make(chan struct{})
 	worker.Peers, worker.Resize = parent.Peers(), resize
-	tasks := taskmanager.Start(context.Background(), taskmanager.Config{Report: parent.Report, Job: func(control.JobID) taskmanager.JobConfig { return worker }})
+	tasks := taskmanager.Start(context.Background(), taskmanager.Config{Report: hidingReports(s.Found, parent.Report), Job: func(control.JobID) taskmanager.JobConfig { return worker }})
 	defer tasks.Close()
 	parent.Inbox.Serve(released, func(message any) {
 		if command := message.(control.Command); command.Action == (control.ReleaseJob{}) {

@@ -2,10 +2,8 @@ package dataflow
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"runtime"
 	"runtime/pprof"
@@ -15,7 +13,6 @@ import (
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/control"
-	"github.com/sluice-engine/sluice/internal/coordinator"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/jobprocess"
 	"github.com/sluice-engine/sluice/internal/memory"
@@ -72,6 +69,7 @@ func runMain(define func(*Env) error, s *settings.Settings, out *console.Console
 	if err := s.Load(); err != nil {
 		return nil, err
 	}
+	s.LoadSecrets()
 	program, err := compile(define, *s, nil)
 	switch form := os.Getenv(settings.PlanVariable); {
 	case err != nil:
@@ -82,18 +80,6 @@ func runMain(define func(*Env) error, s *settings.Settings, out *console.Console
 		return submitSelf(program, s, out)
 	}
 	return runHere(program, s, out)
-}
-
-func showPlan(program *build.Program, s *settings.Settings, form string, out *console.Console) error {
-	if ctx := context.Background(); s.Restore != "" {
-		s.Restore = savepoints.Newest(ctx, s.Restore)
-		check := coordinator.New(coordinator.Config{Program: program, Logger: s.Logger, Restore: s.Restore, Drop: s.DropState})
-		if err := check.CheckRestore(ctx); err != nil {
-			return err
-		}
-		out.Print("%s fits this job", s.Restore)
-	}
-	return printPlan(program.Plan, form)
 }
 
 func runHere(program *build.Program, s *settings.Settings, out *console.Console) (*Result, error) {
@@ -163,22 +149,6 @@ func heapOf(process int64, s *settings.Settings) int64 {
 		return process - process/5
 	}
 	return process
-}
-
-func printPlan(plan *graph.Plan, form string) (err error) {
-	switch form {
-	case "text":
-		_, err = fmt.Print(plan.Text())
-	case "dot":
-		_, err = fmt.Print(plan.Dot())
-	case "json":
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		err = encoder.Encode(plan)
-	default:
-		err = Usagef("%s must be text, json or dot, not %q", settings.PlanVariable, form)
-	}
-	return err
 }
 
 func startProfile(path string) (stop func(), err error) {

@@ -39,6 +39,7 @@ func Start(ctx context.Context, define func(*Env) error, options ...RunOption) (
 		return nil, err
 	}
 	s.Override(ctx)
+	s.LoadSecrets()
 	program, err := compile(define, s, nil)
 	if err != nil {
 		return nil, err
@@ -49,12 +50,13 @@ func Start(ctx context.Context, define func(*Env) error, options ...RunOption) (
 func compile(define func(*Env) error, s settings.Settings, relay build.SharedStdout) (*build.Program, error) {
 	env := build.NewEnv(build.Defaults{
 		Parallelism: s.Parallelism, Mode: s.Mode, CheckpointDir: s.CheckpointDir, CheckpointInterval: s.CheckpointInterval,
-		Stdin: s.Stdin, Stdout: s.Stdout, Shipped: s.Ship, Relay: relay, Detached: s.Detach,
+		Stdin: s.Stdin, Stdout: s.Stdout, Shipped: s.Ship, Secrets: s.Found, Relay: relay, Detached: s.Detach,
 	})
 	if err := task.Guard(func() error { return define((*Env)(env)) }); err != nil {
-		return nil, err
+		return nil, s.Found.HideIn(err)
 	}
-	return env.Finish(graph.Settings{Job: s.Name, Mode: s.Mode, Chaining: s.Chaining})
+	program, err := env.Finish(graph.Settings{Job: s.Name, Mode: s.Mode, Chaining: s.Chaining})
+	return program, s.Found.HideIn(err)
 }
 
 // Job is a job running in this process. Its methods are for any goroutine.
@@ -74,7 +76,7 @@ const channelSize = 1 << 10
 // launch joins a JobManager and a TaskManager in memory, and submits the job.
 func launch(ctx context.Context, program *build.Program, s settings.Settings) (*Job, error) {
 	plan := program.Plan
-	if err := cmp.Or(checkCheckpoints(plan, &s), checkSpillDir(&s)); err != nil {
+	if err := cmp.Or(checkCheckpoints(plan, &s), checkSpillDir(&s), s.Found.Check()); err != nil {
 		return nil, err
 	}
 	if channels := plan.Channels(); channels*channelSize > s.Memory {
@@ -86,7 +88,7 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 
 	job := &Job{plan: plan, ended: make(chan struct{})}
 	jobs := jobmanager.Start()
-	tasks := taskmanager.Start(ctx, taskmanager.Config{Report: jobs.Report, Job: func(control.JobID) taskmanager.JobConfig { return worker }})
+	tasks := taskmanager.Start(ctx, taskmanager.Config{Report: hidingReports(s.Found, jobs.Report), Job: func(control.JobID) taskmanager.JobConfig { return worker }})
 	jobs.Join(jobmanager.TaskManager{Host: host, Slots: s.Slots}, tasks.Send)
 	job.submitted = jobs.Submit(ctx, jobmanager.JobConfig{Plan: plan, Settings: &s, Coordinator: coordinatorOf(program, &s, s.CheckpointDir)})
 	forget := context.AfterFunc(ctx, func() { job.submitted.Cancel(context.Cause(ctx)) })
@@ -110,9 +112,14 @@ func workerOf(program *build.Program, s *settings.Settings) taskmanager.JobConfi
 }
 
 func coordinatorOf(program *build.Program, s *settings.Settings, folder string) control.Caller {
-	return control.Calling(coordinator.New(coordinator.Config{
+	caller := control.Calling(coordinator.New(coordinator.Config{
 		Program: program, Logger: s.Logger, Folder: folder, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState,
 	}))
+	return func(ctx context.Context, call control.Call) control.Return {
+		returned := caller(ctx, call)
+		returned.Err = s.Found.HideIn(returned.Err)
+		return returned
+	}
 }
 
 // checkCheckpoints refuses a job that needs checkpoints and has none, and warns of one that takes none.

@@ -1,6 +1,7 @@
 package dataflow
 
 import (
+	"cmp"
 	"io"
 	"log/slog"
 	"time"
@@ -125,6 +126,11 @@ func WithShipped(name, path string) RunOption {
 		}
 		s.Ship[name] = path
 	}}
+}
+
+// WithSecret gives the job a secret, for Env.Secret. The reference is env:VARIABLE or file:PATH.
+func WithSecret(name, reference string) RunOption {
+	return RunOption{func(s *settings.Settings) { s.Invalid = cmp.Or(s.Invalid, s.Secrets.Add(name+"="+reference)) }}
 }
 
 // WithStdin sets the job's standard input.

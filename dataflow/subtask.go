@@ -46,6 +46,10 @@ func (s *Subtask) Defer(release func() error) { s.operator().Defer(release) }
 // Progress adds to the work that a source has done, in the unit of Split.Size.
 func (s *Subtask) Progress(done int64) { s.operator().Progress.Add(done) }
 
+// Stall gives the reason why the subtask cannot go on, such as a server that is
+// down. The job's status and progress line show it until over is called.
+func (s *Subtask) Stall(reason string) (over func()) { return s.operator().Stall(reason) }
+
 // Counter returns the counter of that name. Its total over all operators and
 // subtasks is in the job's Result and closing summary.
 func (s *Subtask) Counter(name string) *Counter { return (*Counter)(s.operator().Counter(name)) }

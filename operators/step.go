@@ -46,11 +46,13 @@ func (all handles) attach(to host) {
 func perRecord[E dataflow.Extent, T, U any](in dataflow.Flow[E, T], name string, options []dataflow.Option, open func(*dataflow.Subtask, *task.Output[U]) (func(task.Batch[T]) error, error)) dataflow.Flow[E, U] {
 	flow := build.Flow[T](in)
 	config, used := configure(flow.Env(), name, options)
-	node, out := build.Step(flow, config, graph.PerRecord, func(c *task.Context, out *task.Output[U]) (task.Operator[T], error) {
+	nodes, out := build.PerRecord(flow, config, func(c *task.Context, out *task.Output[U]) (task.Operator[T], error) {
 		push, err := open(subtaskOf(c), out)
 		return task.Operator[T]{Push: push}, err
 	})
-	used.attach(host{node: node})
+	for _, node := range nodes {
+		used.attach(host{node: node})
+	}
 	return dataflow.Flow[E, U](out)
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/client"
 	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/secrets"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/watch"
 )
@@ -56,8 +57,11 @@ func jobCommand(verb, about string, planForm func() string) *cobra.Command {
 					return err
 				}
 			}
+			// A job may read the variables of --env before it calls dataflow.Main.
+			s := settings.Default()
+			_ = s.Load() // the job says what is wrong with its settings
 			if job, ok := findBuiltin(args[0]); ok {
-				return runBuiltin(job, args[1:])
+				return runBuiltin(job, args[1:], s.Secrets)
 			}
 			return runProgram(args[0], args[1:])
 		},
@@ -90,15 +94,17 @@ func (p passedOn) Set(text string) error {
 		return errors.New("it is empty")
 	}
 	variable := settings.Variable(p.name)
-	if earlier := p.variables[variable]; earlier != "" && (p.name == "drop-state" || p.name == "ship") {
-		text = earlier + "," + text
+	if earlier := p.variables[variable]; earlier != "" && settings.Separator(p.name) != "" {
+		text = earlier + settings.Separator(p.name) + text
 	}
-	p.variables[variable] = text
+	if p.variables[variable] = text; p.name == "secret" {
+		return nil // a refusal from here would repeat the text, so Load makes it
+	}
 	return p.Value.Set(text)
 }
 
 // runBuiltin becomes the job's main function.
-func runBuiltin(job builtin, args []string) error {
+func runBuiltin(job builtin, args []string, given secrets.References) error {
 	defined := flag.NewFlagSet(job.name, flag.ContinueOnError)
 	define := job.define(defined)
 	flags := pflag.NewFlagSet(job.name, pflag.ContinueOnError)
@@ -120,7 +126,7 @@ func runBuiltin(job builtin, args []string) error {
 		return fmt.Errorf("%s takes only flags, not %q; if that comes from a pattern, put the pattern in quotes", job.name, flags.Arg(0))
 	}
 	if os.Args = []string{job.name}; forCluster() {
-		if err := checkFlags(define); err != nil {
+		if err := checkFlags(define, given); err != nil {
 			return err
 		}
 		submit(job.name, client.Program{Builtin: job.name, Args: args})
@@ -130,8 +136,8 @@ func runBuiltin(job builtin, args []string) error {
 }
 
 // checkFlags builds a job here, so that a password typed among its flags is refused before a cluster stores them.
-func checkFlags(define func(*dataflow.Env) error) error {
-	env := build.NewEnv(build.Defaults{Parallelism: 1})
+func checkFlags(define func(*dataflow.Env) error, given secrets.References) error {
+	env := build.NewEnv(build.Defaults{Parallelism: 1, Secrets: given.Load()})
 	err := define((*dataflow.Env)(env))
 	if err == nil {
 		_, err = env.Finish(graph.Settings{Mode: graph.Auto})

@@ -62,6 +62,12 @@ func (f *folder) commit(ctx context.Context, r run, commit dataflow.Commit[piece
 			return err
 		}
 	}
+	if replaced := plan.replaced(); len(replaced) > 0 {
+		f.undo = nil
+		if err := f.store.Remove(ctx, replaced...); err != nil {
+			return err
+		}
+	}
 	switch {
 	case plan.Last:
 		return f.finish(ctx, r, plan)
@@ -84,7 +90,7 @@ func (f *folder) plan(ctx context.Context, r run, commit dataflow.Commit[piece])
 	}
 	var due []piece
 	due, plan.after = plan.before.advance(commit.Prepared, commit.Closed || commit.Last)
-	plan.after.Checkpoint = commit.Checkpoint
+	plan.after.Checkpoint, plan.after.Lineage = commit.Checkpoint, r.jobs()
 	for _, p := range due {
 		if err := f.locatePiece(ctx, plan, p); err != nil {
 			return nil, err
@@ -94,14 +100,15 @@ func (f *folder) plan(ctx context.Context, r run, commit dataflow.Commit[piece])
 		return nil, err
 	}
 	// Earlier output goes only when there is new output to take its place.
-	replaces := f.overwrite && plan.before.serial == 0 && len(plan.lost) == 0 && (len(due) > 0 || commit.Last)
+	replaces := f.manner == overwriting && plan.before.serial == 0 && len(plan.lost) == 0 && (len(due) > 0 || commit.Last)
 	if commit.First || commit.Last || plan.success || replaces {
 		if plan.found, err = f.survey(ctx, append(r.jobs(), job)...); err != nil {
 			return nil, err
 		}
 	}
 	staleMark := plan.success && !commit.Last && len(plan.found.own) == 0 && len(plan.lost) == 0
-	plan.replace = replaces && (len(plan.found.earlier) > 0 || staleMark)
+	// A receipt of the job that a savepoint came from shows that it has done the replacing.
+	plan.replace = replaces && len(plan.found.ownReceipts) == 0 && (len(plan.found.earlier) > 0 || staleMark)
 	return plan, nil
 }
 
@@ -142,6 +149,13 @@ func (f *folder) publish(ctx context.Context, plan *commitPlan) error {
 		tickets[i] = p.Ticket
 	}
 	return f.store.Publish(ctx, tickets...)
+}
+
+func (p *commitPlan) replaced() (paths []string) {
+	for _, published := range p.due {
+		paths = append(paths, published.Replaces...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(paths)))
 }
 
 // leavesNoPart reports whether the job is ending without having had a record.
@@ -186,8 +200,11 @@ func (f *folder) finish(ctx context.Context, r run, plan *commitPlan) error {
 			return err
 		}
 	}
-	if err := f.ensure(ctx, f.successPath(), nil); err != nil {
-		return err
+	// The folder is not complete while another job that writes to it has not ended.
+	if !f.manner.shares() || len(plan.found.earlierReceipts) == 0 {
+		if err := f.ensure(ctx, f.successPath(), nil); err != nil {
+			return err
+		}
 	}
 	f.undo = nil
 	return f.store.Remove(ctx, plan.found.ownReceipts...)

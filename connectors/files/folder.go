@@ -32,7 +32,7 @@ func (r run) jobs() []string {
 type folder struct {
 	job       *job
 	name      string // as the user wrote it
-	overwrite bool
+	manner    manner
 	bucketed  bool
 	extension string
 	empty     []byte // a part file with no records
@@ -112,7 +112,7 @@ func (f *folder) begin(ctx context.Context, r run) error {
 
 func (f *folder) checkInput(ctx context.Context) error {
 	dir := f.store.URI(f.dir)
-	if err := f.job.checkWatched(ctx, f, dir); err != nil || !f.overwrite {
+	if err := f.job.checkWatched(ctx, f, dir); err != nil || f.manner != overwriting && f.manner != replacingBuckets {
 		return err
 	}
 	return f.job.checkOverwrite(ctx, f, dir)
@@ -121,17 +121,18 @@ func (f *folder) checkInput(ctx context.Context) error {
 // refuseRepeat refuses a folder that has output from after the checkpoint that
 // the run goes on from.
 func (f *folder) refuseRepeat(ctx context.Context, r run, found contents, success bool) error {
-	ahead := r.resumed && success && len(found.own) > 0
+	// In a shared folder, _SUCCESS beside the job's own receipt is another job's.
+	ahead := r.resumed && success && len(found.own) > 0 && (!f.manner.shares() || len(found.ownReceipts) == 0)
 	for _, name := range slices.Concat(found.ownReceipts, found.earlierReceipts) {
 		job, _, _ := parseReceiptName(path.Base(name))
-		at := slices.IndexFunc(r.lineage, func(id dataflow.CheckpointID) bool { return id.Job == job })
-		if at < 0 && job != r.Job {
-			// Another job has gone on from a savepoint of this one or its ancestors, in the same folder.
-			ahead = ahead || len(found.own) > 0
-			continue
-		}
 		note, err := f.loadReceipt(ctx, job)
-		if err != nil {
+		at := slices.IndexFunc(r.lineage, func(id dataflow.CheckpointID) bool { return id.Job == job })
+		if other := at < 0 && job != r.Job; other && (err == nil || errors.Is(err, fs.ErrNotExist)) { // a live job replaces its receipt
+			// Another job may have gone on from a savepoint of this one or its ancestors, in the same folder.
+			related := slices.ContainsFunc(r.jobs(), func(job string) bool { return slices.Contains(note.Lineage, job) })
+			ahead = ahead || related && len(found.own) > 0
+			continue
+		} else if err != nil {
 			return err
 		}
 		var from dataflow.CheckpointID
@@ -147,14 +148,14 @@ func (f *folder) refuseRepeat(ctx context.Context, r run, found contents, succes
 }
 
 func (f *folder) refuseEarlier(found contents, success bool) error {
-	if f.overwrite || f.accepted || len(found.earlier) == 0 && !success {
+	if f.manner != refusing || f.accepted || len(found.earlier) == 0 && !success {
 		return nil
 	}
 	example := successName
 	if len(found.earlier) > 0 {
 		example, _ = below(f.dir, found.earlier[0])
 	}
-	return fmt.Errorf("%s already holds output, such as %s: replace it with --overwrite, or choose another folder", f.name, example)
+	return fmt.Errorf("%s already holds output, such as %s: replace it with --overwrite, add to it with --append, or choose another folder", f.name, example)
 }
 
 // noteFolders remembers which folders are not the job's to remove if it fails.
@@ -196,7 +197,7 @@ func (f *folder) abort(ctx context.Context, r run) error {
 	if err := f.store.Discard(ctx, found.stagedUpTo(r.Epoch)...); err != nil {
 		return err
 	}
-	made := slices.DeleteFunc(found.folders, func(dir string) bool { return !f.bucketed || f.existed[dir] })
+	made := slices.DeleteFunc(found.folders, func(dir string) bool { return !f.bucketed || f.existed[dir] || f.manner.shares() })
 	f.removeIfEmpty(ctx, append(made, f.missing...))
 	return nil
 }

@@ -111,7 +111,7 @@ func (j *job) checkWatched(ctx context.Context, f *folder, dir string) error {
 		if rest, ok := below(watched, dir); ok && (rest == "" || isVisiblePath(rest)) {
 			return fmt.Errorf("the output folder %s is within the watched folder %s, so the job would read its own output", f.name, name)
 		}
-		if _, ok := below(dir, watched); ok && f.overwrite {
+		if _, ok := below(dir, watched); ok && f.manner == overwriting {
 			return errOwnInput(f, name)
 		}
 	}

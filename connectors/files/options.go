@@ -18,8 +18,24 @@ type readConfig struct {
 
 type watchConfig struct{ pollEvery time.Duration }
 
+// manner is what a job does about the output of others in its folder.
+type manner int
+
+const (
+	refusing manner = iota
+	overwriting
+	appending
+	replacingBuckets
+)
+
+// manners has those that a job was given.
+type manners [replacingBuckets + 1]bool
+
+// shares reports whether other jobs' output may stay beside the job's own.
+func (m manner) shares() bool { return m == appending || m == replacingBuckets }
+
 type writeConfig struct {
-	overwrite   bool
+	manners     manners
 	rollSize    int64
 	rollAge     time.Duration
 	compression Compression
@@ -29,10 +45,11 @@ type writeConfig struct {
 type bucketConfig struct{ bucket any }
 
 type flagConfig struct {
-	encoding                 string
-	splitSize                *int64
-	skipMalformed, overwrite bool
-	compression              *Compression
+	encoding      string
+	splitSize     *int64
+	skipMalformed bool
+	manners       manners
+	compression   *Compression
 }
 
 // SplitSize has [Read] or [Watch] cut files into splits of about this many
@@ -57,7 +74,20 @@ func PollEvery(pause time.Duration) dataflow.Option {
 // Overwrite lets [Write] replace the part files of an earlier job, which it does
 // at its first commit. No other file is touched.
 func Overwrite() dataflow.Option {
-	return dataflow.NewOption("files.Overwrite", func(c *writeConfig) { c.overwrite = true })
+	return dataflow.NewOption("files.Overwrite", func(c *writeConfig) { c.manners[overwriting] = true })
+}
+
+// Append lets [Write] add its part files beside those of other jobs, finished or
+// running. It touches none of their files.
+func Append() dataflow.Option {
+	return dataflow.NewOption("files.Append", func(c *writeConfig) { c.manners[appending] = true })
+}
+
+// ReplaceBuckets is [Append] for a backfill. When the job succeeds, it also removes
+// the part files that others had committed to the buckets that it has written to.
+// It needs a batch job.
+func ReplaceBuckets() dataflow.Option {
+	return dataflow.NewOption("files.ReplaceBuckets", func(c *writeConfig) { c.manners[replacingBuckets] = true })
 }
 
 // RollSize has [Write] end a file after the batch of records that brings it to
@@ -86,9 +116,9 @@ func Bucket[T any](name func(T) string) dataflow.Option {
 	return dataflow.NewOption("files.Bucket", func(c *bucketConfig) { c.bucket = name })
 }
 
-// Flags defines --encoding, --skip-malformed, --split-size, --overwrite and --compress in set,
-// which stand for [Encoding], [dataflow.SkipMalformed], [SplitSize], [Overwrite] and [Compress]. Once
-// set has been parsed, pass the result to [Read], [Watch] and [Write]: each takes
+// Flags defines --encoding, --skip-malformed, --split-size, --overwrite, --append,
+// --replace-buckets and --compress in set, which stand for the options of those names.
+// Once set has been parsed, pass the result to [Read], [Watch] and [Write]: each takes
 // the flags that concern it.
 func Flags(set *flag.FlagSet) dataflow.Option {
 	var parsed flagConfig
@@ -102,7 +132,9 @@ func Flags(set *flag.FlagSet) dataflow.Option {
 		parsed.splitSize = new(int64(size))
 		return nil
 	})
-	set.BoolVar(&parsed.overwrite, "overwrite", false, "replace earlier output in the output folder")
+	set.BoolVar(&parsed.manners[overwriting], "overwrite", false, "replace earlier output in the output folder")
+	set.BoolVar(&parsed.manners[appending], "append", false, "add to the output of other jobs, finished or running")
+	set.BoolVar(&parsed.manners[replacingBuckets], "replace-buckets", false, "as --append, but replace others' files in the subfolders that this job writes to")
 	set.Func("compress", "the `method` that part files are compressed with: gzip, zstd or none (default none)", func(name string) error {
 		if parsed.compression = new(Compression(name)); name == "none" {
 			*parsed.compression = ""

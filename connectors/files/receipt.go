@@ -25,6 +25,8 @@ type piece struct {
 	Ticket  []byte
 	// Open says that the writer may add to the file, and then reports it again.
 	Open bool
+	// Replaces has the files that go once it is published.
+	Replaces []string
 }
 
 // A receipt is a job's note, kept beside its output until the job ends, of the
@@ -37,6 +39,8 @@ type receipt struct {
 	Version int
 	// Checkpoint is the last that had pieces to commit.
 	Checkpoint dataflow.CheckpointID
+	// Lineage has the ids of the job and of those that it descends from.
+	Lineage []string
 	// Every piece of an earlier epoch has been committed, and in this one those up
 	// to each subtask's round: the open ones only if Closed.
 	Epoch  int64

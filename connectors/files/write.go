@@ -15,12 +15,13 @@ import (
 // Write puts the records of flow in part files in the folder dir, exactly once.
 // They appear when the job has succeeded or, in a streaming job, as checkpoints
 // complete. When the input has ended, an empty file _SUCCESS marks the output
-// complete. A folder that already holds output is refused without [Overwrite].
+// complete. A folder that already holds output is refused without [Overwrite],
+// [Append] or [ReplaceBuckets].
 //
 // If dir is "" or "-", Write prints to standard output, under one header: a
 // streaming job as records arrive, a batch job once it has succeeded.
 //
-// Write takes [Overwrite], [RollSize], [RollAge], [Bucket], [Compress], [Flags] and
+// Write takes those, [RollSize], [RollAge], [Bucket], [Compress], [Flags] and
 // the options of any operator.
 func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], dir string, f format.Output[T], options ...dataflow.Option) {
 	env := flow.Env()
@@ -44,6 +45,7 @@ func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], dir string, f for
 // output is how records are to be written.
 type output[T any] struct {
 	writeConfig
+	manner manner
 	format format.Output[T]
 	bucket func(T) string
 	method *method // nil for no compression
@@ -63,7 +65,14 @@ func newOutput[T any](f format.Output[T], options []dataflow.Option) (*output[T]
 	options = dataflow.ApplyOptions(&flags, options)
 	options = dataflow.ApplyOptions(&bucket, options)
 	options = dataflow.ApplyOptions(&out.writeConfig, options)
-	out.overwrite = out.overwrite || flags.overwrite
+	for m := overwriting; m <= replacingBuckets; m++ {
+		if !out.manners[m] && !flags.manners[m] {
+			continue
+		} else if out.manner == overwriting {
+			return nil, nil, dataflow.Usagef("--overwrite cannot go with --append or --replace-buckets")
+		}
+		out.manner = m
+	}
 	if flags.compression != nil {
 		out.compression = *flags.compression
 	}
@@ -126,7 +135,7 @@ func newSink[T any](j *job, dir string, out *output[T]) sink[T] {
 	f := &folder{
 		job:       j,
 		name:      dir,
-		overwrite: out.overwrite,
+		manner:    out.manner,
 		bucketed:  out.bucket != nil,
 		extension: out.extension(),
 		empty:     out.empty,
@@ -139,7 +148,12 @@ var _ dataflow.SpanningWriter = (*writer[int])(nil)
 
 func runOf(c *dataflow.Coordinator) run { return run{c.Run(), c.Resumed(), c.Lineage()} }
 
-func (s sink[T]) Begin(c *dataflow.Coordinator) error { return s.folder.begin(c.Context(), runOf(c)) }
+func (s sink[T]) Begin(c *dataflow.Coordinator) error {
+	if s.manner == replacingBuckets && c.Streaming() {
+		return dataflow.Usagef("--replace-buckets needs a batch job, since a stream is never done with a bucket: give bounded input, or --append")
+	}
+	return s.folder.begin(c.Context(), runOf(c))
+}
 
 func (s sink[T]) Open(subtask *dataflow.Subtask) (dataflow.PreparingWriter[T, piece], error) {
 	w, err := s.newWriter(subtask.Context(), subtask.Run(), subtask.Index())

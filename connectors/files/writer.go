@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -208,14 +209,38 @@ func (w *writer[T]) Prepare() ([]piece, error) {
 	w.ended = nil
 	w.round++
 	var pieces []piece
+	listed := map[string]bool{}
 	for _, p := range parts {
-		p.prepared = true
+		var replaces []string
+		if w.manner == replacingBuckets && !listed[p.bucket] {
+			var err error
+			if replaces, err = w.othersIn(p.bucket); err != nil {
+				return nil, err
+			}
+		}
+		p.prepared, listed[p.bucket] = true, true
 		pieces = append(pieces, piece{
 			Job: w.run.Job, Epoch: w.run.Epoch, Subtask: w.subtask, Round: w.round,
-			Path: p.path, Ticket: p.file.Ticket(), Open: p.records != nil,
+			Path: p.path, Ticket: p.file.Ticket(), Open: p.records != nil, Replaces: replaces,
 		})
 	}
 	return pieces, nil
+}
+
+// othersIn lists the part files that other jobs have committed to a bucket. A piece
+// names them, so that a commit that is repeated removes nothing that came later.
+func (w *writer[T]) othersIn(bucket string) (paths []string, err error) {
+	dir := path.Join(w.dir, bucket)
+	infos, err := w.store.List(w.ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, info := range infos {
+		if writer, _ := writerOf(info.Name); !info.Dir && anyPartPattern.MatchString(info.Name) && writer.Job != w.run.Job {
+			paths = append(paths, path.Join(dir, info.Name))
+		}
+	}
+	return paths, err
 }
 
 func (w *writer[T]) Close() error {

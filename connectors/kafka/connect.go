@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/kafka/internal/broker"
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/secrets"
 )
 
 const (
@@ -28,9 +29,12 @@ const (
 
 // security names credentials. They are read by the process that connects, and never stored.
 type security struct {
-	useTLS                    bool
-	ca, cert, key             string
-	mechanism, user, password string
+	useTLS          bool
+	ca, cert, key   string
+	mechanism, user string
+	// password is a reference, and secret what it names if it starts with secret:.
+	password string
+	secret   *dataflow.Secret
 }
 
 func (s *security) securityKeys() keys {
@@ -38,8 +42,8 @@ func (s *security) securityKeys() keys {
 		"tls": oneOf(&s.useTLS, truth), "ca": text(&s.ca), "cert": text(&s.cert), "key": text(&s.key), "user": text(&s.user),
 		"sasl": oneOf(&s.mechanism, map[string]string{"plain": "plain", "scram-sha-256": "256", "scram-sha-512": "512"}),
 		"password": func(value string) error {
-			if s.password = value; !strings.HasPrefix(value, "env:") && !strings.HasPrefix(value, "file:") {
-				return errors.New("expected env:VARIABLE or file:PATH, since an address is shown and stored")
+			if s.password = value; !secrets.IsReference(value) && !strings.HasPrefix(value, "secret:") {
+				return errors.New("expected env:VARIABLE or file:PATH, or secret:NAME for a --secret, since an address is shown and stored")
 			}
 			return nil
 		},
@@ -55,15 +59,21 @@ func (s *security) checkSecurity() error {
 	return nil
 }
 
-func (s *security) readPassword() (string, error) {
-	if name, isVariable := strings.CutPrefix(s.password, "env:"); isVariable {
-		if password := os.Getenv(name); password != "" {
-			return password, nil
-		}
-		return "", fmt.Errorf("the variable %s, which is to have Kafka's password, is not set; on a cluster the daemons need it", name)
+func (s *security) findSecret(env *dataflow.Env) {
+	if name, isSecret := strings.CutPrefix(s.password, "secret:"); isSecret {
+		s.secret = new(env.Secret(name))
 	}
-	content, err := os.ReadFile(strings.TrimPrefix(s.password, "file:"))
-	return strings.TrimRight(string(content), "\r\n"), err
+}
+
+func (s *security) readPassword() (string, error) {
+	if s.secret != nil {
+		return s.secret.Value()
+	}
+	password, err := secrets.Read(s.password)
+	if err != nil {
+		err = fmt.Errorf("the password for Kafka is missing: %w", err)
+	}
+	return password, err
 }
 
 func (s *security) loadTLS() (*tls.Config, error) {
@@ -106,6 +116,13 @@ func (a *address) connect(ctx context.Context, logger *slog.Logger, patience tim
 	config := broker.Config{Brokers: a.brokers, Patience: min(patience, a.patience), Logger: logger}
 	err := a.load(&config)
 	return broker.New(ctx, config), dataflow.Permanent(err)
+}
+
+// connectFrom is connect for a subtask, whose status then tells of an outage.
+func (a *address) connectFrom(ctx context.Context, s *dataflow.Subtask, patience time.Duration) (*broker.Client, error) {
+	client, err := a.connect(ctx, s.Logger(), patience)
+	client.Stall = s.Stall
+	return client, err
 }
 
 // with lends the coordinator a client.

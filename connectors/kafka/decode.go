@@ -14,6 +14,10 @@ import (
 
 const tombstoneCounter = "tombstones skipped"
 
+// ErrUnavailable is for a decode function's error to wrap if the fault is not the
+// message's, as when a server is down. The task then fails, and the message is never skipped.
+var ErrUnavailable = errors.New("it cannot be decoded now")
+
 // Decoder turns messages into records. A message that it fails on is [dataflow.Malformed].
 type Decoder[T any] struct {
 	// open returns, for one goroutine, what appends a message's records to dst.

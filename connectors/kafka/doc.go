@@ -13,7 +13,7 @@
 //	cert=FILE, key=FILE  the client's own, as PEM; key defaults to cert
 //	sasl=MECHANISM       plain, scram-sha-256 or scram-sha-512
 //	user=NAME
-//	password=REFERENCE   env:VARIABLE or file:PATH, never the password itself
+//	password=REFERENCE   secret:NAME, env:VARIABLE or file:PATH, never the password itself
 //	timeout=2m           how long an outage is ridden out
 //
 // To read:

@@ -40,7 +40,7 @@ func (s *source[T]) Open(subtask *dataflow.Subtask, at position) (dataflow.Reade
 		subtask.Logger().Warn("the address no longer has a topic of the checkpoint, so it is not read, now or if it is named again", "split", at.partition().String(), "offset", at.Offset)
 		at.End = at.Offset
 	}
-	client, err := s.connect(subtask.Context(), subtask.Logger(), s.patience)
+	client, err := s.connectFrom(subtask.Context(), subtask, s.patience)
 	if err != nil {
 		return nil, err
 	}
@@ -122,6 +122,9 @@ func (r *reader[T]) moveTo(offset int64) {
 
 func (r *reader[T]) reject(cause error) error {
 	offset, value := r.stored.Offset, r.stored.Value
+	if errors.Is(cause, ErrUnavailable) {
+		return fmt.Errorf("%v, offset %d: %w", r.fetcher.Partition, offset, cause)
+	}
 	return dataflow.Reject(cause, func() dataflow.Malformed {
 		return dataflow.Malformed{Where: fmt.Sprintf("%v, offset %d", r.fetcher.Partition, offset), Reason: cause.Error(), Data: value}
 	})

@@ -26,6 +26,7 @@ const sweepEvery = 10 * time.Second
 func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], uri string, encoder Encoder[T], options ...dataflow.Option) {
 	env := flow.Env()
 	a, err := parseAddress(uri, (*address).sinkKeys)
+	a.findSecret(env)
 	interval := (*build.Env)(env).Defaults().CheckpointInterval
 	switch options = named("Write Kafka", options); {
 	case err != nil || encoder.invalid != nil:

@@ -76,6 +76,7 @@ func newSource[T any](env *dataflow.Env, uri string, decoder Decoder[T]) *source
 		decoder.invalid = errors.New("a Decoder must come from kafka.Decode, Values or Records")
 	}
 	env.Fail(cmp.Or(err, decoder.invalid))
+	a.findSecret(env)
 	return &source[T]{address: a, decoder: decoder, ends: broker.Offsets{}}
 }
 

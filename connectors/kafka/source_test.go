@@ -323,6 +323,9 @@ func TestAnUndecodableRecordFailsTheJobOrIsSkippedOrSetAside(t *testing.T) {
 	same(t, read, []int{1, 2, 4})
 	same(t, result.Counters["malformed records skipped"], 1)
 
+	_, _, err = tryRead(t, in.at(""), kafka.Decode(func(kafka.Message) (int, error) { return 0, kafka.ErrUnavailable }), dataflow.SkipMalformed())
+	says(t, err, "offset 0: it cannot be decoded now")
+
 	var aside *values.Collected[dataflow.Malformed]
 	result, err = run(t, func(env *dataflow.Env) {
 		side := op.NewSideOutput[dataflow.Malformed]()

@@ -43,7 +43,7 @@ type writer[T any] struct {
 
 func newWriter[T any](s *dataflow.Subtask, a *address, encoder Encoder[T], pool *idPool) (*writer[T], error) {
 	ctx, cancel := context.WithCancel(s.Context())
-	client, err := a.connect(ctx, s.Logger(), a.patience)
+	client, err := a.connectFrom(ctx, s, a.patience)
 	w := &writer[T]{encode: encoder.open(), sender: &sender{address: a, client: client, pool: pool}, cancel: cancel}
 	if err == nil {
 		err = w.countPartitions()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/exchange"
 	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/secrets"
 	"github.com/sluice-engine/sluice/internal/site"
 )
 
@@ -24,6 +25,7 @@ type Defaults struct {
 	Stdout             io.Writer
 	// Shipped has the path of each shipped file, by name.
 	Shipped map[string]string
+	Secrets *secrets.Set
 	// Relay is nil unless the job runs on a cluster.
 	Relay SharedStdout
 	// Detached is set if reading Stdin would fail, for want of a client.

@@ -28,7 +28,7 @@ func CodecOf[T any](env *Env, what string) *codec.Codec[T] {
 
 // OutputOf returns an output of a node. Timed says whether its records have event time.
 func OutputOf[T any](n *Node, output int, timed bool) Flow[T] {
-	return Flow[T]{n.Env, CodecOf[T](n.Env, "records of type"), parts{{n, output, graph.Forward, timed, false}}}
+	return Flow[T]{n.Env, CodecOf[T](n.Env, "records of type"), parts{{n, output, graph.Forward, timed, false, false}}}
 }
 
 // Env is the job that the flow belongs to.

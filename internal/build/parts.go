@@ -17,6 +17,8 @@ type part struct {
 	timed        bool
 	// unordered is set where nothing that follows need keep the node's order.
 	unordered bool
+	// apart is set for history and live data, whose steps are kept apart so that each knows its splits.
+	apart bool
 }
 
 func (all parts) timed() bool {

@@ -81,7 +81,7 @@ func (c *Client) Collected(ctx context.Context, job string, take func(api.Collec
 	return c.eachLine(ctx, jobPath(job)+"/collected", url.Values{}, func(text []byte) error {
 		var commit api.Collected
 		if json.Unmarshal(text, &commit) != nil {
-			return nil // a crash cut it short, so the commit was made again
+			return nil //nolint:nilerr // a crash cut it short, so the commit was made again
 		}
 		return take(commit)
 	})

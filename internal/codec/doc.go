@@ -21,7 +21,8 @@
 //	pointer     0 for nil, or 1 and the value pointed to
 //	slice       uvarint 0 for nil, or uvarint length+1 and the elements
 //	map         the same, each entry a key and a value, in no fixed order
-//	marshaler   a blob from MarshalBinary or, failing that, GobEncode
+//	marshaler   a blob: a protobuf message's wire form, or from MarshalBinary
+//	            or, failing that, GobEncode
 //	time.Time   int64 Unix seconds, then a uint32 with the nanoseconds in its
 //	            low 30 bits and the kind of zone in its top two:
 //	              0 UTC    nothing follows

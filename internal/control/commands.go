@@ -31,6 +31,8 @@ type Task struct {
 	Inputs map[int]Input
 	// Splits are a streaming source's share. A batch source asks for its splits.
 	Splits []Split
+	// Held has it read none of them until it gets an AddSplits that is not.
+	Held bool
 	// Readers is how many of a source's subtasks have anything to read.
 	Readers int
 	// Restores is filled in by the worker, from the Deploy.
@@ -57,6 +59,7 @@ type AssignSplit struct {
 type AddSplits struct {
 	Task   TaskID
 	Splits []Split
+	Held   bool
 }
 
 // InjectBarrier makes a job's streaming source tasks send a barrier.

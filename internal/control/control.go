@@ -128,6 +128,8 @@ type Counters struct {
 	Operators []OperatorCounters
 	// Busy, Idle and BackPressured add up to the time that the task has run.
 	Busy, Idle, BackPressured time.Duration
+	// Stall says what an operator has long been waiting for, or is "".
+	Stall string
 	// Time is set by a source task that has event time.
 	Time *SourceTime
 	// Spilled is bytes written to spill files. Each is counted by some task of the process.

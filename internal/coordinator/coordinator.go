@@ -112,6 +112,9 @@ func (c *Coordinator) findCheckpoint(ctx context.Context) (from *checkpoint.Stor
 	}
 	if c.folder != nil {
 		if from, err = c.folder.Newest(ctx); err != nil || from != nil {
+			if err == nil && c.Restore != "" && c.run.Epoch == 0 {
+				c.Logger.Info("--restore is passed over, since the job has a checkpoint of its own", "checkpoint", from.Path())
+			}
 			return from, true, err
 		}
 	}
@@ -128,15 +131,6 @@ func (c *Coordinator) readRestore(ctx context.Context) (*checkpoint.Stored, erro
 		return nil, fmt.Errorf("%s is of a job that had finished its input, so there is nothing to go on from", from.Path())
 	}
 	return from, err
-}
-
-// CheckRestore reports why the job could not start from Restore. It changes nothing.
-func (c *Coordinator) CheckRestore(ctx context.Context) error {
-	from, err := c.readRestore(ctx)
-	if err == nil {
-		_, err = c.fit(ctx, from, false)
-	}
-	return err
 }
 
 // call runs a source's or sink's code, and names the operator in what goes wrong.

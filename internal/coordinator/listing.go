@@ -49,6 +49,9 @@ func (c *Coordinator) listAll(ctx context.Context, from *restored) (map[int][]co
 		for _, input := range taken {
 			c.inputs[id].take(input, 0)
 		}
+		if wasListed && len(splits[id]) == 0 && c.Program.Plan.IsAwaited(id) {
+			continue // history that has been read may be gone
+		}
 		fresh, err := c.list(ctx, node, wasListed && !node.Is(graph.Unbounded))
 		if err != nil {
 			return nil, err

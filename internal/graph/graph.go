@@ -38,6 +38,8 @@ type Node struct {
 	ID string `json:"id,omitempty"`
 	// ListEvery is set for a source that gains splits while it runs.
 	ListEvery time.Duration `json:"-"`
+	// After is the sources that must end before this streaming one reads.
+	After []int `json:"after,omitempty"`
 
 	// Group is its slot-sharing group. The planner gives one that has none that of its inputs.
 	Group string `json:"slot_group,omitempty"`

@@ -41,6 +41,9 @@ func NewPlan(g Graph, settings Settings) (*Plan, error) {
 	if err := p.findStreamingNodes(); err != nil {
 		return nil, err
 	}
+	if err := p.checkSequences(); err != nil {
+		return nil, err
+	}
 	p.dropShuffles()
 	p.findSplitPaths()
 	p.inheritGroups()

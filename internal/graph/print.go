@@ -44,6 +44,9 @@ func (p *Plan) describeStage(stage Stage) string {
 // writeNode writes a node, the exchanges that feed it and the rest of its chain.
 func (p *Plan) writeNode(b *strings.Builder, id int, lead, indent string) {
 	fmt.Fprintf(b, "%s%s\n", lead, &p.Nodes[id])
+	for _, first := range p.Nodes[id].After {
+		fmt.Fprintf(b, "%s  after %s in chain %d\n", indent, p.Nodes[first].Name, p.Nodes[first].Chain)
+	}
 	for _, input := range p.Inputs(id) {
 		if edge := p.Edges[input]; edge.Transport != Chained || edge.ShuffleDropped {
 			from := p.Nodes[edge.From]

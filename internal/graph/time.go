@@ -1,6 +1,9 @@
 package graph
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // findSplitPaths marks the nodes that must know which split a batch is from.
 func (p *Plan) findSplitPaths() {
@@ -47,10 +50,25 @@ func (p *Plan) formTimeGroups() error {
 			return fmt.Errorf("%s cannot align splits or let them idle after an exchange or a keyed operator: assign event time straight after the source", &node)
 		}
 		for other := range p.Chains {
-			if p.Chains[other].TimeGroup == chainOf(id).TimeGroup && (node.Is(PacesSplits) || head.ListEvery > 0) {
+			if p.Chains[other].TimeGroup == chainOf(id).TimeGroup && (node.Is(PacesSplits) || head.ListEvery > 0 || head.After != nil) {
 				p.Chains[other].SharesTime = true
 			}
 		}
 	}
 	return nil
+}
+
+// checkSequences refuses history whose records would arrive well after its sources have ended.
+func (p *Plan) checkSequences() error {
+	for _, node := range p.Nodes {
+		if node.Streaming && node.After != nil && !slices.ContainsFunc(node.After, func(id int) bool { return p.Nodes[id].Streaming }) {
+			return fmt.Errorf("%s cannot be read after %s, whose records go through an operator that needs all of them: use op.Union", &node, &p.Nodes[node.After[0]])
+		}
+	}
+	return nil
+}
+
+// IsAwaited reports whether another source is read after this one.
+func (p *Plan) IsAwaited(source int) bool {
+	return slices.ContainsFunc(p.Nodes, func(n Node) bool { return slices.Contains(n.After, source) })
 }

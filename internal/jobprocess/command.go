@@ -20,7 +20,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/settings"
 )
 
-func prepare(site Site, program protocol.Program, shipped string) (*exec.Cmd, error) {
+// prepare gives the program its variables, and some more.
+func prepare(site Site, program protocol.Program, shipped string, more []string) (*exec.Cmd, error) {
 	for name, hash := range program.Files {
 		path, err := site.Find(hash)
 		if err = cmp.Or(api.CheckFileName(name), err); err != nil {
@@ -38,6 +39,7 @@ func prepare(site Site, program protocol.Program, shipped string) (*exec.Cmd, er
 		args = []string{program.Name}
 	}
 	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SLUICE_") || strings.HasPrefix(v, "PWD=") })
+	env = append(env, more...)
 	for name, value := range program.Settings {
 		env = append(env, settings.Variable(name)+"="+value)
 	}

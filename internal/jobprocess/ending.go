@@ -25,7 +25,7 @@ func (p *Process) copyLines(from io.Reader, take func(string)) {
 		if err != nil {
 			return
 		}
-		line := string(text)
+		line := p.secrets.Hide(string(text))
 		take(line)
 		switch full := len(p.lastWords) == maxLastWords; {
 		case !crashed && (strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: ")):

@@ -16,6 +16,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/link"
 	"github.com/sluice-engine/sluice/internal/protocol"
+	"github.com/sluice-engine/sluice/internal/secrets"
+	"github.com/sluice-engine/sluice/internal/settings"
 )
 
 const (
@@ -34,6 +36,8 @@ type Process struct {
 	title       string
 	connections *net.UnixConn
 	childEnds   []*os.File
+	// secrets are taken out of what it prints.
+	secrets *secrets.Set
 	// exited is closed once state and lastWords are final.
 	exited    chan struct{}
 	state     *os.ProcessState
@@ -74,7 +78,9 @@ func (p *Process) Run(site Site, program protocol.Program, begin protocol.Begin,
 	defer os.RemoveAll(folder)
 	var command *exec.Cmd
 	if begin.Shipped = filepath.Join(folder, "files"); err == nil {
-		command, err = prepare(site, program, begin.Shipped)
+		given, _ := settings.Parse(program.Settings) // the process says what is wrong with them
+		p.secrets = given.Secrets.AsSeenFrom(program.Folder).Load()
+		command, err = prepare(site, program, begin.Shipped, given.Env)
 	}
 	if err == nil {
 		err = p.start(command, folder, take)

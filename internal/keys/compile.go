@@ -113,6 +113,8 @@ func (c *compiler) structure(t reflect.Type, path string) ([]step, error) {
 		return c.leaf("bigint", step{op: opBigInt})
 	case m == nil:
 		return c.fields(t, path)
+	case m.Protobuf:
+		return nil, refuse(path, "a protobuf message, whose equal values may have different bytes")
 	case m.Gob:
 		return nil, refuse(path, "encoded by GobEncode, which may give equal values different bytes")
 	case typeinfo.ContentsOf(t).Maps:

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -46,6 +47,8 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f.StringVar(&s.Savepoint, "savepoint", s.Savepoint, "the `folder` that gets a new savepoint each time Ctrl-C or SIGTERM stops the job")
 	f.StringVar(&s.CPUProfile, "cpu-profile", s.CPUProfile, "the `file` to write a CPU profile to, for go tool pprof")
 	f.Func("ship", "files that the job finds by name wherever it runs: `PATH` or NAME=PATH, with commas", s.addShipped)
+	f.Func(secretFlag, "a secret that the job reads where it runs: `NAME=env:VARIABLE` or NAME=file:PATH; may be repeated", eachLine(s.Secrets.Add))
+	f.Func("env", "a variable for the job's processes, which is shown and stored: `KEY=VALUE`; may be repeated", eachLine(s.addVariable))
 
 	f.StringVar(&s.JobManager, "jobmanager", s.JobManager, "the `address` of a cluster to run on, as HOST:PORT")
 	f.StringVar(&s.TokenFile, "token-file", s.TokenFile, "the `file` with the cluster's token (default: SLUICE_TOKEN, or the user's own)")
@@ -58,6 +61,48 @@ func (s *Settings) Flags() *flag.FlagSet {
 		f.Func("locality-wait-"+name, "the `duration` in its place at "+level.String()+"; 0 skips the level", func(text string) error { return s.setWait(level, text) })
 	}
 	return f
+}
+
+const secretFlag = "secret"
+
+// Separator is what stands between the values of a flag that may be repeated, in its variable. It is "" for other flags.
+func Separator(flagName string) string {
+	return map[string]string{"drop-state": ",", "ship": ",", secretFlag: "\n", "env": "\n"}[flagName]
+}
+
+func eachLine(add func(string) error) func(string) error {
+	return func(lines string) (err error) {
+		for line := range strings.SplitSeq(strings.TrimRight(lines, "\n"), "\n") {
+			err = cmp.Or(err, add(line))
+		}
+		return err
+	}
+}
+
+func (s *Settings) addVariable(text string) error {
+	if key, _, found := strings.Cut(text, "="); !found || key == "" || strings.Contains(text, "\x00") {
+		return errors.New("expected KEY=VALUE, on one line")
+	} else if strings.HasPrefix(key, "SLUICE_") {
+		return errors.New("the SLUICE_ variables are the engine's: give the flag instead")
+	}
+	s.Env = append(s.Env, text)
+	return nil
+}
+
+func (s *Settings) setEnv() (err error) {
+	for _, variable := range s.Env {
+		key, value, _ := strings.Cut(variable, "=")
+		err = cmp.Or(err, os.Setenv(key, value))
+	}
+	return err
+}
+
+// refusal never repeats what may be a secret.
+func refusal(flagName, text, where string, cause error) error {
+	if flagName == secretFlag {
+		return fmt.Errorf("--%s: %w", flagName, cause)
+	}
+	return fmt.Errorf("invalid value %q for --%s%s: %w", text, flagName, where, cause)
 }
 
 // clientFlags are those that say how a job gets to a cluster, rather than how it runs there.
@@ -82,7 +127,7 @@ func Parse(given map[string]string) (Settings, error) {
 		if flags.Lookup(name) == nil || slices.Contains(clientFlags, name) {
 			return s, fmt.Errorf("a job on this cluster has no setting %q", name)
 		} else if err := flags.Set(name, given[name]); err != nil {
-			return s, fmt.Errorf("invalid value %q for --%s: %w", given[name], name, err)
+			return s, refusal(name, given[name], "", err)
 		}
 	}
 	return s, s.Complete()
@@ -142,11 +187,11 @@ func Variable(flagName string) string {
 	return "SLUICE_" + strings.ToUpper(strings.ReplaceAll(flagName, "-", "_"))
 }
 
-// Load applies the variables that are set, and completes the settings.
+// Load applies the variables that are set, completes the settings, and gives this process those of --env.
 func (s *Settings) Load() error {
 	err := s.readEnvironment()
 	if err == nil {
-		err = s.Complete()
+		err = cmp.Or(s.setEnv(), s.Complete())
 	}
 	if err != nil {
 		return control.Misuse{Err: err}
@@ -158,7 +203,7 @@ func (s *Settings) readEnvironment() (err error) {
 	s.Flags().VisitAll(func(f *flag.Flag) {
 		if text := os.Getenv(Variable(f.Name)); text != "" && err == nil {
 			if cause := f.Value.Set(text); cause != nil {
-				err = fmt.Errorf("invalid value %q for --%s (%s): %w", text, f.Name, Variable(f.Name), cause)
+				err = refusal(f.Name, text, " ("+Variable(f.Name)+")", cause)
 			}
 		}
 	})

@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,6 +20,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/keys"
 	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/secrets"
 	"github.com/sluice-engine/sluice/internal/storage"
 )
 
@@ -68,6 +70,11 @@ type Settings struct {
 
 	// Ship has the path of each shipped file, by name.
 	Ship map[string]string
+	// Secrets are references, and Env is KEY=VALUE for each variable that the job's processes get.
+	Secrets secrets.References
+	Env     []string
+	// Found is set by LoadSecrets.
+	Found *secrets.Set
 
 	// JobManager is "" for an embedded run. What follows it matters only on a cluster.
 	JobManager, TokenFile string
@@ -89,6 +96,9 @@ type Settings struct {
 	Stdin         io.Reader
 	Stdout        io.Writer
 	Logger        *slog.Logger
+
+	// Invalid is what an option has refused.
+	Invalid error
 }
 
 // Default returns the settings of a job that is given none.
@@ -111,7 +121,7 @@ func CheckParallelism(subtasks int) error {
 
 // Complete checks the settings and fills in the defaults that depend on others.
 func (s *Settings) Complete() error {
-	if err := s.check(); err != nil {
+	if err := cmp.Or(s.Invalid, s.check()); err != nil {
 		return err
 	}
 	if s.CheckpointDir != "" && s.CheckpointInterval == 0 {
@@ -122,6 +132,12 @@ func (s *Settings) Complete() error {
 		s.Memory, err = DefaultMemory()
 	}
 	return err
+}
+
+// LoadSecrets reads those that this process can, and keeps them out of its log.
+func (s *Settings) LoadSecrets() {
+	s.Found = s.Secrets.Load()
+	s.Logger = s.Found.HideFrom(s.Logger)
 }
 
 // DefaultMemory is three quarters of the machine's, or its container's.

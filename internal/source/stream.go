@@ -18,6 +18,9 @@ type stream[T any] struct {
 	feed[T]
 	splits map[int]*split[T]
 	added  int
+	// held has the splits while another source comes first. They hold no time back.
+	held    []control.Split
+	holding bool
 
 	// A stored split is in unpeeked, or queued, or current.
 	unpeeked []*split[T]
@@ -56,11 +59,15 @@ func newStream[T any](f feed[T]) task.Instance {
 	s := &stream[T]{feed: f, splits: map[int]*split[T]{}}
 	s.startTiming()
 	f.c.Defer(s.close)
-	f.c.OnStart(func() error { return s.add(f.c.Task.Spec.Splits) })
+	f.c.OnStart(func() error { return s.add(f.c.Task.Spec.Splits, f.c.Task.Spec.Held) })
 	return task.Instance{Head: s, Handle: s.handle}
 }
 
-func (s *stream[T]) add(splits []control.Split) error {
+func (s *stream[T]) add(splits []control.Split, hold bool) error {
+	if s.held, s.holding = append(s.held, splits...), hold; hold {
+		return nil
+	}
+	splits, s.held = s.held, nil
 	for _, given := range splits {
 		next := &split[T]{Split: given, cursor: cursor[T]{position: given.Position}, number: s.added}
 		s.splits[next.number] = next
@@ -97,7 +104,7 @@ func (s *stream[T]) Step() (task.Progress, error) {
 	if s.stopped {
 		return task.Dry, nil
 	}
-	if s.drained || len(s.splits) == 0 && s.c.Node.ListEvery == 0 {
+	if s.drained || len(s.splits) == 0 && s.c.Node.ListEvery == 0 && !s.holding {
 		return task.Ended, nil
 	}
 	if s.paused() {
@@ -131,7 +138,7 @@ func (s *stream[T]) Obey(action control.Action) error {
 	switch action := action.(type) {
 	case control.AddSplits:
 		s.deliveries++
-		return s.add(action.Splits)
+		return s.add(action.Splits, action.Held)
 	case control.InjectBarrier:
 		s.stopped = s.stopped || action.Stop
 		return s.c.Task.Signal(task.Event{Kind: task.Barrier, Value: action.Barrier, Whole: action.Whole})
@@ -158,6 +165,7 @@ func (s *stream[T]) Save(state *control.State) error {
 		}
 		state.Splits = append(state.Splits, saved)
 	}
+	state.Splits = append(state.Splits, s.held...)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -15,6 +16,9 @@ func (t *Task) Counters() control.Counters {
 	counters.Busy = max(0, time.Since(t.started)-counters.Idle-counters.BackPressured)
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if len(t.stalls) > 0 {
+		counters.Stall = *t.stalls[0]
+	}
 	for _, c := range t.operators {
 		op := control.OperatorCounters{Node: c.ID, RecordsIn: c.in.Load(), RecordsOut: c.out.Load(), Progress: c.Progress.Load()}
 		if len(c.named) > 0 {
@@ -82,3 +86,16 @@ func (t *Task) addAccumulators(counters *control.Counters) error {
 }
 
 func addTimeSince(total *atomic.Int64, start time.Time) { total.Add(int64(time.Since(start))) }
+
+// Stall puts a reason among the counters until over is called. Any goroutine may call either.
+func (c *Context) Stall(reason string) (over func()) {
+	t, said := c.Task, new(c.Node.Name+": "+reason)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stalls = append(t.stalls, said)
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.stalls = slices.DeleteFunc(t.stalls, func(other *string) bool { return other == said })
+	}
+}

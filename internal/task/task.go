@@ -76,7 +76,8 @@ type Task struct {
 	started       time.Time
 	idle, blocked atomic.Int64
 	spilled       atomic.Int64
-	mu            sync.Mutex // guards operators, their named counters, and accumulators
+	mu            sync.Mutex // guards operators, their named counters, stalls and accumulators
+	stalls        []*string
 	accumulators  map[string]Accumulator
 	operators     []*Context
 	sourceTime    atomic.Pointer[control.SourceTime]

@@ -602,6 +602,7 @@ components:
         site: {type: string, description: The file and line that added it.}
         parallelism: {type: integer, description: Its subtasks.}
         id: {type: string, description: "The name of its state in checkpoints, if it has any."}
+        after: {type: array, items: {type: integer}, description: The sources that must end before this one reads.}
         slot_group: {type: string, description: Its slot-sharing group.}
         chain: {type: integer, description: Its chain.}
         loop: {type: integer, description: The loop that it is in.}

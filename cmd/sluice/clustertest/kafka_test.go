@@ -5,7 +5,6 @@ package clustertest
 import (
 	"crypto/rand"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -186,12 +185,7 @@ func killEverything(k *topics) {
 	password := os.Getenv("KAFKA_PASSWORD")
 	c.refuses(2, "sluice run"+strings.Replace(k.job(), "env:PASSWORD", password, 1), "expected env:VARIABLE or file:PATH")
 	k.write("shown", shown)
-	k.check(filepath.WalkDir(k.dir, func(path string, entry fs.DirEntry, err error) error {
-		if content, _ := os.ReadFile(path); err == nil && entry.Type().IsRegular() && strings.Contains(string(content), password) {
-			k.Errorf("%s has the password", path)
-		}
-		return nil
-	}))
+	k.expectNowhere(password)
 }
 
 func crashAndShrink(k *topics) {

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"time"
 	"unsafe"
+
+	"google.golang.org/protobuf/proto"
 )
 
 // These match encoding/gob's interfaces, without linking that package.
@@ -19,6 +21,8 @@ type Marshaler struct {
 	Name string // the type's package path and name
 	Gob  bool   // by GobEncode and GobDecode, not MarshalBinary and UnmarshalBinary
 
+	// Protobuf says that it is a generated message, which has no methods for that.
+	Protobuf bool
 	// Frozen says that the type's first field is a Frozen.
 	Frozen bool
 
@@ -41,6 +45,9 @@ func MarshalerOf(t reflect.Type) *Marshaler {
 	switch {
 	case t == reflect.TypeFor[time.Time]():
 		return nil
+	case declares[proto.Message](t):
+		// Its own rules let a message gain and lose fields, and its name outlasts a move of the Go package.
+		m.Name, m.Protobuf = "protobuf "+string(proto.MessageName(reflect.New(t).Interface().(proto.Message))), true
 	case declares[encoding.BinaryMarshaler](t) && declares[encoding.BinaryUnmarshaler](t):
 		m.appends = declares[encoding.BinaryAppender](t)
 	case declares[gobEncoder](t) && declares[gobDecoder](t):
@@ -69,6 +76,8 @@ func declares[I any](t reflect.Type) bool {
 // Append appends the encoding of the value at p, which must be in the heap.
 func (m *Marshaler) Append(dst []byte, p unsafe.Pointer) (out []byte, err error) {
 	switch v := reflect.NewAt(m.typ, p).Interface(); {
+	case m.Protobuf:
+		out, err = proto.MarshalOptions{AllowPartial: true}.MarshalAppend(dst, v.(proto.Message))
 	case m.appends:
 		out, err = v.(encoding.BinaryAppender).AppendBinary(dst)
 	case m.Gob:
@@ -92,9 +101,12 @@ func (m *Marshaler) Unmarshal(data []byte, p unsafe.Pointer) (err error) {
 			err = fmt.Errorf("unmarshal %v: panic: %v", m.typ, cause)
 		}
 	}()
-	if v := reflect.NewAt(m.typ, p).Interface(); m.Gob {
+	switch v := reflect.NewAt(m.typ, p).Interface(); {
+	case m.Protobuf:
+		err = proto.UnmarshalOptions{AllowPartial: true}.Unmarshal(data, v.(proto.Message))
+	case m.Gob:
 		err = v.(gobDecoder).GobDecode(data)
-	} else {
+	default:
 		err = v.(encoding.BinaryUnmarshaler).UnmarshalBinary(data)
 	}
 	if err != nil {

@@ -29,6 +29,7 @@ func (j *job) firstSplits(tasks []*task) [][]control.Split {
 	if s.ListEvery > 0 {
 		s.listAt = j.now.Add(s.ListEvery)
 	}
+	s.held = j.mustWait(s)
 	s.tasks, s.onHost = slices.Clone(tasks), map[string][]*task{}
 	for _, t := range tasks {
 		j.expectTime(t.id)
@@ -94,7 +95,7 @@ func (j *job) discovered(r Returned) {
 	}
 	for subtask, splits := range j.deal(s, r.Splits) {
 		if t := s.tasks[subtask]; splits != nil {
-			j.send(t.worker, control.AddSplits{Task: t.id, Splits: splits})
+			j.send(t.worker, control.AddSplits{Task: t.id, Splits: splits, Held: s.held})
 			j.noteDelivery(t.id)
 		}
 	}

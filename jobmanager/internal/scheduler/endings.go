@@ -66,6 +66,7 @@ func (j *job) accept(t *task) {
 		j.run.checkpoints.Ended(t.member(), t.outcome.Snapshot)
 	}
 	t.outcome.Snapshot = control.Snapshot{}
+	j.releaseSources() // first, so that they hold time back once the others no longer do
 	j.sourceEnded(t.id)
 	for _, operator := range t.counters.Operators {
 		j.run.noteInput(operator.Node, operator.RecordsIn)

@@ -172,7 +172,7 @@ func (j *job) deploy(region *region, nodes []*node) {
 		for i, t := range a.tasks[first:] {
 			spec := j.specOf(t)
 			if splits != nil {
-				spec.Splits = splits[i]
+				spec.Splits, spec.Held = splits[i], j.sourceOf(t).held
 			}
 			specs[t.worker] = append(specs[t.worker], spec)
 		}

@@ -35,6 +35,8 @@ type source struct {
 	askAt  time.Time
 
 	dealer
+	// held is set while a streaming source waits for those that it is read after.
+	held bool
 	// listAt is when a growing source is next listed, or the zero time.
 	listAt time.Time
 }

@@ -155,6 +155,9 @@ func (j *job) status(withTasks bool) Status {
 		}
 	}
 	for _, t := range j.run.tasks {
+		if j.phase == running {
+			s.Waiting = max(s.Waiting, t.counters.Stall)
+		}
 		if now := t.counters.Time; now != nil && now.Active && (now.Watermark < s.Watermark || now.Watermark == s.Watermark && now.Holder < s.Holder) {
 			s.Watermark, s.Holder = now.Watermark, now.Holder
 		}

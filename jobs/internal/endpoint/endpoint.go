@@ -68,7 +68,15 @@ func Follow[T any](env *dataflow.Env, uri string, f format.Input[T], options ...
 // Write is [files.Write], or for a topic [kafka.Write] of each record as a value.
 func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], uri string, f format.Output[T], options ...dataflow.Option) {
 	if kafka.IsAddress(uri) {
-		kafka.Write(flow, uri, kafka.AsValues(f), dataflow.ApplyOptions(new(config), options)...)
+		var c config
+		if options = dataflow.ApplyOptions(&c, options); c.set != nil {
+			c.set.Visit(func(given *flag.Flag) {
+				if given.Name == "compress" {
+					flow.Env().Fail(dataflow.Usagef("--compress is for files: give a topic's address compression=METHOD"))
+				}
+			})
+		}
+		kafka.Write(flow, uri, kafka.AsValues(f), options...)
 	} else {
 		files.Write(flow, uri, f, forFiles(options)...)
 	}

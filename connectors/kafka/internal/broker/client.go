@@ -30,8 +30,9 @@ type Config struct {
 	SASL    sasl.Mechanism
 	// Patience is how long a request is tried again while it fails in a way that may pass.
 	Patience time.Duration
-	// Logger, if set, is told of a request that has been failing for some seconds.
+	// Logger and Stall, if set, are told of a request that has been failing for some seconds.
 	Logger *slog.Logger
+	Stall  func(reason string) (over func())
 }
 
 // Client is for one goroutine at a time. Its requests end when its context does.
@@ -81,6 +82,9 @@ func (c *Client) retry(try func() error) error {
 		case !warned && c.Logger != nil && time.Since(began) > warnAfter && c.Patience > 3*warnAfter:
 			warned = true
 			c.Logger.Warn(fmt.Sprintf("waiting up to %v for Kafka", c.Patience), "cause", err)
+			if c.Stall != nil {
+				defer c.Stall(err.Error())()
+			}
 		}
 		select {
 		case <-time.After(pause):

@@ -29,6 +29,8 @@ func main() {
 		switch *kind {
 		case "ledger":
 			ledger(env)
+		case "blab":
+			blab(env)
 		case "loop":
 			loop(env)
 		case "filed":
