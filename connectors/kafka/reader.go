@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/sluice-engine/sluice/connectors/kafka/internal/batch"
 	"github.com/sluice-engine/sluice/connectors/kafka/internal/broker"
@@ -15,6 +16,7 @@ const (
 	lostOffsetsCounter    = "lost offsets skipped"
 	lostPartitionsCounter = "deleted partitions skipped"
 	skipAdvice            = "skip-lost=true in the address goes on without them"
+	blockedAfter          = 5 * time.Second
 	// fetchedAtOnce is the bytes that the readers of a source in one process share.
 	fetchedAtOnce, minFetch, maxFetch = 32 << 20, 16 << 10, 1 << 20
 )
@@ -33,6 +35,10 @@ type reader[T any] struct {
 	message Message
 	// surplus is the records of the message at the position that had no room yet.
 	surplus []T
+
+	// flowedAt is when a fetch was last not blocked, and unstall is set while that is long ago.
+	flowedAt time.Time
+	unstall  func()
 }
 
 func (s *source[T]) Open(subtask *dataflow.Subtask, at position) (dataflow.Reader[T, position], error) {
@@ -136,6 +142,7 @@ func (r *reader[T]) fetch() (err error) {
 	switch r.fetched, err = r.fetcher.Fetch(r.at.Offset, r.at.End); {
 	case err == nil:
 		r.at.Earliest = false
+		r.showBlock()
 		return nil
 	case errors.Is(err, broker.OffsetOutOfRange):
 		return r.findGap()
@@ -148,6 +155,19 @@ func (r *reader[T]) fetch() (err error) {
 	r.subtask.Counter(lostPartitionsCounter).Add(1)
 	r.at.End = r.at.Offset
 	return nil
+}
+
+// showBlock tells of another producer's transaction that has held the partition up for long.
+func (r *reader[T]) showBlock() {
+	switch {
+	case !r.fetcher.Blocked || r.flowedAt.IsZero():
+		if r.flowedAt = time.Now(); r.unstall != nil {
+			r.unstall()
+			r.unstall = nil
+		}
+	case r.unstall == nil && time.Since(r.flowedAt) > blockedAfter:
+		r.unstall = r.subtask.Stall(fmt.Sprintf("%v waits for the end of a transaction that is open at offset %d", r.fetcher.Partition, r.at.Offset))
+	}
 }
 
 // findGap deals with a position that is outside what its partition holds.

@@ -110,8 +110,10 @@ func TestAbortedAndOpenTransactionsAreNotRead(t *testing.T) {
 
 	job, seen := follow(t, in.at(""), onRequest(t))
 	seen.await(t, len(want))
+	await(t, "the reason", func() bool { return strings.Contains(job.Status().Waiting, "a transaction that is open") })
 	do(t, "commit", producers[0])
 	same(t, sorted(seen.await(t, len(want)+2)), sorted(append(want, "open", "behind the open one")))
+	await(t, "no reason", func() bool { return job.Status().Waiting == "" })
 	stop(t, job)
 }
 

@@ -30,6 +30,8 @@ type Fetcher struct {
 	TopicID string
 	// Size is the most bytes of a fetch, unless its first batch has more.
 	Size int32
+	// Blocked says that the last fetch had nothing, since a transaction is open at its offset.
+	Blocked bool
 
 	// asking is the connection that owes an answer for the offset asked.
 	asking  *conn
@@ -54,7 +56,7 @@ func (f *Fetcher) Fetch(offset, until int64) (records *batch.Reader, err error) 
 		from := f.asking
 		f.asking = nil
 		return from.receive(fetchAPI, func(r *response) error {
-			records, err = decodeFetched(r, offset)
+			records, err = f.decode(r, offset)
 			return err
 		})
 	})
@@ -105,7 +107,7 @@ func (f *Fetcher) ask(offset int64) error {
 	return nil
 }
 
-func decodeFetched(r *response, offset int64) (*batch.Reader, error) {
+func (f *Fetcher) decode(r *response, offset int64) (*batch.Reader, error) {
 	var records []byte
 	var aborted []batch.Aborted
 	_, code, _ := r.int32(), r.int16(), r.int32()
@@ -114,7 +116,8 @@ func decodeFetched(r *response, offset int64) (*batch.Reader, error) {
 		for range r.array() {
 			r.int32()
 			code = cmp.Or(code, r.int16())
-			r.take(24) // the high watermark, and the last stable and first offsets
+			written, stable, _ := r.int64(), r.int64(), r.int64()
+			f.Blocked = stable <= offset && stable < written
 			for range r.array() {
 				aborted = append(aborted, batch.Aborted{Producer: r.int64(), FirstOffset: r.int64()})
 			}
