@@ -99,7 +99,9 @@ func TestOutputIsExactAfterAPausePastTheTimeOut(t *testing.T) {
 		client.expect(0, "userjob finished")
 		// What was cut off now goes on where it was, with its gate open.
 		committed := c.glob("out/[^.]*")
-		c.signal(syscall.SIGCONT, paused...)
+		for _, pid := range slices.Backward(paused) { // a TaskManager that goes on ends its worker
+			c.signal(syscall.SIGCONT, pid)
+		}
 		c.await("the worker's end", func() bool { return isGone(workers[1].pid) })
 		c.awaitMembers(4)
 		if now := c.glob("out/[^.]*"); !slices.Equal(now, committed) {
