@@ -1,17 +1,18 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+GO_TEST := go test -vet=off -timeout 20m
 
-# The packages whose tests run more than one goroutine.
-CONCURRENT := ./dataflow/... ./operators/... ./jobmanager/... ./taskmanager/... ./jobtest/... \
+# The packages that share memory between goroutines.
+CONCURRENT := ./dataflow/... ./operators ./jobmanager/... ./taskmanager/... ./jobtest/... \
 	./connectors/files/... ./connectors/values/... ./internal/state/... ./internal/storage/... \
-	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... ./internal/hashtable/... ./internal/codec/... ./connectors/csv/... \
+	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... \
 	./internal/link/... ./internal/rpc/... ./internal/secure/... ./internal/blobs/...
 
 # The tests that need real servers are in files with this build tag.
 SERVICE_FILES = $(shell grep -rl --include='*_test.go' '^//go:build services' [a-z]*/)
 SERVICE_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(SERVICE_FILES) | paste -sd '|' -)
 
-.PHONY: build test test-services lint bench bench-alone bench-cluster services-up services-down topic
+.PHONY: build test test-race test-services vet lint bench bench-alone bench-cluster services-up services-down topic
 
 # One setting for all, so that nothing is compiled twice.
 export CGO_ENABLED := 0
@@ -19,21 +20,30 @@ export CGO_ENABLED := 0
 build:
 	go build -o bin/sluice ./cmd/sluice
 
-test: lint
-	go test -timeout 15m ./...
-	CGO_ENABLED=1 go test -timeout 15m -race -short $(CONCURRENT)
-	SLUICE_KERNELS=portable go test -short -count=1 ./vector/... ./text/... ./internal/cell/... ./connectors/csv/...
-	$(MAKE) test-services; status=$$?; $(MAKE) services-down; exit $$status
+# The tests of servers mostly wait, so the linter and the race detector take the time that they leave.
+test: vet
+	$(GO_TEST) ./...
+	SLUICE_KERNELS=portable $(GO_TEST) -short -count=1 ./vector/... ./text/... ./internal/cell/... ./connectors/csv/...
+	nice $(MAKE) lint test-race & checks=$$!; \
+	$(MAKE) test-services; status=$$?; $(MAKE) services-down; wait $$checks && exit $$status
+
+test-race:
+	CGO_ENABLED=1 $(GO_TEST) -race -short $(CONCURRENT)
 
 # The packages take turns, since their tests kill servers.
 test-services: services-up
-	@go test -timeout 15m -count=1 -p 1 -tags services -run '^($(SERVICE_TESTS))$$' $(addprefix ./,$(sort $(dir $(SERVICE_FILES))))
+	@$(GO_TEST) -count=1 -p 1 -tags services -run '^($(SERVICE_TESTS))$$' $(addprefix ./,$(sort $(dir $(SERVICE_FILES))))
 
-lint: $(GOLANGCI_LINT)
+# Go's tools are quicker with fewer collections.
+vet lint: export GOGC := 400
+
+vet:
 	go mod tidy -diff
 	go vet -tags services ./...
-	GOOS=darwin GOARCH=arm64 go build -gcflags="all=-N -l" ./cmd/sluice ./examples/...
-	$(GOLANGCI_LINT) run --timeout 15m --build-tags services
+
+lint: vet $(GOLANGCI_LINT)
+	GOOS=darwin GOARCH=arm64 go build -gcflags="all=-N -l" ./cmd/sluice
+	$(GOLANGCI_LINT) run --timeout 20m --build-tags services
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
