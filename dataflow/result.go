@@ -10,7 +10,8 @@ import (
 // job's latest run: they start again when it resumes or restarts.
 type Result struct {
 	Duration time.Duration
-	// Read and Written are the records that left sources and reached sinks.
+	// Read and Written are the records that left sources and reached sinks. There a
+	// record with a method RowCount() int, such as an Arrow batch, counts as that many.
 	Read, Written int64
 	// Counters has the total of each named counter.
 	Counters  map[string]int64

@@ -16,6 +16,9 @@ type Block struct {
 	Values []float64
 }
 
+// RowCount has a job count b as its rows where it is read or written.
+func (b Block) RowCount() int { return len(b.Values) / max(b.Dim, 1) }
+
 // Rows returns the number of rows in b.
 func (b Block) Rows() int {
 	if b.Dim == 0 && len(b.Values) == 0 {

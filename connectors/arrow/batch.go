@@ -61,6 +61,14 @@ func (b Batch) Record() arrow.Record {
 	return b.record
 }
 
+// RowCount is the number of rows. A job counts a batch as that many where it is read or written.
+func (b Batch) RowCount() int {
+	if b.record == nil {
+		return 0
+	}
+	return int(b.record.NumRows())
+}
+
 // MarshalBinary returns an IPC stream of the one batch.
 func (b Batch) MarshalBinary() ([]byte, error) { return b.AppendBinary(nil) }
 

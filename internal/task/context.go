@@ -80,10 +80,11 @@ func Entry[T any](c *Context, input int) func(Batch[T]) error {
 }
 
 func enter[T any](c *Context, push func(Batch[T]) error) func(Batch[T]) error {
+	count := rowCounter[T](c.Node.Is(graph.Sink))
 	return func(batch Batch[T]) error {
 		caller := c.Task.current
 		c.Task.current = c
-		c.in.Add(int64(len(batch.Records)))
+		c.in.Add(count(batch.Records))
 		err := push(batch)
 		c.Task.current = caller
 		return c.blame(err)
