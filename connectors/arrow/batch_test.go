@@ -208,7 +208,7 @@ func TestWhatIsRefused(t *testing.T) {
 		"nested more than 32 deep": rowsIn(streamOf(recordOf(`[]`, field("deep", deep)))),
 		`column "gap" has the type month_interval, which is not supported`: rowsIn(odd),
 		"[{1}]":                        fmt.Sprint(scantest.Read(arrow.Of[struct{ N int }](), &scantest.File{Text: odd}, 1, false).Records),
-		`"n" as both int16 and string`: failure(write(arrow.Batches(), required, recordOf(`[]`, field("n", text)))),
+		`"n" as both int16 and string`: failure(write(arrow.Batches(), required, recordOf(`[{}]`, field("n", text)))),
 		`column "n" has a null`:        failure(write(arrow.Batches(), required, absent)),
 		`[{"n":null} {"n":1}]`:         rowsIn(must(write(arrow.Batches(), absent, required))),
 	} {

@@ -14,11 +14,12 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 )
 
-// batchWriter writes a file or a stream, with the schema of its first batch.
+// batchWriter writes a file or a stream, with the schema of its first batch that has rows.
 type batchWriter struct {
 	settings
 	out    countingWriter
 	schema *arrow.Schema
+	bare   arrow.Record // has the columns, if no row comes
 	ipc    interface {
 		Write(arrow.Record) error
 		Close() error
@@ -28,7 +29,11 @@ type batchWriter struct {
 
 func (w *batchWriter) Write(batches []Batch) error {
 	for i := 0; i < len(batches) && w.err == nil; i++ {
-		if record := batches[i].record; record != nil && record.NumCols() > 0 {
+		switch record := batches[i].record; {
+		case record == nil || record.NumCols() == 0:
+		case record.NumRows() == 0:
+			w.bare = record
+		default:
 			w.err = columnar.Guard(func() error { return w.write(record) })
 		}
 	}
@@ -113,6 +118,9 @@ func hasDictionary(field arrow.Field) bool {
 }
 
 func (w *batchWriter) Close() error {
+	if w.err == nil && w.schema == nil && w.bare != nil {
+		w.err = columnar.Guard(func() error { return w.write(w.bare) })
+	}
 	if w.err == nil {
 		w.err = w.begin(arrow.NewSchema(nil, nil))
 	}

@@ -17,6 +17,7 @@ type sink struct {
 	settings
 	out io.Writer
 
+	bare    columnar.Type // the columns, if no row comes
 	file    *file.Writer
 	root    *shredder
 	columns []*shredder
@@ -28,6 +29,10 @@ type sink struct {
 func (s *sink) Gather() int { return int(min(s.rowGroupSize, columnar.BatchBytes)) }
 
 func (s *sink) Write(table columnar.Type, v *columnar.Vector) error {
+	if v.Len == 0 {
+		s.bare = table
+		return nil
+	}
 	// The library panics on some errors of the file.
 	return columnar.Guard(func() (err error) {
 		if s.file == nil {
@@ -35,7 +40,7 @@ func (s *sink) Write(table columnar.Type, v *columnar.Vector) error {
 		} else if err = table.CheckSame(s.root.Type); err != nil {
 			err = control.Permanent(err)
 		}
-		if err != nil || v.Len == 0 {
+		if err != nil {
 			return err
 		}
 		return s.write(v)
@@ -122,10 +127,12 @@ func (s *sink) write(v *columnar.Vector) (err error) {
 }
 
 func (s *sink) Close() error {
-	if s.file == nil {
-		if err := s.Write(columnar.Type{Kind: columnar.Struct}, &columnar.Vector{}); err != nil {
-			return err
+	return columnar.Guard(func() error {
+		if s.file == nil {
+			if err := s.begin(columnar.Type{Kind: columnar.Struct, Fields: s.bare.Fields}, &columnar.Vector{}); err != nil {
+				return err
+			}
 		}
-	}
-	return columnar.Guard(s.file.Close)
+		return s.file.Close()
+	})
 }

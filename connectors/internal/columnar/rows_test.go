@@ -121,6 +121,9 @@ func TestAFileWithNoRowsIsHarmless(t *testing.T) {
 			t.Fatalf("got %d batches", len(batches))
 		}
 		says(t, tryRead(of[price](name), write(t, of[arrow.Batch](name), batches...)).Failure, `only "x", "tags", "next"`)
+
+		full := read(t, of[arrow.Batch](name), write(t, of[row.Row](name), rowOf("other", row.Int(1))))
+		same(t, fmt.Sprint(read(t, of[row.Row](name), write(t, of[arrow.Batch](name), batches[0], full[0], batches[0]))), `[{"other":1}]`)
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 type Sink interface {
 	// Gather is how many bytes are worth gathering for each Write.
 	Gather() int
-	// Write is lent some rows, or none. The first call sets the file's columns,
-	// and the others must have the same.
+	// Write is lent some rows, or none. The first rows set the file's columns, and
+	// the others must have the same. A call with none sets them only if no rows ever come.
 	Write(table Type, v *Vector) error
 	// Close ends the file. If there was no Write, it has no columns.
 	Close() error
