@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -145,8 +146,45 @@ func TestConvertCountsAMalformedLineOnce(t *testing.T) {
 	expectError(t, "in.jsonl: line 2", convert.Define, "--input", dir, "--format", "arrow")
 	plainly.expect(t, table{{"1"}, {"2"}}, convert.Define, "--input", dir, "--skip-malformed")
 	_, result, err := plainly.try(t, convert.Define, "--input", dir, "--skip-malformed", "--format", "parquet")
-	if err != nil || result.Counters["malformed records skipped"] != 1 || result.Counters["rows"] != 2 {
-		t.Errorf("got %v, %v", result.Counters, err)
+	if err != nil || result.Counters["malformed records skipped"] != 1 || result.Read != 2 || result.Written != 2 {
+		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+func TestConvertCountsRows(t *testing.T) {
+	input := named(t, "1.csv", "a\n1\n2\n3\n", "2.jsonl", `{"a":"4"}`)
+	for _, format := range []string{"parquet", "arrow", "csv", "jsonl", "csv"} {
+		output := t.TempDir()
+		if _, result, err := plainly.try(t, convert.Define, "--input", input, "--format", format, "--output", output); err != nil || result.Read != 4 || result.Written != 4 {
+			t.Fatalf("to %s: %+v, %v", format, result, err)
+		}
+		input = output
+	}
+}
+
+func TestConvertKeepsTheColumnsOfATableWithNoRows(t *testing.T) {
+	dir := named(t, "in.csv", "a,b\n", "in.csv.gz", "a,b\r\n\r\n", "blank.csv", "\n")
+	for _, w := range []way{inOrder, {3, 64, 1, true, true, true}} {
+		for _, input := range []string{dir, dir + "/in.csv", dir + "/in.csv.gz"} {
+			expectText(t, w.converted(t, input, "csv"), "a,b\n")
+			expectText(t, w.converted(t, input, "parquet", "arrow", "csv", "csv"), "a,b\n")
+		}
+	}
+	mixed := named(t, "1.csv", "x\n", "2.parquet", inOrder.converted(t, named(t, "in.jsonl", `{"b":4}`), "parquet"), "3.parquet", inOrder.converted(t, dir, "parquet"))
+	expectText(t, inOrder.converted(t, mixed, "parquet", "csv"), "b\n4\n")
+}
+
+func TestConvertWithANamedFormatSurveysAFolderButNoPipe(t *testing.T) {
+	dir, pipe := named(t, "1.txt", "a\nx\n", "2.txt", "b\ny\n"), filepath.Join(t.TempDir(), "pipe")
+	if err := syscall.Mkfifo(pipe, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	go func() { _ = os.WriteFile(pipe, []byte("c\nz\n"), 0) }()
+	for input, want := range map[string]string{dir: "a,b\nx,\n,y\n", pipe: "c\nz\n"} {
+		got, _, err := inOrder.try(t, convert.Define, "--input", input, "--input-format", "csv")
+		if expectText(t, got, want); err != nil {
+			t.Error(err)
+		}
 	}
 }
 

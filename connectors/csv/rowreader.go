@@ -69,3 +69,11 @@ func (r *rowReader) useRow(cells []field) (int, error) {
 }
 
 func (r *rowReader) columnName(target int) string { return r.maker.columns.Name(target) }
+
+// ColumnNames implements format.TableReader.
+func (r *rowReader) ColumnNames() []string {
+	if r.said == nil && len(r.Names) == 0 {
+		return nil
+	}
+	return r.maker.columns.Names()
+}

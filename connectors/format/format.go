@@ -78,6 +78,12 @@ type Reader[T any] interface {
 	Close() error
 }
 
+// TableReader is a Reader that knows the columns of its file even if it has no rows.
+type TableReader interface {
+	// ColumnNames is valid after the first Read. It is nil if the file names none.
+	ColumnNames() []string
+}
+
 // RecordError is a malformed record that a job may choose to skip.
 type RecordError struct {
 	File string

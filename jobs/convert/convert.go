@@ -37,7 +37,7 @@ func (j *job) build(env *dataflow.Env) error {
 	switch {
 	case j.input == "":
 		return dataflow.Usagef("--input is required")
-	case j.from == "" && (j.input == "-" || j.input == "/dev/stdin"):
+	case j.from == "" && j.readsStdin():
 		return dataflow.Usagef("standard input has no extension, so it needs --input-format")
 	case kafka.IsAddress(j.input) && j.from != kindCSV && j.from != kindJSONL:
 		return dataflow.Usagef("a topic needs --input-format csv or jsonl")
@@ -48,7 +48,7 @@ func (j *job) build(env *dataflow.Env) error {
 	case j.to == kindJSONL:
 		endpoint.Write(read(env, j, j.rowsOf), j.output, jsonl.Rows(), j.ioFlags)
 	case j.to == kindCSV:
-		endpoint.Write(j.rowsAlike(env), j.output, csv.Rows(j.csvFlags), j.ioFlags)
+		j.writeCSV(env)
 	default:
 		out := j.columnarOutput()
 		if err := out.Check(); err != nil {

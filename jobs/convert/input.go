@@ -26,6 +26,8 @@ func (j *job) soleKind() kind {
 	return cmp.Or(j.from, kindOf(j.input))
 }
 
+func (j *job) readsStdin() bool { return j.input == "-" || j.input == "/dev/stdin" }
+
 func (j *job) rowsOf(k kind) format.Input[row.Row] {
 	switch k {
 	case kindCSV:

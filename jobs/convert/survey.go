@@ -16,71 +16,132 @@ import (
 	op "github.com/sluice-engine/sluice/operators"
 )
 
+// findings are the columns of the files that have rows, and of those that have none.
+type findings struct{ Rows, Headers arrow.Shape }
+
+// withColumns converts each piece, given the columns of the whole input. There are none if the
+// input's own will do. A header counts only if there are no rows, and so harms no other file.
+func withColumns[T any](env *dataflow.Env, j *job, pieces dataflow.DataSet[piece], name string, open func(*arrow.Shape) func(piece) (T, error)) dataflow.DataSet[T] {
+	survey, options := j.survey(env, pieces), []dataflow.Option{dataflow.Name(name)}
+	if survey != nil {
+		options = append(options, op.Uses(survey))
+	}
+	return op.FlatMapWith(pieces, func(s *dataflow.Subtask) (_ func(piece, func(T)) error, err error) {
+		var parts []findings
+		if survey != nil {
+			parts, err = survey.Records(s)
+		}
+		shape := merged(parts, func(f findings) arrow.Shape { return f.Rows })
+		hasRows := shape.Columns().Len() > 0
+		if !hasRows {
+			shape = merged(parts, func(f findings) arrow.Shape { return f.Headers })
+		}
+		convert := open(shape)
+		return func(p piece, emit func(T)) error {
+			if p.isHeader() && hasRows {
+				return nil
+			}
+			converted, err := convert(p)
+			if err == nil {
+				emit(converted)
+			}
+			return dataflow.Permanent(err)
+		}, err
+	}, options...)
+}
+
 // survey finds the columns of all the rows before any is written, since a file's
 // columns cannot change, and a JSON object may bring new ones at any time. It is
-// nil if the input's own columns will do. Rows is the input as it is being read.
-func (j *job) survey(env *dataflow.Env, rows func() dataflow.DataSet[row.Row]) *op.BroadcastSet[arrow.Shape] {
-	var seen dataflow.DataSet[row.Row]
+// nil if the input's own columns will do. Pieces is the input as it is being read.
+func (j *job) survey(env *dataflow.Env, pieces dataflow.DataSet[piece]) *op.BroadcastSet[findings] {
 	switch {
 	case j.soleKind() == kindJSONL || kafka.IsAddress(j.input):
-		seen = rows() // A pipe cannot be read twice, and a topic may grow in between.
-	case j.soleKind() == "":
-		seen = read(env, j, j.samplesOf, dataflow.Name("Survey files"))
+		// A pipe cannot be read twice, and a topic may grow in between.
+	case j.soleKind() == "" || kindOf(j.input) == "" && !j.readsStdin():
+		pieces = op.Map(read(env, j, j.samplesOf, dataflow.Name("Survey files")), func(s sample) piece { return s.Piece })
 	default:
 		return nil
 	}
-	return op.NewBroadcastSet(op.MapPartition(seen, func(_ *dataflow.Subtask, rows iter.Seq[row.Row], emit func(arrow.Shape)) error {
-		var shape arrow.Shape
-		for r := range rows {
-			shape.Add(r)
+	return op.NewBroadcastSet(op.MapPartition(pieces, func(_ *dataflow.Subtask, pieces iter.Seq[piece], emit func(findings)) error {
+		var found findings
+		for p := range pieces {
+			if p.isHeader() {
+				p.addTo(&found.Headers)
+			} else {
+				p.addTo(&found.Rows)
+			}
 		}
-		emit(shape)
+		emit(found)
 		return nil
 	}, dataflow.Name("Find columns")))
 }
 
-// shapeOf is what a survey has found.
-func shapeOf(survey *op.BroadcastSet[arrow.Shape], s *dataflow.Subtask) (*arrow.Shape, error) {
-	parts, err := survey.Records(s)
-	// Each subtask must come to the same order of columns, however the parts arrived.
-	parts = slices.Clone(parts)
-	slices.SortFunc(parts, func(a, b arrow.Shape) int { return slices.Compare(a.Columns().Names(), b.Columns().Names()) })
-	var whole arrow.Shape
-	for _, part := range parts {
-		whole.Merge(part)
+func merged(parts []findings, pick func(findings) arrow.Shape) *arrow.Shape {
+	shapes := make([]arrow.Shape, len(parts))
+	for i, part := range parts {
+		shapes[i] = pick(part)
 	}
-	return &whole, err
+	// Each subtask must come to the same order of columns, however the parts arrived.
+	slices.SortFunc(shapes, func(a, b arrow.Shape) int { return slices.Compare(a.Columns().Names(), b.Columns().Names()) })
+	var whole arrow.Shape
+	for _, shape := range shapes {
+		whole.Merge(shape)
+	}
+	return &whole
 }
 
-func (j *job) samplesOf(k kind) format.Input[row.Row] {
-	if k.isColumnar() && j.to.isColumnar() {
-		return samples{j.rowsOf(k), 0} // Its batches go as they are.
-	} else if k == kindJSONL {
-		return samples{j.rowsOf(k), math.MaxInt}
+// A sample is a piece that will be read again, and is counted then.
+type sample struct{ Piece piece }
+
+func (sample) RowCount() int { return 0 }
+
+func (j *job) samplesOf(k kind) format.Input[sample] {
+	in, size := samples{Input: j.rowsOf(k), rows: 1}, 1
+	switch {
+	case k.isColumnar() && j.to.isColumnar():
+		in.rows = 0 // Its batches go as they are.
+	case k == kindJSONL:
+		in.rows, size = math.MaxInt, pieceRows
+	default:
+		in.sole = j.input
 	}
-	return samples{j.rowsOf(k), 1}
+	return gathered[row.Row, sample]{in, size, func(rows []row.Row, header row.Columns) sample { return sample{pieceOfRows(rows, header)} }}
 }
 
 // samples reads the first rows of each file, and leaves it to the real reader to report the malformed.
 type samples struct {
 	format.Input[row.Row]
 	rows int
+	// sole is the name of a file that needs no survey, and may be a pipe.
+	sole string
 }
 
+func (s samples) skips(file format.File) bool { return s.rows == 0 || file.Name() == s.sole }
+
 func (s samples) Split(ctx context.Context, file format.File, size int64) ([]format.Part, error) {
-	switch s.rows {
-	case 0:
+	if s.skips(file) {
 		return nil, nil
-	case 1:
+	} else if s.rows == 1 {
 		size = file.Size()
 	}
 	return s.Input.Split(ctx, file, size)
 }
 
 func (s samples) Open(file format.File, part format.Part) (format.Reader[row.Row], error) {
+	if s.skips(file) {
+		return noSamples{part}, nil
+	}
 	r, err := s.Input.Open(file, part)
 	return &sampleReader{r, s.rows}, err
 }
+
+type noSamples struct{ part format.Part }
+
+func (noSamples) Read([]row.Row) (int, error) { return 0, io.EOF }
+
+func (n noSamples) Rest() format.Part { return n.part }
+
+func (noSamples) Close() error { return nil }
 
 type sampleReader struct {
 	format.Reader[row.Row]
@@ -99,4 +160,11 @@ func (r *sampleReader) Read(dst []row.Row) (n int, err error) {
 	}
 	r.left -= n
 	return n, err
+}
+
+func (r *sampleReader) ColumnNames() []string {
+	if table, ok := r.Reader.(format.TableReader); ok {
+		return table.ColumnNames()
+	}
+	return nil
 }

@@ -25,7 +25,8 @@ type Scanner interface {
 // reader makes a record of each row.
 type reader[T any] struct {
 	Scanner
-	file string
+	file  string
+	names []string
 	// decode returns the first fault of each bad row, in order.
 	decode func(v *Vector, dst []T) []fault
 
@@ -37,7 +38,7 @@ type reader[T any] struct {
 
 func rowByRow[T any](columns Type, decode func(*Vector, []T) []fault) Reading[T] {
 	return Reading[T]{columns, func(file string, rows Scanner) format.Reader[T] {
-		return &reader[T]{Scanner: rows, file: file, decode: decode}
+		return &reader[T]{Scanner: rows, file: file, names: columns.Names(), decode: decode}
 	}}
 }
 
@@ -68,3 +69,5 @@ func (r *reader[T]) Read(dst []T) (int, error) {
 }
 
 func (r *reader[T]) Rest() format.Part { return r.Scanner.Rest(len(r.held) - r.next) }
+
+func (r *reader[T]) ColumnNames() []string { return r.names }
