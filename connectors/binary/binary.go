@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/connectors/internal/scan"
+	"github.com/sluice-engine/sluice/internal/control"
 )
 
 const (
@@ -80,7 +81,7 @@ func checkLength(name string, length, recordSize int64) error {
 	if length%recordSize == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s has %d bytes, which is not a multiple of the record size, %d", name, length, recordSize)
+	return control.Permanent(fmt.Errorf("%s has %d bytes, which is not a multiple of the record size, %d", name, length, recordSize))
 }
 
 // Split implements [format.Input]. It refuses a file that ends within a record.

@@ -9,6 +9,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/sluice-engine/sluice/dataflow"
 )
 
 // replacement is what a decoder puts in place of invalid bytes.
@@ -74,7 +76,7 @@ func (d *strictDecoder) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, 
 	}
 	d.lines += bytes.Count(dst[:nDst], []byte("\n"))
 	if invalid {
-		err = fmt.Errorf("%s: line %d has bytes that are not valid %s: name the file's encoding with --encoding", d.file, d.lines+1, d.charset.name)
+		err = dataflow.Permanent(fmt.Errorf("%s: line %d has bytes that are not valid %s: name the file's encoding with --encoding", d.file, d.lines+1, d.charset.name))
 	}
 	return nDst, nSrc, err
 }

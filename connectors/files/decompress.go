@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/sluice-engine/sluice/dataflow"
 )
 
 // A decompressor reads all the members or frames of a file. It touches the file
@@ -33,6 +36,9 @@ func (d *decompressor) Read(p []byte) (n int, err error) {
 	}
 	if d.started = d.started || n > 0; err != nil {
 		d.err = d.explain(err)
+		if _, ofStore := errors.AsType[*fs.PathError](err); !ofStore && !isEnd(err) {
+			d.err = dataflow.Permanent(d.err)
+		}
 	}
 	return n, d.err
 }

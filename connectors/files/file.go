@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 	"sync/atomic"
 
+	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/internal/storage"
 )
 
@@ -155,10 +157,18 @@ func (f *file) explain(err error) error {
 		return err
 	}
 	if found := f.misnamed(); found != nil {
-		return fmt.Errorf("%s is compressed with %s: decompress it, or give it a name that ends in %s", f.name, found.name, found.extensions[0])
+		return dataflow.Permanent(fmt.Errorf("%s is compressed with %s: decompress it, or give it a name that ends in %s", f.name, found.name, found.extensions[0]))
 	}
-	if strings.Contains(err.Error(), f.name) {
+	if err = finalIfDenied(err); strings.Contains(err.Error(), f.name) {
 		return err
 	}
 	return fmt.Errorf("%s: %w", f.name, err)
+}
+
+// finalIfDenied spares a task further attempts at what it may not do.
+func finalIfDenied(err error) error {
+	if errors.Is(err, fs.ErrPermission) {
+		return dataflow.Permanent(err)
+	}
+	return err
 }

@@ -107,7 +107,26 @@ func (f *folder) begin(ctx context.Context, r run) error {
 	if err := f.noteFolders(ctx, found); err != nil {
 		return err
 	}
+	if err := f.tryWriting(ctx, r); err != nil {
+		return err
+	}
 	return f.store.Discard(ctx, found.stagedUpTo(r.Epoch-1)...)
+}
+
+// tryWriting has a server refuse the output now, and not each task after all its work.
+func (f *folder) tryWriting(ctx context.Context, r run) error {
+	if !storage.OnServer(f.store) {
+		return nil
+	}
+	file, err := f.store.Stage(ctx, path.Join(f.dir, partName(r.RunID, 0, 0, f.extension)))
+	if err == nil {
+		file.Abandon()
+		err = f.store.Discard(ctx, file.Ticket())
+	}
+	if err != nil {
+		return fmt.Errorf("output %s cannot be written: %w", f.name, err)
+	}
+	return nil
 }
 
 func (f *folder) checkInput(ctx context.Context) error {

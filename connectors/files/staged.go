@@ -57,7 +57,7 @@ func (f *stagedFile) Write(p []byte) (int, error) {
 func (f *stagedFile) flush() (err error) {
 	if f.file == nil {
 		if f.file, err = f.stager.store.Stage(f.stager.ctx, f.path); err != nil {
-			return err
+			return finalIfDenied(err)
 		}
 		f.stager.open++
 	}

@@ -84,3 +84,9 @@ func For(ctx context.Context, uri string) (store Store, path string, err error) 
 	}
 	return store, at.path, nil
 }
+
+// OnServer reports whether a store that For has returned is other than the local disk.
+func OnServer(store Store) bool {
+	_, isLocal := store.(local)
+	return !isLocal
+}

@@ -232,6 +232,19 @@ func TestABatchJobOnAServer(t *testing.T) {
 	})
 }
 
+func TestADeniedOutputIsOneMessage(t *testing.T) {
+	onServers(t, func(r remote) {
+		r.run(r.at("sluice gen greenbuildings --rows 100 --output @/in.csv"))
+		guest := r.with("HADOOP_USER_NAME=guest").with("AWS_ACCESS_KEY_ID=reader").with("AWS_SECRET_ACCESS_KEY=" + os.Getenv("S3_READER_SECRET"))
+		for _, mode := range []string{"batch", "streaming --checkpoint-dir checkpoints"} {
+			p := guest.start(r.at("sluice run --mode " + mode + " greenbuildings --input @/in.csv --output @/out"))
+			if p.expect(1, r.at("output @/out cannot be written"), "permission denied"); strings.Count(p.said(), "permission denied") != 1 {
+				r.Errorf("in %s mode it said\n%s", mode, p.said())
+			}
+		}
+	})
+}
+
 func TestAPasswordInAURIGoesNowhere(t *testing.T) {
 	r := newRemote(t, "S3_URI")
 	c, uri := newCluster(r.site, 1, 1, ""), "s3://sluice:"+os.Getenv("AWS_SECRET_ACCESS_KEY")+"@sluice/data"
