@@ -23,8 +23,10 @@ func (l *lister) glob(name string) error {
 		return fmt.Errorf("input %s does not exist, and is not a valid pattern", name)
 	}
 	root, err := locate(l.ctx, base)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return fmt.Errorf("no file matches %s: %w", name, err)
+	} else if err != nil {
+		return fmt.Errorf("input %s: %w", name, err)
 	}
 	options := []doublestar.GlobOption{doublestar.WithFailOnIOErrors()}
 	unbounded := strings.Contains(pattern, "**")

@@ -245,6 +245,11 @@ func TestADeniedOutputIsOneMessage(t *testing.T) {
 	})
 }
 
+func TestAPatternOnAServerThatRefusesIsNotSaidToMatchNothing(t *testing.T) {
+	r := newRemote(t, "S3_URI")
+	r.with("AWS_SECRET_ACCESS_KEY=wrong").refuses(1, r.at("sluice run wordcount --input @/*.txt"), r.at("failed: input @/*.txt"), "permission denied")
+}
+
 func TestAPasswordInAURIGoesNowhere(t *testing.T) {
 	r := newRemote(t, "S3_URI")
 	c, uri := newCluster(r.site, 1, 1, ""), "s3://sluice:"+os.Getenv("AWS_SECRET_ACCESS_KEY")+"@sluice/data"
