@@ -18,6 +18,7 @@ package sql
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -79,6 +80,10 @@ func (db *Database) connect(ctx context.Context, logger *slog.Logger) (*session,
 	if err != nil {
 		return nil, err
 	}
+	// A driver would take a part of the password for the host, and show it in errors.
+	if regexp.MustCompile(`^\w+://[^/@]*[/@][^?]*@`).MatchString(dataSource) {
+		return nil, dataflow.Permanent(errors.New("the database's URL has an @ out of place: within a name or a password, write @ as %40 and / as %2F"))
+	}
 	pool, err := sql.Open(db.driver, dataSource)
 	if err != nil {
 		return nil, dataflow.Permanent(err)
@@ -94,6 +99,12 @@ func (db *Database) connectFrom(subtask *dataflow.Subtask) (*session, error) {
 		s.stall = subtask.Stall
 	}
 	return s, err
+}
+
+// disconnect has the next statement connect anew, since after a failover the address may be another server's.
+func (s *session) disconnect() {
+	s.SetMaxIdleConns(0)
+	s.SetMaxIdleConns(1)
 }
 
 // query passes each row to take, after a call of begin for each try.

@@ -17,12 +17,18 @@ import (
 
 const firstPause, maxPause = 20 * time.Millisecond, 5 * time.Second
 
+// slowAfter is how long a statement goes unanswered before the status says so.
+const slowAfter = 2 * time.Second
+
+// stalePlan is the SQLSTATE of a prepared statement whose table has been altered. The driver then prepares it anew.
+const stalePlan = "0A000"
+
 // The SQLSTATE classes and codes of each kind of fault.
 var (
 	// outages are a lost connection, a lack of resources, a shutdown or start-up, and a standby after a failover.
 	outages = []string{"08", "53", "57P01", "57P02", "57P03", "57P05", "25006"}
-	// collisions are with another transaction.
-	collisions = []string{"40", "55P03"}
+	// collisions are with another transaction, or with lock_timeout or statement_timeout.
+	collisions = []string{"40", "55P03", "57014"}
 	// badValues are those that a column's type cannot hold.
 	badValues = []string{"22"}
 	// badRows are also two rows of one key, a constraint, a view's check, an index's limit, and a trigger's exception.
@@ -57,13 +63,34 @@ type unsendable struct{ error }
 
 func (u unsendable) Unwrap() error { return u.error }
 
+func isUnsendable(err error) bool {
+	_, is := errors.AsType[unsendable](err)
+	return is
+}
+
+// watch shows a try that takes long, since a lock or a frozen server gives no error.
+func (s *session) watch(try func() error) error {
+	shown := make(chan func(), 1)
+	timer := time.AfterFunc(slowAfter, func() { shown <- s.stall("the database is slow to answer, and may be waiting for a lock") })
+	defer func() {
+		if !timer.Stop() {
+			(<-shown)()
+		}
+	}()
+	return try()
+}
+
 // retry repeats a statement while the database is down, and marks any other failure permanent.
 func (s *session) retry(try func() error) error {
 	began, over := time.Now(), func() {}
 	defer func() { over() }()
+	show := func(reason string, cause error) {
+		over()
+		over = s.stall(reason + ": " + strings.Join(strings.Fields(cause.Error()), " "))
+	}
 	var down, unexplained bool
 	for pause := firstPause; ; pause = min(2*pause, maxPause) {
-		err := try()
+		err := s.watch(try)
 		switch {
 		case err == nil && down:
 			s.logger.Info("the database is back")
@@ -73,13 +100,15 @@ func (s *session) retry(try func() error) error {
 		case s.ctx.Err() != nil:
 			return s.ctx.Err()
 		case isAmong(err, collisions):
+			show("a statement is being repeated", err)
 		case isOutage(err):
 			if unexplained = false; !down {
 				s.logger.Warn(fmt.Sprintf("waiting up to %v for the database", s.patience), "cause", err)
 			}
-			over()
-			down, over = true, s.stall("the database is down: "+strings.Join(strings.Fields(err.Error()), " "))
-		case stateOf(err) != "":
+			down = true
+			show("the database is down", err)
+			s.disconnect()
+		case stateOf(err) != "" && (stateOf(err) != stalePlan || unexplained):
 			return dataflow.Permanent(err)
 		case !unexplained: // drivers have words of their own for a connection that is gone
 			unexplained = true

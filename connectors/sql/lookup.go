@@ -166,12 +166,20 @@ func (f *finder[K, R]) fetch(questions []question[R]) error {
 		}
 		return nil
 	})
-	switch {
-	case isAmong(err, badValues) && len(questions) > 1:
+	switch suspect := isAmong(err, badValues) || isUnsendable(err); {
+	case suspect && len(questions) > 1:
 		return inChunks(questions, len(questions)/2, f.fetch)
-	case err != nil && !isAmong(err, badValues): // no row has a key that its column cannot hold
+	case suspect && f.cannotHold(questions[0].values): // so no row has it
+	case err != nil:
 		return fmt.Errorf("%s cannot be read: %w", f.name, err)
 	}
 	f.asked.Add(int64(len(questions)))
 	return nil
+}
+
+// cannotHold tells a key that does not fit its columns from a view that fails, and from a key of the wrong type.
+func (f *finder[K, R]) cannotHold(key []any) bool {
+	probe := fmt.Sprintf("SELECT 1 FROM %s WHERE (%s) = %s LIMIT 0", f.quoted(), namesOf(f.keys), parameters(0, len(key)))
+	err := f.exec(probe, key...)
+	return isAmong(err, badValues) || isUnsendable(err) && f.exec(probe, f.valuesOf(*new(K))...) == nil
 }

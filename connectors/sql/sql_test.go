@@ -217,6 +217,8 @@ func TestWhatDoesNotFitIsNamed(t *testing.T) {
 	s.fails(upserting[entry]("loose"), "no unique or exclusion constraint")
 	s.fails(lookingUp("loose", 1), "id=1: several rows have it")
 	s.fails(lookingUp("entries", 2), "id=2", "NULL")
+	s.exec("CREATE VIEW ratios AS SELECT id, (1 / (id - 1))::text AS label FROM entries")
+	s.fails(lookingUp("ratios", 1), "division by zero")
 	s.fails(reading[entry]("entries"), "entries, row id=2", "NULL")
 	got, _ := collect(s, func(_ *dataflow.Env, db *sql.Database) dataflow.DataSet[entry] {
 		return sql.Read[entry](db, "entries", dataflow.SkipMalformed(), dataflow.Parallelism(1))
@@ -224,6 +226,8 @@ func TestWhatDoesNotFitIsNamed(t *testing.T) {
 	same(s, got, []entry{{1, "a"}, {3, "c"}})
 	s.url = strings.Replace(s.url, "sluice:", "sluice:wrong", 1)
 	s.fails(upserting[entry]("entries"), "password authentication failed")
+	s.url = strings.Replace(s.url, "wrong", "wrong@", 1)
+	s.fails(upserting[entry]("entries"), "write @ as %40")
 }
 
 func TestALookupKeepsOrderAndAsksForAKeyOnce(t *testing.T) {
@@ -245,7 +249,8 @@ func TestALookupKeepsOrderAndAsksForAKeyOnce(t *testing.T) {
 		}
 	}
 	keys[5].Code, want[5] = "no text has \x00", "none"
-	for cache, asked := range map[int]int64{1000: 151, 0: 3000} {
+	keys[6].N, want[6] = 1<<40, "none"
+	for cache, asked := range map[int]int64{1000: 152, 0: 3000} {
 		got, result := collect(s, func(env *dataflow.Env, db *sql.Database) dataflow.DataSet[string] {
 			return sql.Lookup(values.Slice(env, keys), db, "places", func(k key) key { return k }, func(_ key, p *place) string {
 				return cmp.Or(p, &place{Name: "none"}).Name
@@ -263,9 +268,10 @@ func TestALookupSeesAChangeOnceItsAnswerIsOld(t *testing.T) {
 			func(id int64, e *entry) entry { return *cmp.Or(e, &entry{id, "none"}) }, sql.Cache(10, 20*time.Millisecond)), db, "seen")
 	}, dataflow.WithMaxRate(200), dataflow.WithParallelism(1))
 	s.check(err)
+	// The table is also altered under the statements that are prepared.
 	for _, label := range []string{"none", "new"} {
 		s.await(label, func() bool { return s.ask("SELECT coalesce(max(label), '') FROM seen") == label })
-		s.exec("INSERT INTO entries VALUES (1, 'new') ON CONFLICT DO NOTHING")
+		s.exec("ALTER TABLE entries ALTER label TYPE varchar(9); INSERT INTO entries VALUES (1, 'new') ON CONFLICT DO NOTHING")
 	}
 	s.check(job.Drain(t.Context()))
 	_, err = job.Wait()
@@ -293,6 +299,40 @@ func TestARejectedRowFailsTheJobWithItsKeyOrIsSetAside(t *testing.T) {
 		// Each key has its last good row.
 		same(s, s.ask("SELECT count(*) || ' ' || count(*) FILTER (WHERE label::int < 1300) || ' ' || max(label) FILTER (WHERE id = 599) FROM entries"), "700 1 1299")
 	}
+}
+
+func TestAStatementThatWaitsForALockIsShown(t *testing.T) {
+	s := newSchema(t, entries)
+	db, url := s.connect(), s.url
+	defer db.Close()
+	for setting, reason := range map[string]string{"": "slow to answer", "&statement_timeout=50": "statement timeout"} {
+		holder, err := db.Begin()
+		s.check(err)
+		_, err = holder.Exec("LOCK entries")
+		s.check(err)
+		s.url = url + setting
+		job, err := s.start(upserting("entries", entry{1, "a"}))
+		s.check(err)
+		s.await(reason, func() bool { return strings.Contains(job.Status().Waiting, reason) })
+		s.check(holder.Rollback())
+		_, err = job.Wait()
+		s.check(err)
+	}
+}
+
+func TestAConnectionThatHasBecomeReadOnlyIsReplaced(t *testing.T) {
+	s := newSchema(t, entries+`CREATE SEQUENCE connections;
+		CREATE FUNCTION demote() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+			IF nextval('connections') = 1 THEN SET default_transaction_read_only = on; END IF;
+			RETURN NEW;
+		END $$;
+		CREATE TRIGGER demote BEFORE INSERT ON entries FOR EACH ROW EXECUTE FUNCTION demote()`)
+	// Three rows go in two statements.
+	_, err := s.run(func(env *dataflow.Env, _ *sql.Database) {
+		upserting("entries", entry{1, "a"}, entry{2, "b"}, entry{3, "c"})(env, sql.Open(env, "pgx", s.url, sql.Patience(time.Minute)))
+	}, dataflow.WithParallelism(1))
+	s.check(err)
+	same(s, s.ask("SELECT count(*) FROM entries"), "3")
 }
 
 func TestADatabaseThatIsDownIsWaitedForAndShown(t *testing.T) {

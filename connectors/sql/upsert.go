@@ -1,7 +1,6 @@
 package sql
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -132,11 +131,10 @@ func (w *writer[R]) send(rows []R) error {
 		}
 		return w.exec(w.statement(len(chunk)), args...)
 	})
-	_, refused := errors.AsType[unsendable](err)
 	switch {
 	case err == nil:
 		return nil
-	case !refused && !isAmong(err, badRows):
+	case !isUnsendable(err) && !isAmong(err, badRows):
 		return fmt.Errorf("%s cannot be written: %w", w.name, err)
 	case len(rows) > 1:
 		if err := w.send(rows[:len(rows)/2]); err != nil {
