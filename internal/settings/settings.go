@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -197,6 +198,14 @@ func (s *Settings) check() error {
 		return errors.New("--savepoint needs --checkpoint-dir")
 	case s.Savepoint != "" && filepath.Clean(s.Savepoint) == filepath.Clean(s.CheckpointDir):
 		return errors.New("--savepoint and --checkpoint-dir must be different folders")
+	}
+	for _, variable := range s.Env {
+		key, _, _ := strings.Cut(variable, "=")
+		for name, reference := range s.Secrets {
+			if reference == "env:"+key {
+				return fmt.Errorf("--env is shown and stored, so it cannot set %s, which has the secret %s: set that where the job runs, or give file:PATH", key, name)
+			}
+		}
 	}
 	// A URI with a password in it must get no further, to a status or a log.
 	for _, uri := range []string{s.CheckpointDir, s.Restore, s.Savepoint} {

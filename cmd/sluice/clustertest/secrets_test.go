@@ -32,6 +32,8 @@ func TestASecretIsReadWhereTheJobRunsAndKeptNowhere(t *testing.T) {
 		where.refuses(1, "sluice run --secret key=file:absent userjob --kind blab", "the secret key is missing")
 		where.refuses(2, "sluice run userjob --kind blab", "the job needs the secret key")
 		where.refuses(2, "sluice run --secret key="+password+" wordcount --input key", "never as its value")
+		where.refuses(2, "sluice run --env OWN="+password+" --secret key=env:OWN userjob --kind blab", "cannot set OWN")
+		where.refuses(2, "sluice run --env OWN="+password+" --secret key=env:OWN wordcount --input key", "cannot set OWN")
 		where.refuses(2, "sluice run --env SLUICE_NAME=x userjob", "the engine's")
 	}
 	id := c.detach("--secret key=file:key userjob --kind blab")
