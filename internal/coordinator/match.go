@@ -58,7 +58,7 @@ func (c *Coordinator) match(from *checkpoint.Stored, drop []string) *restored {
 		id := slices.IndexFunc(plan.Nodes, func(n graph.Node) bool { return n.ID == stored.ID && (n.Streaming || from.Checkpoint.Last) })
 		switch {
 		case slices.Contains(drop, stored.ID):
-			r.fates = append(r.fates, Fate{stored.ID, stored.Name, dropped})
+			r.fates = append(r.fates, Fate{stored.ID, stored.Name, verdictOnDropped(stored)})
 		case from.Checkpoint.Last && stored.Prepared == nil:
 		case id != graph.None:
 			r.matchOperator(c.Program.Nodes[id], stored, from.Folder(), drop, func(name string, cause error) {

@@ -55,6 +55,18 @@ func (r *restored) refuse(id, operator string, cause error) {
 	r.fates, r.refusals = append(r.fates, Fate{id, operator, "refused"}), append(r.refusals, cause)
 }
 
+// verdictOnDropped warns of a source, such as history, that is dropped before its end.
+func verdictOnDropped(stored checkpoint.Operator) string {
+	unread := 0
+	for _, subtask := range stored.Subtasks {
+		unread += len(subtask.Splits)
+	}
+	if unread == 0 {
+		return dropped
+	}
+	return fmt.Sprintf("%s (splits not read to their end: %d)", dropped, unread)
+}
+
 func verdictOn(stored checkpoint.Operator, table control.Table, now state.Declaration) string {
 	var before codec.Schema
 	_ = json.Unmarshal(table.Value, &before) // a decoder has been made from it

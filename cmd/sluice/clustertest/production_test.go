@@ -177,7 +177,7 @@ func backfillToUpgrade(s site) {
 	// The next versions are tried against the job that is running.
 	c.contains(c.run("sluice plan --restore checkpoints "+secret+"v2/clicks --history recent"+flags, "fits this job"), "migrated: adds ", "Purchases", "restored")
 	c.contains(c.start("sluice plan --restore checkpoints "+secret+"wrong/clicks"+flags).expect(1, "--drop-state sessions", "--drop-state history"), "refused")
-	c.contains(c.run("sluice plan --restore checkpoints --drop-state sessions,history "+secret+"wrong/clicks"+flags), "dropped")
+	c.contains(c.run("sluice plan --restore checkpoints --drop-state sessions,history,live "+secret+"wrong/clicks"+flags), "dropped\n", fmt.Sprint("not read to their end: ", partitions))
 	processes := ""
 	paths, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, path := range paths {
