@@ -3,6 +3,7 @@ package dataflow_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -75,6 +76,24 @@ func TestASessionAcrossTheChangeIsOneWheneverTheJobIsKilled(t *testing.T) {
 			result := r.drainAfter(time.Second, r.start(define, replay(dataflow.WithParallelism(1+i%4))...))
 			if wantSame(r, fmt.Sprint("sessions after a kill at ", wait), r.output("/out"), want); result.Counters["late records"] > 0 {
 				r.Errorf("after a kill at %v the counters are %v", wait, result.Counters)
+			}
+		})
+	}
+}
+
+func TestNoRecordIsLateWhenAPartHasAnotherParallelism(t *testing.T) {
+	for _, subtasks := range [][2]int{{1, 2}, {2, 1}, {1, 1}} {
+		bubble(t, func(r *rig) {
+			r.putInput()
+			r.put("/live/all.txt", strings.Join(asLines(upTo(2 * inputSize)[inputSize:]), "\n"))
+			result := r.drainAfter(time.Second, r.start(func(env *dataflow.Env) error {
+				history := files.Read(env, "/in", lines.Text(), dataflow.Parallelism(subtasks[0]))
+				live := files.Watch(env, "/live", lines.Text(), files.PollEvery(10*time.Millisecond), dataflow.Parallelism(subtasks[1]))
+				writeAll(sums(timedNumbers(op.Concat(history, live), 0), tumbling), "/out")
+				return nil
+			}, replay(dataflow.WithParallelism(2))...))
+			if result.Counters["late records"] > 0 || result.Read != 2*inputSize {
+				r.Errorf("with %v subtasks, %d were read and the counters are %v", subtasks, result.Read, result.Counters)
 			}
 		})
 	}
