@@ -37,8 +37,8 @@ func newCluster(s site, taskManagers, slots int, jobManagerFlags string) *cluste
 	c := listenAt(s, ownHost()+":0", jobManagerFlags)
 	for i := range taskManagers {
 		c.addTaskManager(c.alone, string(rune('a'+i)), "--slots "+strconv.Itoa(slots))
+		c.awaitMembers(i + 1) // the order of joining decides among equally free ones
 	}
-	c.awaitMembers(taskManagers)
 	return c
 }
 
