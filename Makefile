@@ -42,7 +42,7 @@ vet:
 	go vet -tags services ./...
 
 lint: vet $(GOLANGCI_LINT)
-	GOOS=darwin GOARCH=arm64 go build -gcflags="all=-N -l" ./cmd/sluice
+	GOOS=darwin GOARCH=arm64 go build -gcflags="all=-N -l" -o /dev/null ./cmd/sluice
 	$(GOLANGCI_LINT) run --timeout 20m --build-tags services
 
 $(GOLANGCI_LINT):
