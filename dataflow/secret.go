@@ -41,15 +41,12 @@ func hidingReports(hidden *secrets.Set, send func(control.Report)) func(control.
 	return func(report control.Report) {
 		switch news := report.News.(type) {
 		case control.Ended:
-			news.Err, news.Counters.Stall = hidden.HideIn(news.Err), ""
-			report.News = news
-		case control.BarrierPassed:
-			news.Err = hidden.HideIn(news.Err)
+			news.Counters.Stall = ""
 			report.News = news
 		case control.Counters:
 			news.Stall = hidden.Hide(news.Stall)
 			report.News = news
 		}
-		send(report)
+		send(report.MapError(hidden.HideIn))
 	}
 }

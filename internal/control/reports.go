@@ -7,6 +7,19 @@ type Report struct {
 	News   News
 }
 
+// MapError returns the report with its error, if its News has one, passed through change, which must keep nil.
+func (r Report) MapError(change func(error) error) Report {
+	switch news := r.News.(type) {
+	case Ended:
+		news.Err = change(news.Err)
+		r.News = news
+	case BarrierPassed:
+		news.Err = change(news.Err)
+		r.News = news
+	}
+	return r
+}
+
 // News is what a Report says.
 type News interface{ news() }
 

@@ -75,17 +75,7 @@ func (p *Parent) listen(begun chan<- protocol.Begin) {
 func (p *Parent) Send(body any) { p.link.Send(protocol.Message{Body: body}) }
 
 // Report is Send for a task's report.
-func (p *Parent) Report(report control.Report) {
-	switch news := report.News.(type) {
-	case control.Ended:
-		news.Err = control.Port(news.Err)
-		report.News = news
-	case control.BarrierPassed:
-		news.Err = control.Port(news.Err)
-		report.News = news
-	}
-	p.Send(report)
-}
+func (p *Parent) Report(report control.Report) { p.Send(report.MapError(control.Port)) }
 
 // Logger writes to the job's log.
 func (p *Parent) Logger() *slog.Logger {
