@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 	"github.com/sluice-engine/sluice/internal/cell"
 )
 
@@ -57,7 +58,7 @@ func newRowJudge(s *schema, settings settings, positions []int) *rowJudge {
 	}
 	for i, c := range s.columns {
 		for n, name := range slices.Backward(c.names) {
-			j.keys[nameKey(name)] = nameOf{column: i, alternative: n > 0}
+			j.keys[naming.Key(name)] = nameOf{column: i, alternative: n > 0}
 		}
 	}
 	j.converters[0] = newConverter(s, dialect{Mark: markPoint, Order: cell.DayFirst}, settings)
@@ -169,7 +170,7 @@ func (j *rowJudge) match(row headRow) headerMatch {
 	for i := range m.targets {
 		// The length check spares a huge cell of data from being normalised.
 		if text := row.cells[i].text; len(text) < headSize {
-			if name, ok := j.keys[nameKey(text)]; ok {
+			if name, ok := j.keys[naming.Key(text)]; ok {
 				cells[name] = append(cells[name], i)
 			}
 		}
@@ -196,19 +197,19 @@ func (m *headerMatch) problem(s *schema) error {
 	found := m.row.names()
 	if m.duplicated != nil {
 		return fmt.Errorf("the header has the column %q twice, as columns %d and %d; it has %s",
-			s.columns[m.targets[m.duplicated[0]]].names[0], m.duplicated[0]+1, m.duplicated[1]+1, listNames(found))
+			s.columns[m.targets[m.duplicated[0]]].names[0], m.duplicated[0]+1, m.duplicated[1]+1, naming.List(found))
 	}
 	var missing []string
 	for _, i := range m.missing {
 		names := s.columns[i].names
-		wanted := listNames(names[:1])
+		wanted := naming.List(names[:1])
 		if len(names) > 1 {
-			wanted += " (or " + listNames(names[1:]) + ")"
+			wanted += " (or " + naming.List(names[1:]) + ")"
 		}
 		missing = append(missing, wanted)
 	}
 	if missing != nil {
-		return fmt.Errorf("the header has no column %s; it has %s", strings.Join(missing, " and no "), listNames(found))
+		return fmt.Errorf("the header has no column %s; it has %s", strings.Join(missing, " and no "), naming.List(found))
 	}
 	return nil
 }

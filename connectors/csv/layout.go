@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 )
 
 // A recordLayout finds where the columns of a schema are in a file.
@@ -214,7 +216,7 @@ func (l recordLayout) checkHeaderless(first headRow) error {
 		return nil
 	}
 	return fmt.Errorf("no row names the columns %s; the first has %s: rename them or, if that row is data, say --header no"+
-		" (if the header is further down, --header yes)", listNames(l.schema.names()), listNames(first.names()))
+		" (if the header is further down, --header yes)", naming.List(l.schema.names()), naming.List(first.names()))
 }
 
 func (s *schema) names() []string {

@@ -7,9 +7,6 @@ import (
 	"github.com/sluice-engine/sluice/connectors/internal/naming"
 )
 
-// nameKey is the same for all spellings of a column's name.
-func nameKey(name string) string { return naming.Key(name) }
-
 // resolveClashes puts the names of their parents before columns that share a name.
 func resolveClashes(columns []column) error {
 	for renamed := true; renamed; {
@@ -43,24 +40,11 @@ func resolveClashes(columns []column) error {
 func (c *column) answersTo(other *column) bool {
 	for _, own := range c.names {
 		for _, name := range other.names {
-			number, ok := strings.CutPrefix(nameKey(name), nameKey(own))
+			number, ok := strings.CutPrefix(naming.Key(name), naming.Key(own))
 			if ok && (number == "" || c.spread && strings.Trim(number, "0123456789") == "") {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// listNames quotes names for a message, and cuts a long list short.
-func listNames(names []string) string {
-	const most = 20
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, fmt.Sprintf("%.60q", name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
 }

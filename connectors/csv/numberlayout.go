@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 )
 
 // A numberLayout finds where the numbers are in a file.
@@ -120,7 +122,7 @@ func (l numberLayout) read(h *head, s syntax) numberReading {
 func (l numberLayout) targets(header headRow) []int {
 	targets, next := make([]int, header.width()), 0
 	for i, name := range header.names() {
-		if i == 0 && name == "" || len(name) < headSize && slices.Contains(l.settings.ignore, nameKey(name)) {
+		if i == 0 && name == "" || len(name) < headSize && slices.Contains(l.settings.ignore, naming.Key(name)) {
 			targets[i] = ignored
 		} else {
 			targets[i], next = next, next+1

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/sluice-engine/sluice/connectors/format"
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 	"github.com/sluice-engine/sluice/internal/cell"
 	"github.com/sluice-engine/sluice/vector"
 )
@@ -40,7 +41,7 @@ type numbers struct {
 func (n numbers) checkOrder(file string, names []string) error {
 	keys := make([]string, len(names))
 	for i, name := range names {
-		keys[i] = nameKey(name)
+		keys[i] = naming.Key(name)
 	}
 	type header struct{ file, order string }
 	mine := header{file, strings.Join(keys, ",")}
@@ -103,7 +104,7 @@ func (r *blockReader) Read(dst []vector.Block) (int, error) {
 			return 0, err
 		}
 		if r.dim = slices.Max(r.Targets) + 1; r.dim <= 0 {
-			return 0, fmt.Errorf("%s: every column is ignored: %s", r.file.Name(), listNames(r.Names))
+			return 0, fmt.Errorf("%s: every column is ignored: %s", r.file.Name(), naming.List(r.Names))
 		}
 	}
 	r.values = r.values[:0]

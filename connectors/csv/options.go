@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 	"github.com/sluice-engine/sluice/internal/cell"
 )
 
@@ -22,7 +23,7 @@ type settings struct {
 	zone             *time.Location
 	epoch            cell.Epoch
 	verbatim         bool
-	ignore           []string // as nameKey gives them
+	ignore           []string // as naming.Key gives them
 	width            int
 	columns          []string // of a file with no header
 	leading          bool
@@ -168,7 +169,7 @@ func SingleLine() Option { return func(s *settings) { s.lines.single = true } }
 func Ignore(names ...string) Option {
 	return func(s *settings) {
 		for _, name := range names {
-			s.ignore = append(s.ignore, nameKey(name))
+			s.ignore = append(s.ignore, naming.Key(name))
 		}
 	}
 }

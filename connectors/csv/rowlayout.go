@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 	"github.com/sluice-engine/sluice/internal/cell"
 )
 
@@ -58,7 +59,7 @@ func (l rowLayout) find(h *head) (dialect, int, error) {
 	case header.width() == 0:
 		err = errors.New("the header names no column, or has a stray quote")
 	case said == unsaid && !headless && hasValue(header):
-		err = fmt.Errorf("the first row has numbers or dates, so it may be data: say --header no, or --header yes if the columns are %s", listNames(header.names()))
+		err = fmt.Errorf("the first row has numbers or dates, so it may be data: say --header no, or --header yes if the columns are %s", naming.List(header.names()))
 	case names != nil && header.width() != len(names):
 		err = fmt.Errorf("the header has %s, but csv.Columns names %d", countCells(header.width()), len(names))
 	case header.width() == 1 && s.fullest() > 1:

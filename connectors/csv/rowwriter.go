@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 	"github.com/sluice-engine/sluice/connectors/internal/scan"
 	"github.com/sluice-engine/sluice/connectors/row"
 )
@@ -78,7 +79,7 @@ func (w *rowWriter) appendRecord(record row.Row) error {
 		at, ok := w.indexes[columns.Name(i)]
 		if !ok {
 			return fmt.Errorf("csv: a row has the column %.60q, which is not among the file's, %s: give the first row all the columns, or name them with csv.Columns",
-				columns.Name(i), listNames(w.names.Names()))
+				columns.Name(i), naming.List(w.names.Names()))
 		} else if w.filled[at] {
 			return fmt.Errorf("csv: a row has the column %.60q twice", columns.Name(i))
 		}

@@ -134,7 +134,7 @@ func (c *column) parseTag(tag string) error {
 	if parts[0] != "" {
 		c.names = strings.Split(parts[0], "|")
 	}
-	if slices.ContainsFunc(c.names, func(name string) bool { return nameKey(name) == "" }) {
+	if slices.ContainsFunc(c.names, func(name string) bool { return naming.Key(name) == "" }) {
 		return fmt.Errorf("has an empty name in its tag %q", tag)
 	}
 	options := map[string]*bool{"optional": &c.optional, "required": &c.required, "nfc": &c.nfc, "finite": &c.finite}

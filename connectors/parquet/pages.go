@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/sluice-engine/sluice/connectors/internal/columnar"
+	"github.com/sluice-engine/sluice/internal/task"
 )
 
 const maxPageSize = 256 << 20
@@ -146,7 +147,7 @@ func (p *pager) readBody() ([]byte, error) {
 	if p.keepsPages || h.kind == dictionaryPage {
 		data = make([]byte, h.size)
 	} else {
-		p.data = columnar.Resize(p.data, int(h.size))
+		p.data = task.Resize(p.data, int(h.size))
 		data = p.data[:h.size:h.size]
 	}
 	var levels int64 // are not compressed in version 2
@@ -155,7 +156,7 @@ func (p *pager) readBody() ([]byte, error) {
 	}
 	stored, compressed := data, p.compression != compress.Codecs.Uncompressed && !h.uncompressed && h.storedSize > levels
 	if compressed {
-		p.stored = columnar.Resize(p.stored, int(h.storedSize))
+		p.stored = task.Resize(p.stored, int(h.storedSize))
 		stored = p.stored
 	} else if h.size != h.storedSize {
 		return nil, errors.New("an uncompressed page has two sizes")

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/connectors/internal/columnar"
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/task"
 )
 
 // A putter writes the values that some slots have to a column chunk.
@@ -23,7 +24,7 @@ type chunkWriter[P any] interface {
 func putting[P any](t *columnar.Type, chunk chunkWriter[P], convert func(v *columnar.Vector, i int) (P, bool)) putter {
 	var values []P
 	return func(v *columnar.Vector, in slots) error {
-		values = columnar.Resize(values, len(in.at))
+		values = task.Resize(values, len(in.at))
 		n := 0
 		for _, at := range in.at {
 			if at < 0 {

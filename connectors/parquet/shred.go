@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/internal/columnar"
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/task"
 )
 
 // slots are the pairs of levels that some rows have as far as one field.
@@ -72,7 +73,7 @@ func (s *shredder) shred(v *columnar.Vector, in slots) error {
 }
 
 func (s *shredder) markPresent(v *columnar.Vector, in slots) slots {
-	out := slots{columnar.Resize(s.present.defs, len(in.at)), in.reps, columnar.Resize(s.present.at, len(in.at))}
+	out := slots{task.Resize(s.present.defs, len(in.at)), in.reps, task.Resize(s.present.at, len(in.at))}
 	for i, at := range in.at {
 		if at >= 0 && !v.IsNull(int(at)) {
 			out.defs[i], out.at[i] = in.defs[i]+1, at

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/sluice-engine/sluice/internal/codec/typeinfo"
+	"github.com/sluice-engine/sluice/internal/task"
 )
 
 // A fault is a value that does not fit its field.
@@ -110,7 +111,7 @@ func (d *decoder) decode(v *Vector, owners []unsafe.Pointer, faults *[]fault) {
 
 // targetsOf returns where each value goes, or nil for a null.
 func (d *decoder) targetsOf(v *Vector, owners []unsafe.Pointer, faults *[]fault) []unsafe.Pointer {
-	d.targets = Resize(d.targets, len(owners))
+	d.targets = task.Resize(d.targets, len(owners))
 	var fresh unsafe.Pointer
 	if d.pointer {
 		fresh = allocate(d.value, len(owners))
@@ -161,7 +162,7 @@ func (d *decoder) placeItems(from, to int, first unsafe.Pointer, size uintptr) {
 }
 
 func (d *decoder) decodeLists(v *Vector, at []unsafe.Pointer, offset uintptr, faults *[]fault) {
-	d.items = Resize(d.items, v.Children[0].Len)
+	d.items = task.Resize(d.items, v.Children[0].Len)
 	clear(d.items)
 	size, isArray := d.value.Elem().Size(), d.value.Kind() == reflect.Array
 	var fresh unsafe.Pointer
@@ -187,7 +188,7 @@ func (d *decoder) decodeLists(v *Vector, at []unsafe.Pointer, offset uintptr, fa
 }
 
 func (d *decoder) decodeMaps(v *Vector, at []unsafe.Pointer, offset uintptr, faults *[]fault) {
-	d.items = Resize(d.items, v.Children[0].Len)
+	d.items = task.Resize(d.items, v.Children[0].Len)
 	var sides [2]reflect.Value
 	for side, t := range []reflect.Type{d.value.Key(), d.value.Elem()} {
 		sides[side] = reflect.MakeSlice(reflect.SliceOf(t), len(d.items), len(d.items))
@@ -212,7 +213,7 @@ func (d *decoder) decodeMaps(v *Vector, at []unsafe.Pointer, offset uintptr, fau
 
 // addresses fills at with those of records.
 func addresses[T any](at []unsafe.Pointer, records []T) []unsafe.Pointer {
-	at = Resize(at, len(records))
+	at = task.Resize(at, len(records))
 	for i := range records {
 		at[i] = unsafe.Pointer(&records[i])
 	}

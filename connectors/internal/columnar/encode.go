@@ -11,6 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/sluice-engine/sluice/internal/codec/typeinfo"
+	"github.com/sluice-engine/sluice/internal/task"
 )
 
 // An encoder appends a field's values to a vector.
@@ -58,7 +59,7 @@ func (e *encoder) encode(v *Vector, owners []unsafe.Pointer) error {
 
 // valuesOf notes the nulls, and returns where the other values are.
 func (e *encoder) valuesOf(v *Vector, owners []unsafe.Pointer) []unsafe.Pointer {
-	e.values = Resize(e.values, len(owners))
+	e.values = task.Resize(e.values, len(owners))
 	for i, at := range owners {
 		if at != nil {
 			// The first word of a pointer, slice or map is nil just if the value is.

@@ -2,8 +2,6 @@ package columnar
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/sluice-engine/sluice/connectors/internal/naming"
 )
@@ -58,9 +56,9 @@ func (m matcher) missing(names []string) error {
 	case 0:
 		return nil
 	case 1:
-		return fmt.Errorf("there is no column %s%s, only %s", listNames(names), within, listNames(m.group.Names()))
+		return fmt.Errorf("there is no column %s%s, only %s", naming.List(names), within, naming.List(m.group.Names()))
 	}
-	return fmt.Errorf("there are no columns %s%s, only %s", listNames(names), within, listNames(m.group.Names()))
+	return fmt.Errorf("there are no columns %s%s, only %s", naming.List(names), within, naming.List(m.group.Names()))
 }
 
 // Select returns the named columns of a table, in that order, or all if none is named.
@@ -81,17 +79,4 @@ func Select(table Type, names []string) (Type, error) {
 		}
 	}
 	return selected, m.missing(absent)
-}
-
-// listNames quotes names for a message, and cuts a long list short.
-func listNames(names []string) string {
-	const most = 20
-	quoted := slices.Clone(names[:min(len(names), most)])
-	for i, name := range quoted {
-		quoted[i] = fmt.Sprintf("%.60q", name)
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/sluice-engine/sluice/connectors/internal/naming"
 )
 
 // Limits on what a file or a record type may hold.
@@ -131,7 +133,7 @@ func (t Type) CheckSupported(path string) error {
 // CheckSame reports how the columns of a table differ from those that its file began with.
 func (t Type) CheckSame(first Type) error {
 	if !slices.Equal(t.Names(), first.Names()) {
-		return fmt.Errorf("one file cannot hold rows with the columns %s and rows with %s", listNames(first.Names()), listNames(t.Names()))
+		return fmt.Errorf("one file cannot hold rows with the columns %s and rows with %s", naming.List(first.Names()), naming.List(t.Names()))
 	}
 	for i, field := range t.Fields {
 		if is, was := field.String(), first.Fields[i].String(); is != was {

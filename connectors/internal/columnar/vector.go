@@ -137,9 +137,6 @@ func (v *Vector) timeAt(t *Type, i int) time.Time {
 	return time.UnixMicro(n).UTC()
 }
 
-// Resize returns a scratch slice of length n, reusing s if it is large enough.
-func Resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
 // Extend makes s longer by n, and returns the new part, whose content is left over.
 func Extend[T any](s *[]T, n int) []T {
 	*s = slices.Grow(*s, n)[:len(*s)+n]

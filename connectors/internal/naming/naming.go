@@ -2,6 +2,7 @@
 package naming
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 
@@ -33,4 +34,17 @@ func SnakeCase(name string) string {
 		out.WriteRune(unicode.ToLower(r))
 	}
 	return out.String()
+}
+
+// List quotes names for a message, and cuts a long list short.
+func List(names []string) string {
+	const most = 20
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%.60q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
 }
