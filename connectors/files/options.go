@@ -49,7 +49,20 @@ type flagConfig struct {
 	splitSize     *int64
 	skipMalformed bool
 	manners       manners
-	compression   *Compression
+	compression   compressFlag
+}
+
+// compressFlag is --compress as it was typed, or "" if it was not.
+type compressFlag string
+
+func (f *compressFlag) String() string { return string(*f) }
+
+func (f *compressFlag) Set(name string) error {
+	if name != "none" && Compression(name).method() == nil {
+		return errors.New("expected gzip, zstd or none")
+	}
+	*f = compressFlag(name)
+	return nil
 }
 
 // SplitSize has [Read] or [Watch] cut files into splits of about this many
@@ -135,14 +148,7 @@ func Flags(set *flag.FlagSet) dataflow.Option {
 	set.BoolVar(&parsed.manners[overwriting], "overwrite", false, "replace earlier output in the output folder")
 	set.BoolVar(&parsed.manners[appending], "append", false, "add to the output of other jobs, finished or running")
 	set.BoolVar(&parsed.manners[replacingBuckets], "replace-buckets", false, "as --append, but replace others' files in the subfolders that this job writes to")
-	set.Func("compress", "the `method` that part files are compressed with: gzip, zstd or none (default none)", func(name string) error {
-		if parsed.compression = new(Compression(name)); name == "none" {
-			*parsed.compression = ""
-		} else if parsed.compression.method() == nil {
-			return errors.New("expected gzip, zstd or none")
-		}
-		return nil
-	})
+	set.Var(&parsed.compression, "compress", "the `method` that part files are compressed with: gzip, zstd or none (default none)")
 	return dataflow.NewOption("files.Flags", func(c *flagConfig) { *c = parsed })
 }
 

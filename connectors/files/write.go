@@ -26,11 +26,12 @@ import (
 func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], dir string, f format.Output[T], options ...dataflow.Option) {
 	env := flow.Env()
 	out, options, err := newOutput(f, options)
+	if err == nil && dir != "" {
+		err = storage.Check(dir)
+	}
 	switch {
 	case err != nil:
 		env.Fail(err)
-	case dir != "" && storage.Check(dir) != nil:
-		env.Fail(storage.Check(dir))
 	case dir != "" && dir != "-":
 		dataflow.WriteCommitted[E, T, piece](flow, newSink(jobOf(env), dir, out), withName("Write files", options)...)
 	case out.bucket != nil:
@@ -73,8 +74,10 @@ func newOutput[T any](f format.Output[T], options []dataflow.Option) (*output[T]
 		}
 		out.manner = m
 	}
-	if flags.compression != nil {
-		out.compression = *flags.compression
+	if flags.compression == "none" {
+		out.compression = ""
+	} else if flags.compression != "" {
+		out.compression = Compression(flags.compression)
 	}
 	out.method = out.compression.method()
 	if err := f.Check(); err != nil {

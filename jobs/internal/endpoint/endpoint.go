@@ -69,12 +69,8 @@ func Follow[T any](env *dataflow.Env, uri string, f format.Input[T], options ...
 func Write[E dataflow.Extent, T any](flow dataflow.Flow[E, T], uri string, f format.Output[T], options ...dataflow.Option) {
 	if kafka.IsAddress(uri) {
 		var c config
-		if options = dataflow.ApplyOptions(&c, options); c.set != nil {
-			c.set.Visit(func(given *flag.Flag) {
-				if given.Name == "compress" {
-					flow.Env().Fail(dataflow.Usagef("--compress is for files: give a topic's address compression=METHOD"))
-				}
-			})
+		if options = dataflow.ApplyOptions(&c, options); c.set != nil && c.set.Lookup("compress").Value.String() != "" {
+			flow.Env().Fail(dataflow.Usagef("--compress is for files: give a topic's address compression=METHOD"))
 		}
 		kafka.Write(flow, uri, kafka.AsValues(f), options...)
 	} else {
