@@ -58,10 +58,14 @@ func (s hadoopSettings) write(path string) error {
 // hadoop is the command for a Hadoop class, which finds its site files in some folders.
 func hadoop(ctx context.Context, folders ...string) (func(classAndArgs ...string) []string, error) {
 	jars, err := hadoopClassPath(ctx)
+	return hadoopFrom(jars, folders...), err
+}
+
+func hadoopFrom(jars string, folders ...string) func(classAndArgs ...string) []string {
 	classPath := strings.Join(append(folders, jars), string(filepath.ListSeparator))
 	return func(classAndArgs ...string) []string {
 		return append(java(classPath, "-Xmx256m", "-XX:TieredStopAtLevel=1", "--add-opens=java.base/java.lang=ALL-UNNAMED"), classAndArgs...)
-	}, err
+	}
 }
 
 func hadoopClassPath(ctx context.Context) (string, error) {
@@ -76,9 +80,16 @@ log4j.appender.out.layout=org.apache.log4j.PatternLayout
 log4j.appender.out.layout.ConversionPattern=%d %p %c{1}: %m%n
 log4j.logger.org.apache.hadoop.hdfs.server.namenode.FSNamesystem.audit=WARN
 log4j.logger.org.apache.hadoop.hdfs.server.datanode.DataNode.clienttrace=WARN
+log4j.logger.http.requests=WARN
 `
 
 func hadoopConfDir() string { return pathOf("hdfs", "conf") }
+
+// hasHadoopConf looks for the last file that startHDFS puts in hadoopConfDir.
+func hasHadoopConf() bool {
+	_, err := os.Stat(filepath.Join(hadoopConfDir(), "log4j.properties"))
+	return err == nil
+}
 
 // startHDFS starts NameNode, NameNodePair and DataNodes.
 func startHDFS(ctx context.Context, folder string) (map[string]string, error) {

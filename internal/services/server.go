@@ -39,6 +39,14 @@ func define(name string, s server) error {
 	return errors.Join(err, os.MkdirAll(pathOf(name, ""), 0o700), os.WriteFile(pathOf(name, "server.json"), encoded, 0o600))
 }
 
+func definition(name string) (s server, err error) {
+	encoded, err := os.ReadFile(pathOf(name, "server.json"))
+	if err == nil {
+		err = json.Unmarshal(encoded, &s)
+	}
+	return s, err
+}
+
 func serversOf(system string) (names []string) {
 	paths, _ := filepath.Glob(pathOf(system, "*/server.json"))
 	for _, path := range paths {
@@ -68,9 +76,8 @@ func Start(ctx context.Context, names ...string) error {
 }
 
 func start(ctx context.Context, name string) error {
-	var s server
-	encoded, err := os.ReadFile(pathOf(name, "server.json"))
-	if err := errors.Join(err, json.Unmarshal(encoded, &s)); err != nil {
+	s, err := definition(name)
+	if err != nil {
 		return err
 	}
 	lock, err := claim(name)

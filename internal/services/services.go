@@ -19,15 +19,24 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A system is servers that work together. It fetches their programs, writes their
-// settings in a folder, starts them, and returns the variables by which clients find them.
-type system func(ctx context.Context, folder string) (map[string]string, error)
+// A system is servers that work together.
+type system struct {
+	// start fetches their programs, writes their settings in a folder,
+	// starts them, and returns the variables by which clients find them.
+	start func(ctx context.Context, folder string) (map[string]string, error)
+	// resume is for a system that is up already, if starting its dead servers is not enough.
+	resume func(ctx context.Context) error
+	// needs is a system that is started alongside, and with whose files this one's are lost.
+	needs string
+}
 
 var systems = map[string]system{
-	"hdfs":     startHDFS,
-	"kafka":    startKafka,
-	"postgres": startPostgres,
-	"s3":       startS3,
+	"etcd":     {start: startEtcd},
+	"hdfs":     {start: startHDFS},
+	"kafka":    {start: startKafka},
+	"postgres": {start: startPostgres},
+	"s3":       {start: startS3},
+	"yarn":     {start: startYARN, resume: resumeYARN, needs: "hdfs"},
 }
 
 // root is the .services folder of the checkout that the working folder is in.
@@ -41,38 +50,82 @@ func root() string {
 	return filepath.Join(dir, ".services")
 }
 
-// Up starts the named systems, or all, and writes .services/env for a shell to
-// source. Of a system that is up already, it starts the servers that are not running.
+// Up starts the named systems with those that they need, or all, and writes .services/env for a
+// shell to source. Of a system that is up already, it starts the servers that are not running.
 func Up(ctx context.Context, names ...string) error {
+	known, wanted := slices.Sorted(maps.Keys(systems)), map[string]bool{}
 	if len(names) == 0 {
-		names = slices.Sorted(maps.Keys(systems))
+		names = known
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return fmt.Errorf("there is no %q, only %s", name, strings.Join(known, ", "))
+		}
+		for ; name != ""; name = systems[name].needs {
+			wanted[name] = true
+		}
+	}
+	// What a failed start has left goes first, or one system might read another's old files.
+	for name := range wanted {
+		if !isUp(name) {
+			if err := remove(name); err != nil {
+				return err
+			}
+		}
 	}
 	var starting errgroup.Group
-	for _, name := range names {
+	for name := range wanted {
 		starting.Go(func() error { return up(ctx, name) })
 	}
 	err := starting.Wait()
 	var all []byte
-	for _, name := range slices.Sorted(maps.Keys(systems)) {
+	for _, name := range known {
 		own, _ := os.ReadFile(filepath.Join(root(), name, "env")) // or it is not up
 		all = append(all, own...)
 	}
 	return errors.Join(err, os.WriteFile(filepath.Join(root(), "env"), all, 0o600))
 }
 
-func up(ctx context.Context, name string) error {
-	folder := filepath.Join(root(), name)
-	if systems[name] == nil {
-		return fmt.Errorf("there is no %q, only %s", name, strings.Join(slices.Sorted(maps.Keys(systems)), ", "))
-	} else if _, err := os.Stat(filepath.Join(folder, "env")); err == nil {
-		return Start(ctx, serversOf(name)...)
+func isUp(name string) bool {
+	_, err := os.Stat(pathOf(name, "env"))
+	return err == nil
+}
+
+// remove ends a system and those that need it, and removes their data.
+func remove(name string) error {
+	for other, s := range systems {
+		if s.needs == name {
+			if err := remove(other); err != nil {
+				return err
+			}
+		}
 	}
-	if err := errors.Join(Kill(serversOf(name)...), os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err != nil {
+	if err := end(name); err != nil {
 		return err
 	}
-	variables, err := systems[name](ctx, folder)
+	return os.RemoveAll(pathOf(name, ""))
+}
+
+// end kills the servers of the systems that match a pattern, and what they have started.
+func end(pattern string) error {
+	servers := serversOf(pattern)
+	return errors.Join(Kill(servers...), KillContainers(servers...))
+}
+
+func up(ctx context.Context, name string) error {
+	folder := filepath.Join(root(), name)
+	if isUp(name) {
+		if resume := systems[name].resume; resume != nil {
+			return resume(ctx)
+		}
+		return Start(ctx, serversOf(name)...)
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	variables, err := systems[name].start(ctx, folder)
 	if err != nil {
-		return fmt.Errorf("%s did not start: %w", name, errors.Join(err, Kill(serversOf(name)...)))
+		return fmt.Errorf("%s did not start: %w", name, errors.Join(err, end(name)))
 	}
 	var lines []byte
 	for _, key := range slices.Sorted(maps.Keys(variables)) {
@@ -83,9 +136,9 @@ func up(ctx context.Context, name string) error {
 
 const quotedQuote = `'\''`
 
-// Down ends all servers, and removes their data.
+// Down ends all servers and containers, and removes their data.
 func Down() error {
-	if err := Kill(serversOf("*")...); err != nil {
+	if err := end("*"); err != nil {
 		return err
 	}
 	return os.RemoveAll(root())
