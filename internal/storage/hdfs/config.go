@@ -7,9 +7,6 @@ import (
 	"io/fs"
 	"net"
 	"net/url"
-	"os"
-	"os/user"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +14,7 @@ import (
 	"github.com/colinmarc/hdfs/v2"
 	"github.com/colinmarc/hdfs/v2/hadoopconf"
 
+	"github.com/sluice-engine/sluice/internal/hadoop"
 	"github.com/sluice-engine/sluice/internal/storage/remote"
 )
 
@@ -38,36 +36,19 @@ type config struct {
 }
 
 func readConfig(authority string) (config, error) {
-	site, err := hadoopconf.LoadFromEnvironment()
+	loaded, err := hadoop.LoadSite()
 	if err != nil {
-		return config{}, fmt.Errorf("reading Hadoop's configuration: %w", err)
+		return config{}, err
 	}
-	expandVariables(site)
+	site := hadoopconf.HadoopConf(loaded)
 	c := config{options: hdfs.ClientOptionsFromConf(site)}
 	if c.options.KerberosClient != nil {
 		return c, errors.New("hadoop.security.authentication is kerberos, which Sluice does not support")
 	}
 	c.options.NamenodeDialFunc, c.options.DatanodeDialFunc = (&net.Dialer{Timeout: replyTimeout / 2}).DialContext, remote.Dial
 	c.options.NamenodeReadTimeout, c.options.NamenodeWriteTimeout = replyTimeout, replyTimeout
-	return c, cmp.Or(c.findNameNodes(site, authority), c.findUser(), c.readFileSettings(site))
-}
-
-// expandVariables replaces ${property} and ${env.NAME}, to Hadoop's depth.
-func expandVariables(site hadoopconf.HadoopConf) {
-	const depth = 20
-	variable := regexp.MustCompile(`\$\{[^}$ ]+\}`)
-	for name, value := range site {
-		for i := 0; i < depth && strings.Contains(value, "${"); i++ {
-			value = variable.ReplaceAllStringFunc(value, func(whole string) string {
-				inner := whole[2 : len(whole)-1]
-				if inner, ok := strings.CutPrefix(inner, "env."); ok {
-					return cmp.Or(os.Getenv(inner), whole)
-				}
-				return cmp.Or(site[inner], whole)
-			})
-		}
-		site[name] = strings.TrimSpace(value)
-	}
+	c.options.User, err = hadoop.User()
+	return c, cmp.Or(c.findNameNodes(site, authority), err, c.readFileSettings(site))
 }
 
 func (c *config) findNameNodes(site hadoopconf.HadoopConf, authority string) error {
@@ -94,18 +75,6 @@ func withPort(address string) string {
 		return address + ":" + defaultPort
 	}
 	return address
-}
-
-func (c *config) findUser() error {
-	if c.options.User = os.Getenv("HADOOP_USER_NAME"); c.options.User != "" {
-		return nil
-	}
-	current, err := user.Current()
-	if err != nil {
-		return fmt.Errorf("HDFS needs a user's name, so set HADOOP_USER_NAME: %w", err)
-	}
-	c.options.User = current.Username
-	return nil
 }
 
 func (c *config) readFileSettings(site hadoopconf.HadoopConf) (err error) {
