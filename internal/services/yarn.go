@@ -33,18 +33,19 @@ var NodeManagers = []NodeManager{
 	{"yarn/nodemanager-3", DataNodes[2].Host, DataNodes[2].Rack},
 }
 
-// yarnQueues is capacity-scheduler.xml. One user may fill the cluster from default or urgent, and
-// urgent takes its share back by pre-emption. All of tiny is less than 512 MB.
+// yarnQueues is capacity-scheduler.xml. One user may fill the cluster from default or urgent, and each takes
+// its share back by pre-emption. All of tiny is less than 512 MB; it has no share, or it would pre-empt in vain.
 var yarnQueues = hadoopSettings{
 	"yarn.scheduler.capacity.maximum-am-resource-percent":    "1",
 	"yarn.scheduler.capacity.root.queues":                    "default,urgent,tiny",
-	"yarn.scheduler.capacity.root.default.capacity":          "50",
+	"yarn.scheduler.capacity.root.default.capacity":          "51",
 	"yarn.scheduler.capacity.root.default.maximum-capacity":  "100",
 	"yarn.scheduler.capacity.root.default.user-limit-factor": "10",
 	"yarn.scheduler.capacity.root.urgent.capacity":           "49",
 	"yarn.scheduler.capacity.root.urgent.maximum-capacity":   "100",
 	"yarn.scheduler.capacity.root.urgent.user-limit-factor":  "10",
-	"yarn.scheduler.capacity.root.tiny.capacity":             "1",
+	"yarn.scheduler.capacity.root.tiny.capacity":             "0",
+	"yarn.scheduler.capacity.root.tiny.maximum-applications": "100",
 	"yarn.scheduler.capacity.root.tiny.maximum-capacity":     "1",
 }
 
