@@ -50,14 +50,12 @@ type TaskManager = scheduler.Joined
 
 // Join adds a TaskManager's slots and returns its number. Send passes it a command, and must not wait.
 func (m *JobManager) Join(joining TaskManager, send func(control.Command)) int {
-	number := make(chan int, 1)
-	m.inbox.Put(func() {
-		number <- m.joined
+	return ask(m, func() int {
 		m.taskManagers[m.joined] = send
 		m.joined++
 		m.step(joining)
+		return m.joined - 1
 	})
-	return <-number
 }
 
 // Leave takes out a TaskManager that is gone, with its workers.
@@ -77,10 +75,29 @@ func (m *JobManager) Lose(job control.JobID, worker control.WorkerID, cause erro
 func (m *JobManager) Retire(job control.JobID) { m.post(scheduler.Retired{Job: job}) }
 
 // FreeSlots is how many each TaskManager has, by its number.
-func (m *JobManager) FreeSlots() map[int]int {
-	free := make(chan map[int]int, 1)
-	m.inbox.Put(func() { free <- m.scheduler.FreeSlots() })
-	return <-free
+func (m *JobManager) FreeSlots() map[int]int { return ask(m, m.scheduler.FreeSlots) }
+
+// Demand is the slots that jobs lack, and the TaskManagers that none needs.
+func (m *JobManager) Demand() scheduler.Demand { return ask(m, m.scheduler.Demand) }
+
+// Dismiss takes out a TaskManager unless a job needs it, and reports whether it is out. Leave must still follow.
+func (m *JobManager) Dismiss(taskManager int) bool {
+	return ask(m, func() bool {
+		m.step(scheduler.Dismissed{TaskManager: taskManager})
+		_, stays := m.scheduler.FreeSlots()[taskManager]
+		return !stays
+	})
+}
+
+// ask runs a question on the scheduler's goroutine. A JobManager that is closed answers with the zero value.
+func ask[Answer any](m *JobManager, question func() Answer) (answer Answer) {
+	answered := make(chan Answer, 1)
+	m.inbox.Put(func() { answered <- question() })
+	select {
+	case answer = <-answered:
+	case <-m.stop:
+	}
+	return answer
 }
 
 // Report takes a TaskManager's report, without waiting.

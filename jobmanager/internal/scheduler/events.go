@@ -29,6 +29,9 @@ type Left struct {
 	Cause       error
 }
 
+// Dismissed takes out a TaskManager, unless a job needs it.
+type Dismissed struct{ TaskManager int }
+
 // WorkerLost says that a worker's process has ended without being told to.
 type WorkerLost struct {
 	Job    control.JobID
@@ -104,6 +107,7 @@ type Returned struct {
 func (Tick) event()       {}
 func (Joined) event()     {}
 func (Left) event()       {}
+func (Dismissed) event()  {}
 func (Abandoned) event()  {}
 func (WorkerLost) event() {}
 func (Submitted) event()  {}

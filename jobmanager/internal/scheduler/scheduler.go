@@ -41,6 +41,8 @@ func (s *Scheduler) Step(now time.Time, event Event) []Effect {
 		s.pool.join(e)
 	case Left:
 		s.left(e)
+	case Dismissed:
+		s.dismiss(e.TaskManager)
 	case Submitted:
 		j := newJob(s, e)
 		s.jobs, j.seated = append(s.jobs, j), s.unseat(e.Follows)
