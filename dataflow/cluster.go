@@ -126,14 +126,14 @@ func coordinate(program *build.Program, s *settings.Settings, parent *jobprocess
 	// With its epochs and its last checkpoint on record, any bounded job can outlive its JobManager.
 	folder := s.CheckpointDir
 	if folder == "" && !program.Plan.Unbounded() {
-		folder = filepath.Join(parent.Home, jobprocess.EpochFolder)
+		folder = parent.Epochs
 	}
 	for id, node := range program.Nodes {
 		if node.Is(graph.Collects) {
 			node.Committer = forwarder{node.Committer, id, parent.Collected()}
 		}
 	}
-	caller, closed := coordinatorOf(program, s, folder), make(chan struct{})
+	caller, closed := coordinatorOf(program, s, folder, parent), make(chan struct{})
 	parent.Send(protocol.Planned{Plan: program.Plan})
 	parent.Inbox.Serve(closed, func(message any) {
 		call, isCall := message.(protocol.Call)

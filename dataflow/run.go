@@ -90,7 +90,7 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	jobs := jobmanager.Start()
 	tasks := taskmanager.Start(ctx, taskmanager.Config{Report: hidingReports(s.Found, jobs.Report), Job: func(control.JobID) taskmanager.JobConfig { return worker }})
 	jobs.Join(jobmanager.TaskManager{Host: host, Slots: s.Slots}, tasks.Send)
-	job.submitted = jobs.Submit(ctx, jobmanager.JobConfig{Plan: plan, Settings: &s, Coordinator: coordinatorOf(program, &s, s.CheckpointDir)})
+	job.submitted = jobs.Submit(ctx, jobmanager.JobConfig{Plan: plan, Settings: &s, Coordinator: coordinatorOf(program, &s, s.CheckpointDir, nil)})
 	forget := context.AfterFunc(ctx, func() { job.submitted.Cancel(context.Cause(ctx)) })
 	go func() {
 		defer close(job.ended)
@@ -111,9 +111,9 @@ func workerOf(program *build.Program, s *settings.Settings) taskmanager.JobConfi
 	}
 }
 
-func coordinatorOf(program *build.Program, s *settings.Settings, folder string) control.Caller {
+func coordinatorOf(program *build.Program, s *settings.Settings, folder string, cluster coordinator.Cluster) control.Caller {
 	caller := control.Calling(coordinator.New(coordinator.Config{
-		Program: program, Logger: s.Logger, Folder: folder, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState,
+		Program: program, Logger: s.Logger, Folder: folder, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState, Cluster: cluster,
 	}))
 	return func(ctx context.Context, call control.Call) control.Return {
 		returned := caller(ctx, call)

@@ -46,7 +46,9 @@ func withSite(ctx context.Context, taskManagers int, use func(*site) error) (err
 	if err != nil {
 		return err
 	}
-	s.rest = client.New(secure.Endpoint{Address: s.address, Token: s.token})
+	if s.rest, err = client.New(s.address, s.token); err != nil {
+		return err
+	}
 	defer s.rest.Close()
 	return use(s)
 }

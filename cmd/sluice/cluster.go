@@ -61,7 +61,9 @@ func clusterCommand() *cobra.Command {
 func needsSubcommand(command *cobra.Command, _ []string) error {
 	var names []string
 	for _, sub := range command.Commands() {
-		names = append(names, sub.Name())
+		if !sub.Hidden {
+			names = append(names, sub.Name())
+		}
 	}
 	return errors.New("say which: " + strings.Join(names, ", "))
 }

@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"go.etcd.io/etcd/client/pkg/v3/transport"
 
 	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/memory"
@@ -25,12 +27,18 @@ const (
 func jobManagerCommand() *cobra.Command {
 	config := jobmanager.Config{MaxUpload: jobmanager.DefaultMaxUpload, Builtins: builtinNames()}
 	var tokenFile string
+	var etcdTLS transport.TLSInfo
 	command := &cobra.Command{
 		Use: "jobmanager", Short: "Run a cluster's JobManager", Args: cobra.NoArgs,
-		Long: "Run a cluster's JobManager. It resumes the jobs that it finds in --dir, and makes\nthe cluster's token if there is none." + settingsHelp,
+		Long: "Run a cluster's JobManager. It resumes the jobs that it finds in --dir, and makes\nthe cluster's token if there is none. With --etcd and --shared-dir, several elect\na leader, and the others stand by to take over its jobs." + settingsHelp,
 		RunE: func(*cobra.Command, []string) (err error) {
 			if config.Dir, err = ownFolder(config.Dir, "jobmanager"); err != nil {
 				return err
+			}
+			if !etcdTLS.Empty() || etcdTLS.TrustedCAFile != "" {
+				if config.EtcdTLS, err = etcdTLS.ClientConfig(); err != nil {
+					return fmt.Errorf("--etcd-ca, --etcd-cert and --etcd-key: %w", err)
+				}
 			}
 			token, err := secure.EnsureToken(tokenFile)
 			if err != nil {
@@ -47,6 +55,13 @@ func jobManagerCommand() *cobra.Command {
 	flags.DurationVar(&config.HeartbeatTimeout, "heartbeat-timeout", jobmanager.DefaultHeartbeatTimeout, "how long any process of the cluster may be silent before it is taken for dead")
 	flags.Var(size{&config.MaxUpload}, "max-upload", "the largest binary or shipped file")
 	flags.StringVar(&tokenFile, "token-file", "", tokenFileHelp)
+	flags.StringVar(&config.SharedDir, "shared-dir", "", "the `folder` for uploads and jobs' records that every JobManager reaches: hdfs://, s3:// or a shared mount")
+	flags.StringSliceVar(&config.Etcd, "etcd", nil, "etcd's `endpoints`, with commas, through which the JobManagers elect a leader")
+	flags.StringVar(&config.Cluster, "cluster", jobmanager.DefaultCluster, "the cluster's `name` in etcd")
+	flags.DurationVar(&config.Lease, "lease", jobmanager.DefaultLease, "how long a leader may be silent before another is elected")
+	flags.StringVar(&etcdTLS.TrustedCAFile, "etcd-ca", "", "the `file` of the certificates that an https:// etcd is trusted by")
+	flags.StringVar(&etcdTLS.CertFile, "etcd-cert", "", "the `file` of a client's certificate for etcd")
+	flags.StringVar(&etcdTLS.KeyFile, "etcd-key", "", "the `file` of its key")
 	return configurable(command, "jobmanager")
 }
 
@@ -71,7 +86,7 @@ func taskManagerCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&config.JobManager, "jobmanager", secure.DefaultAddress, "the JobManager's `address`")
+	flags.StringVar(&config.JobManager, "jobmanager", secure.DefaultAddress, "the JobManager's `address`, or those of several with commas")
 	flags.StringVar(&config.Listen, "listen", "127.0.0.1:0", "the `address` of the data port")
 	flags.StringVar(&config.Advertise, "advertise", "", "the `address` that other TaskManagers reach it at, if that is another; the port is optional")
 	flags.StringVar(&config.Dir, "dir", "", "the `folder` for cached binaries and for spilling (default ~/.sluice/taskmanager)")

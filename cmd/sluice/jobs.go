@@ -44,7 +44,7 @@ func remoteCommand(use, about string, least, most int, run func(request) error) 
 	if most > 0 {
 		command.Long += "\n\nJOB is a job's id, the start of one, or its name."
 	}
-	command.Flags().StringVar(&address, "jobmanager", secure.DefaultAddress, "the JobManager's `address` (or SLUICE_JOBMANAGER)")
+	command.Flags().StringVar(&address, "jobmanager", secure.DefaultAddress, "the JobManager's `address`, those of several with commas, or yarn://APPLICATION_ID (or SLUICE_JOBMANAGER)")
 	command.Flags().StringVar(&tokenFile, "token-file", "", tokenFileHelp)
 	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	return configurable(command, "")

@@ -40,31 +40,38 @@ func planCommand() *cobra.Command {
 	return command
 }
 
-// jobCommand starts a job, with the engine flags turned into their variables.
+// jobCommand starts a job, or has it show its plan.
 func jobCommand(verb, about string, planForm func() string) *cobra.Command {
+	return withJob(&cobra.Command{Short: about}, verb, func(args []string) error {
+		if err := os.Setenv(settings.PlanVariable, planForm()); err != nil {
+			return err
+		}
+		// A job may read the variables of --env before it calls dataflow.Main.
+		s := settings.Default()
+		_ = s.Load() // the job says what is wrong with its settings
+		if job, ok := findBuiltin(args[0]); ok {
+			return runBuiltin(job, args[1:], s.Secrets)
+		}
+		return runProgram(args[0], args[1:])
+	})
+}
+
+// withJob has a command take a job, and turn the engine flags into their variables. Its own flags outrank those.
+func withJob(command *cobra.Command, verb string, run func(args []string) error) *cobra.Command {
 	variables := map[string]string{}
-	command := &cobra.Command{
-		Use: verb + " [ENGINE FLAGS] JOB [JOB FLAGS]", Short: about, DisableFlagsInUseLine: true, ValidArgs: builtinNames(),
-		Long: about + ".\n\nJOB is a built-in's name, a job binary, or a Go package's folder. For its own flags,\nsee 'sluice " + verb +
-			" JOB --help'. Each engine flag has a variable too, as\n--parallelism has SLUICE_PARALLELISM.\n\n" + describeBuiltins(),
-		RunE: func(_ *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return errors.New("name a job: " + strings.Join(builtinNames(), ", ") + ", a job binary, or a Go package's folder")
+	command.Use, command.DisableFlagsInUseLine, command.ValidArgs = verb+" [ENGINE FLAGS] JOB [JOB FLAGS]", true, builtinNames()
+	command.Long = command.Short + ".\n\nJOB is a built-in's name, a job binary, or a Go package's folder. For its own flags,\nsee 'sluice " + verb +
+		" JOB --help'. Each engine flag has a variable too, as\n--parallelism has SLUICE_PARALLELISM.\n\n" + describeBuiltins()
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New("name a job: " + strings.Join(builtinNames(), ", ") + ", a job binary, or a Go package's folder")
+		}
+		for name, value := range variables {
+			if err := os.Setenv(name, value); err != nil {
+				return err
 			}
-			variables[settings.PlanVariable] = planForm()
-			for name, value := range variables {
-				if err := os.Setenv(name, value); err != nil {
-					return err
-				}
-			}
-			// A job may read the variables of --env before it calls dataflow.Main.
-			s := settings.Default()
-			_ = s.Load() // the job says what is wrong with its settings
-			if job, ok := findBuiltin(args[0]); ok {
-				return runBuiltin(job, args[1:], s.Secrets)
-			}
-			return runProgram(args[0], args[1:])
-		},
+		}
+		return run(args)
 	}
 	command.Flags().SetInterspersed(false)
 	defaults := settings.Default()
@@ -77,7 +84,9 @@ func jobCommand(verb, about string, planForm func() string) *cobra.Command {
 		if added.DefValue == "0s" {
 			added.DefValue = "" // the usage says what it stands for
 		}
-		command.Flags().AddFlag(added)
+		if command.Flags().Lookup(f.Name) == nil {
+			command.Flags().AddFlag(added)
+		}
 	})
 	return command
 }

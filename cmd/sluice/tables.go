@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -55,8 +56,15 @@ func showCluster(ctx context.Context, cluster *client.Client, asJSON bool) error
 			Members []api.TaskManager `json:"members"`
 		}{overview, members})
 	}
-	fmt.Printf("JobManager at %s, process %d: %s, %d of %s free, %s running\n\n", overview.Address, overview.PID, english.Plural(len(members), "TaskManager", ""),
+	fmt.Printf("JobManager at %s, process %d: %s, %d of %s free, %s running\n", overview.Address, overview.PID, english.Plural(len(members), "TaskManager", ""),
 		overview.SlotsAvailable, english.Plural(overview.SlotsTotal, "slot", ""), english.Plural(overview.JobsRunning, "job", ""))
+	if others := slices.DeleteFunc(overview.JobManagers, func(address string) bool { return address == overview.Address }); len(others) > 0 {
+		fmt.Println("  standing by:", console.Harmless(strings.Join(others, ", ")))
+	}
+	if overview.Waiting != "" {
+		fmt.Println("  waiting:", console.Harmless(overview.Waiting))
+	}
+	fmt.Println()
 	return printTable("TASKMANAGER\tHOST\tRACK\tSLOTS\tFREE\tMEMORY\tPLATFORM\tDATA\tPROCESS", members, func(m api.TaskManager) []any {
 		return []any{m.ID, m.Host, m.Rack, m.Slots, m.FreeSlots, memory.Size(m.Memory), m.Platform, m.Address, m.PID}
 	})

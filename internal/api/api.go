@@ -39,18 +39,27 @@ type Problem struct {
 
 // Overview is a cluster in figures.
 type Overview struct {
-	TaskManagers   int    `json:"taskmanagers"`
-	SlotsTotal     int    `json:"slots-total"`
-	SlotsAvailable int    `json:"slots-available"`
-	JobsRunning    int    `json:"jobs-running"`
-	JobsFinished   int    `json:"jobs-finished"`
-	JobsCancelled  int    `json:"jobs-cancelled"`
-	JobsFailed     int    `json:"jobs-failed"`
-	Address        string `json:"address"`
-	Platform       string `json:"platform"`
-	Protocol       string `json:"protocol"`
-	PID            int    `json:"pid"`
-	MaxUpload      int64  `json:"max-upload"`
+	TaskManagers   int      `json:"taskmanagers"`
+	SlotsTotal     int      `json:"slots-total"`
+	SlotsAvailable int      `json:"slots-available"`
+	JobsRunning    int      `json:"jobs-running"`
+	JobsFinished   int      `json:"jobs-finished"`
+	JobsCancelled  int      `json:"jobs-cancelled"`
+	JobsFailed     int      `json:"jobs-failed"`
+	Address        string   `json:"address"`
+	Platform       string   `json:"platform"`
+	Protocol       string   `json:"protocol"`
+	PID            int      `json:"pid"`
+	MaxUpload      int64    `json:"max-upload"`
+	JobManagers    []string `json:"jobmanagers,omitempty"`
+	Waiting        string   `json:"waiting,omitempty"`
+}
+
+// Leadership is what one JobManager knows of who leads.
+type Leadership struct {
+	Leads       bool     `json:"leads"`
+	Term        int64    `json:"term,omitempty"`
+	JobManagers []string `json:"jobmanagers,omitempty"`
 }
 
 // TaskManagers is the answer of /taskmanagers.

@@ -53,7 +53,7 @@ func TestARecordIsReadAsWrittenOrNotAtAll(t *testing.T) {
 
 // open reads a folder and gives up its lock, as on a store that has none.
 func open(ctx context.Context, t *testing.T) *Folder {
-	f := must(Lock(ctx, "/c", "job", 1))(t)
+	f := must(Lock(ctx, "/c", "job", Owner{}, 1))(t)
 	f.Unlock()
 	must(f.Newest(ctx))(t)
 	return f

@@ -17,10 +17,14 @@ import (
 
 const stateFolder = "state"
 
+// ErrOvertaken says that a deposed JobManager's run has added to the log since Newest, which must be read again.
+var ErrOvertaken = errors.New("the checkpoint folder has gained a record")
+
 // Folder is a job's checkpoint folder, held by the job's coordinator.
 type Folder struct {
 	place
 	job     string
+	owner   Owner
 	keep    int
 	release func()
 
@@ -30,19 +34,40 @@ type Folder struct {
 	kept []*Stored
 }
 
-// Lock opens a job's folder, in which so many checkpoints are kept.
-func Lock(ctx context.Context, uri, job string, keep int) (*Folder, error) {
+// Lock opens a job's folder, in which so many checkpoints are kept. An owner does
+// not wait for its own earlier coordinator, which may hang for long: the epoch fences that.
+func Lock(ctx context.Context, uri, job string, owner Owner, keep int) (*Folder, error) {
 	p, err := placeOf(ctx, uri)
 	if err != nil {
 		return nil, err
 	}
-	release, err := p.store.Lock(ctx, p.root)
+	f := &Folder{place: p, job: job, owner: owner, keep: keep}
+	if owner.Job != "" && f.lastOwner(ctx).Job == owner.Job {
+		f.release = storage.Seize(ctx, p.store, p.root)
+		return f, nil
+	}
+	f.release, err = p.store.Lock(ctx, p.root)
 	if errors.Is(err, storage.ErrLocked) {
 		return nil, fmt.Errorf("the checkpoint folder %s is in use by another run: stop that one, or choose another --checkpoint-dir", uri)
 	} else if err != nil {
 		return nil, fmt.Errorf("the checkpoint folder cannot be used: %w", err)
 	}
-	return &Folder{place: p, job: job, keep: keep, release: release}, nil
+	return f, nil
+}
+
+// lastOwner is that of the newest record, if that can be read.
+func (f *Folder) lastOwner(ctx context.Context) Owner {
+	last, err := f.lastNumber(ctx)
+	if err == nil && last == 0 && f.owner.Term > 1 {
+		return Owner{Job: f.owner.Job} // an earlier leader's coordinator may have hung before its claim
+	} else if err != nil || last == 0 {
+		return Owner{}
+	}
+	record, err := f.read(ctx, last)
+	if err != nil {
+		return Owner{}
+	}
+	return record.Owner
 }
 
 // Unlock lets another run have the folder.
@@ -61,7 +86,7 @@ func (f *Folder) Newest(ctx context.Context) (_ *Stored, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.run.Epoch > 0 && record.Epoch > f.run.Epoch {
+	if f.run.Epoch > 0 && record.Epoch > f.run.Epoch || record.Owner.Job == f.owner.Job && record.Owner.Term > f.owner.Term {
 		return nil, f.superseded()
 	}
 	if record.Savepoint {
@@ -97,6 +122,18 @@ func (f *Folder) before(ctx context.Context, later *Stored) *Stored {
 // Claim starts a new epoch after the log that Newest read. FreshID becomes the
 // job's id if the folder is new.
 func (f *Folder) Claim(ctx context.Context, freshID string) (control.Run, error) {
+	run, err := f.claim(ctx, freshID)
+	if !errors.Is(err, control.ErrSuperseded) {
+		return run, err
+	}
+	if rival := f.lastOwner(ctx); rival.Job == f.owner.Job && rival.Term < f.owner.Term {
+		f.run.Epoch = 0
+		return run, ErrOvertaken
+	}
+	return run, err
+}
+
+func (f *Folder) claim(ctx context.Context, freshID string) (control.Run, error) {
 	if f.last == 0 {
 		f.run.Job = freshID
 	}
@@ -136,7 +173,7 @@ func (f *Folder) Append(ctx context.Context, checkpoint *Checkpoint) (*Stored, i
 }
 
 func (f *Folder) append(ctx context.Context, checkpoint *Checkpoint) (*Stored, int64, error) {
-	record := &Record{Job: f.job, JobID: f.run.Job, Epoch: f.run.Epoch, Time: time.Now().UTC(), Checkpoint: checkpoint}
+	record := &Record{Job: f.job, JobID: f.run.Job, Epoch: f.run.Epoch, Time: time.Now().UTC(), Owner: f.owner, Checkpoint: checkpoint}
 	if len(f.kept) > 0 {
 		record.Previous = f.kept[len(f.kept)-1].number
 	}

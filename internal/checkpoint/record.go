@@ -35,12 +35,22 @@ type Record struct {
 	JobID string    `json:"job_id"`
 	Epoch int64     `json:"epoch"`
 	Time  time.Time `json:"time"`
+	// Owner is set if a cluster ran the job.
+	Owner Owner `json:"owner,omitzero"`
 	// Previous is the number of the newest checkpoint before this record, or 0.
 	Previous int64 `json:"previous"`
 	// Savepoint is set in a folder that no job writes to.
 	Savepoint bool `json:"savepoint,omitempty"`
 	// Checkpoint is nil in a claim.
 	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
+}
+
+// Owner is a job on a cluster, under one of its JobManagers.
+type Owner struct {
+	// Job is the cluster's id for it.
+	Job string `json:"job"`
+	// Term is that of a JobManager that another can replace, and otherwise 0.
+	Term int64 `json:"term,omitempty"`
 }
 
 // Checkpoint is all that a job needs to go on.

@@ -15,21 +15,32 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/blobs"
-	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/secure"
 )
 
-// Client is for any goroutine.
+// maxProblem bounds the answers that should be short.
+const maxProblem = 1 << 20
+
+// Client calls whichever JobManager leads a cluster. It is for any goroutine.
 type Client struct {
-	endpoint secure.Endpoint
-	http     *http.Client
+	address   string
+	directory directory
+	http      *http.Client
 	// askTimeout bounds a question that the JobManager answers at once.
 	askTimeout time.Duration
+	// open is done once the Client is closed.
+	open  context.Context
+	close context.CancelFunc
+
+	mu      sync.Mutex
+	leader  *Leader
+	heardOf []string
 }
 
 // Refusal is an answer that says no.
@@ -45,25 +56,27 @@ var ErrUnreachable = errors.New("no JobManager answers")
 
 var errSilent = errors.New("it has fallen silent")
 
-// New returns a Client that has not connected.
-func New(to secure.Endpoint) *Client {
+type endpointKey struct{}
+
+// New returns a Client that has not connected. The address is HOST:PORT, several of
+// those with commas, or yarn://APPLICATION_ID.
+func New(address string, token secure.Token) (*Client, error) {
 	// The Endpoint puts TLS where it is needed, and no proxy gets to see the token.
-	dial := func(ctx context.Context, _, _ string) (net.Conn, error) { return to.Dial(ctx) }
-	return &Client{to, &http.Client{Transport: &http.Transport{DialContext: dial, MaxIdleConnsPerHost: 4, DisableCompression: true}}, 15 * time.Second}
-}
-
-// Connect is New for a command: with the default address if it has none, and the user's token.
-func Connect(address, tokenFile string) (*Client, error) {
-	to, err := secure.NewEndpoint(cmp.Or(address, secure.DefaultAddress), "")
-	if err != nil {
-		return nil, control.Misuse{Err: err}
+	dial := func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return ctx.Value(endpointKey{}).(secure.Endpoint).Dial(ctx)
 	}
-	to.Token, err = secure.FindToken(tokenFile)
-	return New(to), err
+	c := &Client{address: address, http: &http.Client{Transport: &http.Transport{DialContext: dial, MaxIdleConnsPerHost: 4, DisableCompression: true}}, askTimeout: 15 * time.Second}
+	c.open, c.close = context.WithCancel(context.Background())
+	var err error
+	c.directory, err = directoryOf(address, token)
+	return c, err
 }
 
-// Close drops the connections that are idle.
-func (c *Client) Close() { c.http.CloseIdleConnections() }
+// Close ends all calls and connections.
+func (c *Client) Close() {
+	c.close()
+	c.http.CloseIdleConnections()
+}
 
 // Open makes a request, and returns the body of an answer that says yes. Length is that of body, or -1.
 func (c *Client) Open(ctx context.Context, method, path string, body io.Reader, length int64) (io.ReadCloser, error) {
@@ -74,29 +87,66 @@ func (c *Client) Open(ctx context.Context, method, path string, body io.Reader, 
 	return response.Body, nil
 }
 
+// send calls the leader. The call, and the reading of its answer, end if another takes over.
 func (c *Client) send(ctx context.Context, method, path string, body io.Reader, length int64) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+c.endpoint.Address+api.Prefix+path, body)
+	leader, err := c.Leader(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	unwatch := context.AfterFunc(leader.Tenure, func() { cancel(context.Cause(leader.Tenure)) })
+	release := func() {
+		unwatch()
+		cancel(nil)
+	}
+	response, err := c.sendTo(ctx, leader.Endpoint, method, path, body, length)
+	if errors.Is(err, ErrUnreachable) {
+		c.Doubt(leader)
+	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	response.Body = releasing{response.Body, release}
+	return response, nil
+}
+
+type releasing struct {
+	io.ReadCloser
+	release func()
+}
+
+func (r releasing) Close() error {
+	defer r.release()
+	return r.ReadCloser.Close()
+}
+
+func (c *Client) sendTo(ctx context.Context, to secure.Endpoint, method, path string, body io.Reader, length int64) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(context.WithValue(ctx, endpointKey{}, to), method, "http://"+to.Address+api.Prefix+path, body)
 	if err != nil {
 		return nil, err
 	}
 	request.ContentLength = length
-	request.Header.Set("Authorization", c.endpoint.Token.Bearer())
+	request.Header.Set("Authorization", to.Token.Bearer())
 	response, err := c.http.Do(request)
 	switch {
 	case errors.Is(err, secure.ErrWrongToken) || err == nil && response.StatusCode == http.StatusUnauthorized:
 		if err == nil {
 			_ = response.Body.Close()
 		}
-		return nil, fmt.Errorf("%w at %s: set %s or give --token-file", secure.ErrWrongToken, c.endpoint.Address, secure.TokenVariable)
+		return nil, fmt.Errorf("%w at %s: set %s or give --token-file", secure.ErrWrongToken, to.Address, secure.TokenVariable)
 	case err != nil:
-		return nil, fmt.Errorf("%w at %s: %w", ErrUnreachable, c.endpoint.Address, cmp.Or(errors.Unwrap(err), err))
+		return nil, fmt.Errorf("%w at %s: %w", ErrUnreachable, to.Address, cmp.Or(errors.Unwrap(err), err))
 	case response.StatusCode < http.StatusMultipleChoices:
 		return response, nil
 	}
 	defer response.Body.Close()
 	var problem api.Problem
-	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&problem) != nil || len(problem.Errors) == 0 {
-		problem.Errors = []string{fmt.Sprintf("%s answered %s", c.endpoint.Address, response.Status)}
+	if json.NewDecoder(io.LimitReader(response.Body, maxProblem)).Decode(&problem) != nil || len(problem.Errors) == 0 {
+		problem.Errors = []string{fmt.Sprintf("%s answered %s", to.Address, response.Status)}
+	}
+	if response.StatusCode == http.StatusServiceUnavailable {
+		return nil, fmt.Errorf("%w at %s: %s", ErrUnreachable, to.Address, problem.Errors[0])
 	}
 	return nil, &Refusal{response.StatusCode, strings.Join(problem.Errors, "; ")}
 }
@@ -119,10 +169,10 @@ func exchange[Answer any](ctx context.Context, c *Client, method, path string, q
 		take(response.Header)
 	}
 	if encoded, err = io.ReadAll(response.Body); err != nil {
-		return answer, fmt.Errorf("%w at %s: %w", ErrUnreachable, c.endpoint.Address, err)
+		return answer, fmt.Errorf("%w at %s: %w", ErrUnreachable, c.address, err)
 	}
 	if err := json.Unmarshal(encoded, &answer); err != nil {
-		return answer, fmt.Errorf("%s does not answer as a JobManager does: %w", c.endpoint.Address, err)
+		return answer, fmt.Errorf("%s does not answer as a JobManager does: %w", c.address, err)
 	}
 	return answer, nil
 }
@@ -160,6 +210,17 @@ func jobPath(job string) string {
 // Overview describes the cluster.
 func (c *Client) Overview(ctx context.Context) (api.Overview, error) {
 	return ask[api.Overview](ctx, c, "/overview")
+}
+
+// Shutdown ends a cluster on YARN.
+func (c *Client) Shutdown(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, c.askTimeout, errSilent)
+	defer cancel()
+	body, err := c.Open(ctx, http.MethodDelete, "/cluster", nil, 0)
+	if err != nil {
+		return err
+	}
+	return body.Close()
 }
 
 // TaskManagers lists those that are alive.

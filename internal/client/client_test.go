@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/api"
-	"github.com/sluice-engine/sluice/internal/secure"
 )
 
 func TestNoCallWaitsForEverOnASilentJobManager(t *testing.T) {
@@ -16,11 +15,10 @@ func TestNoCallWaitsForEverOnASilentJobManager(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { <-over }))
 	defer server.Close()
 	defer close(over)
-	to, err := secure.NewEndpoint(server.Listener.Addr().String(), "token")
+	c, err := New(server.Listener.Addr().String(), "token")
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := New(to)
 	c.askTimeout = 10 * time.Millisecond
 	_, listing := c.Jobs(t.Context())
 	_, cancelling := c.Cancel(t.Context(), "job")

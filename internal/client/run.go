@@ -98,7 +98,7 @@ func (c *Client) start(ctx context.Context, submission api.Submission, signals <
 }
 
 func outlived(id string, cause error) error {
-	return fmt.Errorf("%w\n  the job %s goes on when its JobManager is started again", cause, id)
+	return fmt.Errorf("%w\n  the job %s goes on when its JobManager is started again or replaced", cause, id)
 }
 
 func (c *Client) obey(ctx context.Context, signals <-chan os.Signal, job api.Job, out *console.Console) {

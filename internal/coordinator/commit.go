@@ -18,6 +18,8 @@ import (
 func (c *Coordinator) Store(ctx context.Context, cut *control.Checkpoint) (size int64, err error) {
 	if c.folder == nil {
 		return 0, nil
+	} else if err := c.settle(); err != nil {
+		return 0, err
 	}
 	c.promised = true // even a write that reports failure may have taken effect
 	c.newest, size, err = c.folder.Append(ctx, c.describe(cut))
@@ -143,7 +145,11 @@ func (c *Coordinator) tidy(ctx context.Context, committed *checkpoint.Checkpoint
 // noteCommitted records that a checkpoint's commits are done, so that no later
 // run looks for files that the user may since have moved.
 func (c *Coordinator) noteCommitted(ctx context.Context, committed *checkpoint.Checkpoint) {
-	if _, _, err := c.folder.Append(ctx, committed.AsCommitted()); err != nil {
+	err := c.settle()
+	if err == nil {
+		_, _, err = c.folder.Append(ctx, committed.AsCommitted())
+	}
+	if err != nil {
 		c.Logger.Warn("the commit was not recorded, so the next run will check it again", "cause", err)
 	}
 }

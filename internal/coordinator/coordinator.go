@@ -31,6 +31,22 @@ type Config struct {
 	Restore string
 	// Drop lists the operator ids, or id/state names, whose stored state is discarded.
 	Drop []string
+	// Cluster is nil in an embedded run.
+	Cluster Cluster
+}
+
+// Cluster is the JobManager process that a job runs under.
+type Cluster interface {
+	Owner() checkpoint.Owner
+	// Settle returns once the JobManager has stored all that the job has printed. It fails if another has taken over.
+	Settle() error
+}
+
+func (c *Config) settle() error {
+	if c.Cluster == nil {
+		return nil
+	}
+	return c.Cluster.Settle()
 }
 
 // Coordinator implements control.Coordinator.
@@ -71,7 +87,9 @@ func (c *Coordinator) Start(ctx context.Context) (*control.Start, error) {
 	}
 	c.run, c.lineage, c.committed, c.begun = control.Run{Job: strings.ToLower(rand.Text()[:8]), Epoch: 1}, nil, from != nil, nil
 	if c.folder != nil {
-		if c.run, err = c.folder.Claim(ctx, c.run.Job); err != nil {
+		if c.run, err = c.folder.Claim(ctx, c.run.Job); errors.Is(err, checkpoint.ErrOvertaken) {
+			return c.Start(ctx)
+		} else if err != nil {
 			return nil, err
 		}
 	}
@@ -106,7 +124,11 @@ func (c *Coordinator) warnOfEndlessWait(splits map[int][]control.Split) {
 // findCheckpoint returns what the run starts from, and whether it is the job's own.
 func (c *Coordinator) findCheckpoint(ctx context.Context) (from *checkpoint.Stored, own bool, err error) {
 	if c.Folder != "" && c.folder == nil {
-		if c.folder, err = checkpoint.Lock(ctx, c.Folder, c.Program.Plan.Job, c.Keep); err != nil {
+		var owner checkpoint.Owner
+		if c.Cluster != nil {
+			owner = c.Cluster.Owner()
+		}
+		if c.folder, err = checkpoint.Lock(ctx, c.Folder, c.Program.Plan.Job, owner, c.Keep); err != nil {
 			return nil, false, err
 		}
 	}

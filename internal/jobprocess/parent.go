@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/checkpoint"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/link"
 	"github.com/sluice-engine/sluice/internal/mailbox"
@@ -26,6 +27,7 @@ type Parent struct {
 	link        *protocol.Link
 	connections *net.UnixConn
 	input       chan protocol.Input
+	settled     chan error
 }
 
 // IsChild reports whether a daemon has started this process.
@@ -40,7 +42,7 @@ func Attach() (*Parent, error) {
 	}
 	p := &Parent{
 		Inbox: mailbox.New[any](), link: link.NewTyped[protocol.Message](messages, startTimeout),
-		connections: connections.(*net.UnixConn), input: make(chan protocol.Input, 1),
+		connections: connections.(*net.UnixConn), input: make(chan protocol.Input, 1), settled: make(chan error, 1),
 	}
 	p.Send(protocol.Hello{Mark: mark})
 	begun := make(chan protocol.Begin)
@@ -65,6 +67,8 @@ func (p *Parent) listen(begun chan<- protocol.Begin) {
 			begun <- body
 		case protocol.Input:
 			p.input <- body
+		case protocol.Settle:
+			p.settled <- body.Err
 		default:
 			p.Inbox.Put(body)
 		}
@@ -73,6 +77,15 @@ func (p *Parent) listen(begun chan<- protocol.Begin) {
 
 // Send sends the daemon a message, without waiting.
 func (p *Parent) Send(body any) { p.link.Send(protocol.Message{Body: body}) }
+
+// Owner implements coordinator.Cluster.
+func (p *Parent) Owner() checkpoint.Owner { return checkpoint.Owner{Job: p.JobID, Term: p.Term} }
+
+// Settle implements coordinator.Cluster.
+func (p *Parent) Settle() error {
+	p.Send(protocol.Settle{})
+	return <-p.settled
+}
 
 // Report is Send for a task's report.
 func (p *Parent) Report(report control.Report) { p.Send(report.MapError(control.Port)) }

@@ -9,11 +9,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/protocol"
 )
 
-// In a job's home, SpoolFolder holds standard output back, and EpochFolder stands in for a --checkpoint-dir.
-const (
-	SpoolFolder = "spool"
-	EpochFolder = "epochs"
-)
+// SpoolFolder holds standard output back, in a job's home.
+const SpoolFolder = "spool"
 
 // Stdout is the job's standard output, which the client prints. Each Write stays in one piece.
 func (p *Parent) Stdout() io.Writer { return output{p, protocol.Output{}} }

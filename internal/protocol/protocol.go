@@ -76,8 +76,11 @@ type Begin struct {
 	Shipped string
 	// Detached tells the coordinator that no client will give the job standard input.
 	Detached bool
-	// Home is the job's folder on the JobManager. It is set for the coordinator, and the rest for a worker.
-	Home string
+	// Home is the job's folder on the JobManager, and Epochs stands in for a --checkpoint-dir.
+	// These four are set for the coordinator, and the rest for a worker.
+	Home, Epochs string
+	JobID        string
+	Term         int64
 
 	Plan  *graph.Plan
 	Token string
@@ -117,6 +120,9 @@ type Output struct {
 	Collected bool
 }
 
+// Settle asks the JobManager to store all Output so far, and is its answer too.
+type Settle struct{ Err error }
+
 // InputWanted asks for the job's standard input from an offset on.
 type InputWanted struct{ Offset int64 }
 
@@ -128,7 +134,7 @@ type Input struct {
 
 func init() {
 	for _, body := range []any{
-		Register{}, Welcome{}, Launch{}, Hello{}, Begin{}, Planned{}, Failed{}, Call{}, Interrupt{}, Return{}, Log{}, Output{}, InputWanted{}, Input{},
+		Register{}, Welcome{}, Launch{}, Hello{}, Begin{}, Planned{}, Failed{}, Call{}, Interrupt{}, Return{}, Log{}, Output{}, Settle{}, InputWanted{}, Input{},
 		control.Command{}, control.Deploy{}, control.AssignSplit{}, control.AddSplits{}, control.InjectBarrier{}, control.EndInput{}, control.ShareTime{},
 		control.CancelTasks{}, control.ReleaseResult{}, control.ReleaseLoop{}, control.ReleaseJob{}, control.KillWorker{},
 		control.Report{}, control.SplitWanted{}, control.BarrierPassed{}, control.SourceTime{}, control.Counters{}, control.Ended{},

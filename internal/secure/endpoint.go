@@ -28,7 +28,7 @@ func NewEndpoint(address string, token Token) (Endpoint, error) {
 	rest = strings.TrimPrefix(rest, "http://")
 	_, port, err := net.SplitHostPort(rest)
 	if _, bad := strconv.ParseUint(port, 10, 16); err != nil || bad != nil || strings.ContainsAny(rest, "/@ ") {
-		return Endpoint{}, fmt.Errorf("--jobmanager must be HOST:PORT, as in %s, not %q", DefaultAddress, address)
+		return Endpoint{}, fmt.Errorf("--jobmanager must be HOST:PORT, as in %s, several of those with commas, or yarn://APPLICATION_ID, not %q", DefaultAddress, address)
 	}
 	return Endpoint{rest, token, forced}, nil
 }

@@ -41,6 +41,9 @@ func FindToken(file string) (Token, error) {
 	return Token(text), nil
 }
 
+// IsTokenGiven reports whether FindToken would take another than the user's own.
+func IsTokenGiven(file string) bool { return file != "" || os.Getenv(TokenVariable) != "" }
+
 // EnsureToken is FindToken, but makes the file, for its owner alone, if there is none.
 func EnsureToken(file string) (Token, error) {
 	if token, err := FindToken(file); !errors.Is(err, fs.ErrNotExist) {

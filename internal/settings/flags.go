@@ -50,7 +50,7 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f.Func(secretFlag, "a secret that the job reads where it runs: `NAME=env:VARIABLE` or NAME=file:PATH; may be repeated", eachLine(s.Secrets.Add))
 	f.Func("env", "a variable for the job's processes, which is shown and stored: `KEY=VALUE`; may be repeated", eachLine(s.addVariable))
 
-	f.StringVar(&s.JobManager, "jobmanager", s.JobManager, "the `address` of a cluster to run on, as HOST:PORT")
+	f.StringVar(&s.JobManager, "jobmanager", s.JobManager, "the `address` of a cluster to run on, as HOST:PORT or yarn://APPLICATION_ID")
 	f.StringVar(&s.TokenFile, "token-file", s.TokenFile, "the `file` with the cluster's token (default: SLUICE_TOKEN, or the user's own)")
 	f.BoolVar(&s.Detach, "detach", s.Detach, "print the job's id, and leave it running on the cluster")
 	f.DurationVar(&s.SlotTimeout, "slot-timeout", s.SlotTimeout, "how long the job waits for more slots than the cluster has")

@@ -1,6 +1,7 @@
 // Package daemon is a JobManager as a process of a cluster. One port has its REST
 // API and its TaskManagers' links. It runs each job's coordinator as a child, and
-// keeps all that it needs to resume its jobs in one folder.
+// keeps all that it needs to resume its jobs in its own folder, or in one that it
+// shares with those that can take its place.
 //
 // It is apart from package jobmanager so that no job's binary has gRPC in it.
 package daemon
@@ -8,38 +9,54 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/blobs"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/daemondir"
+	"github.com/sluice-engine/sluice/internal/hosting"
 	"github.com/sluice-engine/sluice/internal/secure"
-	"github.com/sluice-engine/sluice/jobmanager"
+	"github.com/sluice-engine/sluice/internal/storage"
+	"github.com/sluice-engine/sluice/jobmanager/internal/election"
 )
 
 // The defaults of a Config.
 const (
 	DefaultHeartbeatTimeout = 10 * time.Second
 	DefaultMaxUpload        = 1 << 30
+	DefaultLease            = 5 * time.Second
+	DefaultCluster          = "default"
 )
 
 // AddressFile is the file in Dir that has the advertised address, once the JobManager listens.
 const AddressFile = "address"
 
-const minHeartbeatTimeout = 100 * time.Millisecond
+const (
+	minHeartbeatTimeout = 100 * time.Millisecond
+	minLease            = 2 * time.Second
+)
 
 // Config describes a JobManager. Token and Dir must be set.
 type Config struct {
 	Token string
 	// Dir holds uploads, and each job's record, log and standard output.
 	Dir string
+	// SharedDir, if set, is the URI of a folder that holds those instead, for any JobManager that takes this one's place.
+	SharedDir string
+	// Etcd lists the endpoints through which the JobManagers of one Cluster elect their leader. It needs SharedDir.
+	Etcd    []string
+	EtcdTLS *tls.Config
+	Cluster string
+	// Lease is how long a leader may be silent before another is elected, in whole seconds.
+	Lease time.Duration
 	// Listen is by default 127.0.0.1:7470. Advertise is the address that others use, with or without a port.
 	Listen, Advertise string
 	// HeartbeatTimeout is how long any process of the cluster may be silent before it is taken for dead.
@@ -48,92 +65,107 @@ type Config struct {
 	MaxUpload int64
 	// Builtins are the jobs that this program runs when it is started as "run NAME".
 	Builtins []string
-	Logger   *slog.Logger
+	// Host is for package yarn.
+	Host   hosting.Host
+	Logger *slog.Logger
 }
 
-type server struct {
+// daemon is the process. It leads for one term after another, or just for one.
+type daemon struct {
 	Config
-	// closing is done once the JobManager is to stop.
-	closing context.Context
-	address string
-	dir     *daemondir.Dir
-	uploads *blobs.Store
-	manager *jobmanager.JobManager
-	// platforms has that of each binary that has been inspected, by hash.
-	platforms sync.Map
-	running   sync.WaitGroup
-
-	mu      sync.Mutex
-	members map[string]*member
-	// jobs is oldest first, and launches has those that the scheduler knows.
-	jobs       []*job
-	launches   map[control.JobID]*launch
-	lastLaunch control.JobID
+	address, url string
+	dir          *daemondir.Dir
+	uploads      *blobs.Store
+	// leading is nil while it stands by.
+	leading    atomic.Pointer[server]
+	candidates atomic.Pointer[[]election.Candidate]
 }
 
-// Run serves until ctx ends. Jobs that have not ended by then are resumed by the next Run with that folder.
+// Run serves until ctx ends. Jobs that have not ended by then are resumed by the next
+// Run with that folder, or by the next leader.
 func Run(ctx context.Context, config Config) (err error) {
-	config.HeartbeatTimeout, config.MaxUpload = cmp.Or(config.HeartbeatTimeout, DefaultHeartbeatTimeout), cmp.Or(config.MaxUpload, DefaultMaxUpload)
-	config.Listen, config.Logger = cmp.Or(config.Listen, secure.DefaultAddress), cmp.Or(config.Logger, slog.Default())
-	if config.Token == "" || config.Dir == "" {
-		return control.Misusef("a JobManager needs a token and a folder")
-	} else if config.HeartbeatTimeout < minHeartbeatTimeout {
-		return control.Misusef("--heartbeat-timeout must be at least %v", minHeartbeatTimeout)
+	d := &daemon{Config: config}
+	if err := d.complete(); err != nil {
+		return control.Misuse{Err: err}
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	s := &server{Config: config, closing: ctx, members: map[string]*member{}, launches: map[control.JobID]*launch{}}
-	if s.dir, err = daemondir.Claim(s.Dir); err != nil {
+	if d.dir, err = daemondir.Claim(d.Dir); err != nil {
 		return err
 	}
-	defer s.dir.Close()
-	if s.uploads, err = blobs.Open(filepath.Join(s.dir.Path, "files")); err != nil {
+	defer d.dir.Close()
+	if d.uploads, err = blobs.Open(filepath.Join(d.dir.Path, "files")); err != nil {
 		return err
 	}
-	unfinished, err := s.loadJobs()
+	port, err := d.listen()
 	if err != nil {
 		return err
 	}
-	port, err := s.listen()
-	if err != nil {
-		return err
-	}
-	s.manager = jobmanager.Start()
-	for _, j := range unfinished {
-		s.start(j, true)
-	}
+	defer port.Close()
 	web := &http.Server{
-		Handler: s.handler(), ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		Protocols: new(http.Protocols), ErrorLog: slog.NewLogLogger(s.Logger.Handler(), slog.LevelWarn),
+		Handler: d, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Protocols: new(http.Protocols), ErrorLog: slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
 	}
 	web.Protocols.SetHTTP1(true)
 	web.Protocols.SetHTTP2(true)
 	web.Protocols.SetUnencryptedHTTP2(true)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	context.AfterFunc(ctx, func() { _ = web.Close() })
-	s.Logger.Info("started", "address", s.address, "dir", s.dir.Path, "resumed", len(unfinished))
-	if err = web.Serve(port); errors.Is(err, http.ErrServerClosed) {
-		err = nil
+	broken := make(chan error, 1)
+	serve := func() error {
+		go func() {
+			if err := web.Serve(port); !errors.Is(err, http.ErrServerClosed) {
+				broken <- err
+				stop(err)
+			}
+		}()
+		d.Logger.Info("started", "address", d.address, "dir", d.dir.Path)
+		return daemondir.WriteFile(filepath.Join(d.dir.Path, AddressFile), []byte(d.address+"\n"))
 	}
-	stop()
-	s.running.Wait()
-	s.Logger.Info("stopped")
+	if d.Etcd != nil {
+		err = d.stand(ctx, serve)
+	} else {
+		err = d.lead(ctx, serve)
+	}
+	if len(broken) > 0 {
+		return <-broken
+	} else if ctx.Err() != nil {
+		d.Logger.Info("stopped")
+		return nil
+	}
 	return err
 }
 
-func (s *server) listen() (net.Listener, error) {
-	token := secure.Token(s.Token)
-	port, address, err := token.Listen(s.Listen, s.Advertise)
+func (c *Config) complete() error {
+	c.HeartbeatTimeout, c.MaxUpload = cmp.Or(c.HeartbeatTimeout, DefaultHeartbeatTimeout), cmp.Or(c.MaxUpload, DefaultMaxUpload)
+	c.Listen, c.Logger = cmp.Or(c.Listen, secure.DefaultAddress), cmp.Or(c.Logger, slog.Default())
+	switch c.Cluster, c.Lease = cmp.Or(c.Cluster, DefaultCluster), cmp.Or(c.Lease, DefaultLease); {
+	case c.Token == "" || c.Dir == "":
+		return errors.New("a JobManager needs a token and a folder")
+	case c.HeartbeatTimeout < minHeartbeatTimeout:
+		return control.Misusef("--heartbeat-timeout must be at least %v", minHeartbeatTimeout)
+	case c.Lease < minLease || c.Lease%time.Second != 0:
+		return control.Misusef("--lease must be whole seconds, and at least %v", minLease)
+	case c.Etcd != nil && c.SharedDir == "":
+		return errors.New("--etcd needs --shared-dir, a folder that every JobManager reaches, for the jobs' records")
+	case c.SharedDir != "":
+		return storage.Check(c.SharedDir)
+	}
+	return nil
+}
+
+func (d *daemon) listen() (net.Listener, error) {
+	token := secure.Token(d.Token)
+	port, address, err := token.Listen(d.Listen, d.Advertise)
 	if err != nil {
 		return nil, err
 	}
-	s.address = address
+	if d.address, d.url = address, "https://"+address; port.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		d.url = "http://" + address
+	}
 	host, _, _ := net.SplitHostPort(address)
 	guard, err := token.NewServer(host)
 	if err == nil {
-		err = os.WriteFile(filepath.Join(s.dir.Path, "certificate.pem"), guard.Certificate(), 0o600)
-	}
-	if err == nil {
-		err = daemondir.WriteFile(filepath.Join(s.dir.Path, AddressFile), []byte(address+"\n"))
+		err = os.WriteFile(filepath.Join(d.dir.Path, "certificate.pem"), guard.Certificate(), 0o600)
 	}
 	if err != nil {
 		return nil, errors.Join(err, port.Close())

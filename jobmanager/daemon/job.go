@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/control"
-	"github.com/sluice-engine/sluice/internal/jobprocess"
 	"github.com/sluice-engine/sluice/internal/keys"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/jobmanager"
@@ -52,16 +51,19 @@ type job struct {
 	changed chan struct{}
 	// rescaleTo is the parallelism to go on with once the job has stopped.
 	rescaleTo int
+	// verdicts has the hosted TaskManagers that it has had workers on, with why each has ended if it has.
+	verdicts map[string]string
 }
 
-func (s *server) newJob(r record, home string) (*job, error) {
-	j := &job{server: s, home: home, record: r, ended: make(chan struct{}), changed: make(chan struct{})}
+func (s *server) newJob(r record) *job {
+	j := &job{server: s, home: filepath.Join(s.folder, r.Job.ID), record: r, ended: make(chan struct{}), changed: make(chan struct{}), verdicts: map[string]string{}}
 	j.logger = api.NewLogger(func(line api.LogLine) { j.log(api.FromJobManager, line) })
 	j.ctx, j.abort = context.WithCancelCause(context.Background())
 	if r.Job.Status.Ended() {
 		close(j.ended)
 	}
-	return j, j.openRelay()
+	j.makeRelay()
+	return j
 }
 
 func (j *job) hasEnded() bool {
@@ -83,8 +85,13 @@ func (j *job) platforms() []string { return slices.Sorted(maps.Keys(j.Program.Bi
 
 func (s *server) start(j *job, resumed bool) {
 	s.running.Go(func() {
+		progress, err := j.run(resumed)
+		if err != nil {
+			// What a deposed JobManager takes for a failure is its successor at work.
+			err, _ = j.withVerdict(err), s.confirm()
+		}
 		// A JobManager that is stopping leaves the record as it is, for the next.
-		if progress, err := j.run(resumed); s.closing.Err() == nil {
+		if s.closing.Err() == nil {
 			j.finish(progress, err)
 			s.forgetOldJobs()
 		}
@@ -96,8 +103,16 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 	if err != nil {
 		return progress, err
 	}
+	for err := j.openTapes(); err != nil; err = j.openTapes() {
+		if j.server.Logger.Warn("a job is not resumed yet", "job", j.Program.ID, "cause", err); !j.pause(time.Second) {
+			return progress, context.Cause(j.ctx)
+		}
+	}
+	if j.server.archive != nil {
+		j.server.running.Go(j.keepSavingTapes)
+	}
 	if resumed {
-		j.logger.Warn("the JobManager has been started again, and resumes the job")
+		j.logger.Warn("the JobManager has been started again or replaced, and resumes the job")
 		if j.ReadsInput {
 			return progress, errors.New("its JobManager was restarted, and standard input cannot be read a second time")
 		}
@@ -113,7 +128,7 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 	// before is the launch that was given up for one of less parallelism.
 	var before *launch
 	defer func() { j.server.manager.Retire(j.scheduled) }()
-	for shrinks := j.Elastic; ; room, ranBefore = 0, false {
+	for shrinks := j.Elastic && j.server.Host == nil; ; room, ranBefore = 0, false {
 		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, room: room, ranBefore: ranBefore}
 		earlier := progress
 		progress, err = l.run()
@@ -160,6 +175,8 @@ func (j *job) chooseParallelism(patience time.Duration) (int, error) {
 			return min(free, keys.GroupCount), nil
 		} else if all > 0 {
 			return min(all, keys.GroupCount), nil
+		} else if host := j.server.Host; host != nil {
+			return host.Limits().Slots, nil
 		}
 		j.mu.Lock()
 		if j.Job.Waiting == "" {
@@ -182,6 +199,15 @@ func (j *job) finish(progress api.Progress, cause error) {
 	} else if cause != nil {
 		state = api.Failed
 	}
+	if cause != nil {
+		j.logger.Info("the job has ended", "status", state, "cause", cause)
+	} else {
+		j.logger.Info("the job has ended", "status", state)
+	}
+	unsaved := j.saveTapes(nil)
+	if j.server.closing.Err() != nil {
+		return
+	}
 	err := j.update(func(r *record) {
 		r.Job.Status, r.Job.Ended, r.Job.Progress, r.Job.WantsInput, j.current = state, time.Now().UTC(), progress, false, nil
 		r.Job.Duration, r.Job.Waiting, r.Job.HeldBy = api.Millis(r.Job.Ended.Sub(r.Job.Submitted)), "", ""
@@ -189,21 +215,18 @@ func (j *job) finish(progress api.Progress, cause error) {
 			r.Job.Error, r.Job.Misuse = cause.Error(), control.IsMisuse(cause)
 		}
 	})
-	if cause != nil {
-		j.logger.Info("the job has ended", "status", state, "cause", cause)
-	} else {
-		j.logger.Info("the job has ended", "status", state)
+	if j.server.closing.Err() != nil {
+		return
+	} else if unsaved != nil {
+		j.logger.Error("another JobManager will lack the end of the job's log and output", "cause", unsaved)
 	}
 	if err != nil {
 		j.logger.Error("a restarted JobManager will take the job for unfinished", "cause", err)
 	}
 	j.abort(nil)
 	j.closeRelay()
-	close(j.ended)
-	for _, folder := range []string{jobprocess.SpoolFolder, jobprocess.EpochFolder} {
-		if err == nil {
-			_ = os.RemoveAll(filepath.Join(j.home, folder)) // or it goes with the job's folder
-		}
+	if close(j.ended); err == nil {
+		j.dropWorkingFiles()
 	}
 }
 
@@ -217,6 +240,11 @@ func (j *job) describe(tasks bool) api.Job {
 		status.Checkpoints, status.Restarts = status.Checkpoints+current.earlier.Checkpoints, status.Restarts+current.earlier.Restarts
 		if described.Progress = status.Progress; status.Restarting {
 			described.Status = api.Restarting
+		}
+	}
+	if host := j.server.Host; host != nil && strings.HasPrefix(described.Waiting, "needs ") {
+		if why := host.Waiting(); why != "" {
+			described.Waiting += "; " + why
 		}
 	}
 	if !described.Status.Ended() {

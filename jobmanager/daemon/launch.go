@@ -52,12 +52,16 @@ func (l *launch) run() (progress api.Progress, err error) {
 	if l.rules, err = settings.Parse(l.program.Settings); err != nil {
 		return progress, err
 	}
-	l.rules.Logger = j.logger
+	if l.rules.Logger = j.logger; s.Host != nil && l.program.Settings["slot-timeout"] == "" {
+		l.rules.SlotTimeout = hostedSlotTimeout
+	}
 	if l.plan, err = l.startCoordinator(j.ctx); err != nil {
 		return progress, err
 	}
 	config := jobmanager.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks}
-	switch {
+	switch _, most := s.room(nil); {
+	case s.Host != nil && l.plan.Slots > most:
+		err = fmt.Errorf("the job needs %d slots, and the cluster can grow to %d: lower its parallelism, or give the session more --slots or --max-taskmanagers", l.plan.Slots, most)
 	case l.ranBefore && !config.CanStartAgain():
 		err = errors.New("its JobManager was restarted, and the job has nothing to go on from: it needs --checkpoint-dir and streaming mode, or sinks that commit")
 	case l.shrinks && l.room > 0 && l.plan.Slots > l.room:
@@ -115,10 +119,13 @@ func (l *launch) startCoordinator(ctx context.Context) (*graph.Plan, error) {
 		defer close(c.gone)
 		defer context.AfterFunc(s.closing, c.Kill)()
 		site := jobprocess.Site{Find: s.findUpload, Scratch: s.dir.Scratch}
-		c.cause = c.Run(site, l.program, protocol.Begin{Timeout: s.HeartbeatTimeout, Home: j.home, Detached: !j.Attached}, func(message protocol.Message) {
+		begin := protocol.Begin{Timeout: s.HeartbeatTimeout, Home: j.home, Epochs: j.epochs(), JobID: j.Program.ID, Term: s.term(), Detached: !j.Attached}
+		c.cause = c.Run(site, l.program, begin, func(message protocol.Message) {
 			switch message.Body.(type) {
 			case protocol.Planned, protocol.Return:
 				c.answers <- message.Body
+			case protocol.Settle:
+				c.Send(protocol.Message{Body: protocol.Settle{Err: control.Port(j.settle())}})
 			default:
 				j.take(api.FromCoordinator, message.Body)
 			}
@@ -195,12 +202,4 @@ func (l *launch) call(ctx context.Context, call control.Call) control.Return {
 		j.announce()
 	}
 	return control.Return(returned)
-}
-
-func (s *server) findUpload(hash string) (string, error) {
-	path, found := s.uploads.Find(hash)
-	if !found {
-		return "", fmt.Errorf("no file with the SHA-256 %q has been uploaded", hash)
-	}
-	return path, nil
 }

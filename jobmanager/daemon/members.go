@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,10 +24,13 @@ type member struct {
 	number int
 	// newest is the latest worker that it has been told to launch. Only the scheduler's goroutine uses it.
 	newest control.WorkerID
+	// dismissed is set, under the server's lock, once the scheduler has given it back to the Host.
+	dismissed bool
 }
 
 // serveMember has a TaskManager's link for as long as that lasts.
 func (s *server) serveMember(link *protocol.Link) {
+	defer context.AfterFunc(s.closing, link.Close)()
 	message, err := link.Receive()
 	m := &member{link: link, number: -1}
 	if err == nil {
@@ -54,9 +58,12 @@ func (s *server) serveMember(link *protocol.Link) {
 	if s.members[m.ID] == m {
 		delete(s.members, m.ID)
 	}
+	dismissed := m.dismissed
 	s.mu.Unlock()
 	if s.closing.Err() == nil {
-		s.Logger.Warn("a TaskManager was lost", "taskmanager", m.ID, "cause", err)
+		if !dismissed {
+			s.Logger.Warn("a TaskManager was lost", "taskmanager", m.ID, "cause", err)
+		}
 		s.manager.Leave(number, control.Lostf("the TaskManager %s was lost: %v", m.ID, err))
 	}
 }
@@ -68,6 +75,8 @@ func (s *server) admit(m *member, first protocol.Message) error {
 		return control.Permanent(fmt.Errorf("it has protocol version %q, and the JobManager has %q", register.Version, protocol.Version))
 	} else if m.ID == "" || m.Host == "" || m.Slots < 1 || m.Slots > keys.GroupCount {
 		return control.Permanent(errors.New("its registration is malformed"))
+	} else if s.Host != nil && !s.Host.Wants(m.ID) {
+		return errors.New("it runs in no container that the session has")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -85,6 +94,7 @@ func (s *server) command(m *member, command control.Command) {
 	if l := s.launchOf(command.Job); l != nil && command.Worker > m.newest {
 		m.newest, message.Body = command.Worker, protocol.Launch{Program: l.program, Plan: l.plan}
 		m.link.Send(message)
+		l.job.noteWorker(m.ID)
 	}
 	message.Body = command
 	m.link.Send(message)

@@ -10,6 +10,8 @@ info:
 
     A request's JSON may have up to 1 MiB, and no unknown field. An answer may gain fields within a version.
     An unknown path or method gets 404 or 405, with a Problem as any other refusal has.
+
+    A JobManager that stands by answers /leader, and every other path with 503 and a Problem that names the leader.
 servers:
   - url: "{scheme}://{address}/v1"
     variables:
@@ -38,6 +40,28 @@ paths:
           description: The figures.
           content: {application/json: {schema: {$ref: "#/components/schemas/Overview"}}}
         "401": {$ref: "#/components/responses/NoToken"}
+
+  /leader:
+    get:
+      operationId: getLeadership
+      summary: Whether this JobManager leads, and which others there are
+      responses:
+        "200":
+          description: What it knows.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Leadership"}}}
+        "401": {$ref: "#/components/responses/NoToken"}
+
+  /cluster:
+    delete:
+      operationId: endCluster
+      summary: End a cluster on YARN
+      description: Jobs that have not ended are abandoned, so stop or cancel them first.
+      responses:
+        "204": {description: The cluster is ending.}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "409":
+          description: The cluster is not on YARN.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}
 
   /taskmanagers:
     get:
@@ -368,6 +392,17 @@ components:
         protocol: {type: string, description: The version of the protocol that TaskManagers and job binaries must have.}
         pid: {type: integer, description: The JobManager's process id.}
         max-upload: {type: integer, description: The most bytes in a binary or shipped file.}
+        jobmanagers: {type: array, items: {type: string}, description: "With etcd, the leader and then those that stand by."}
+        waiting: {type: string, description: "On YARN, why containers that were asked for have not come."}
+
+    Leadership:
+      type: object
+      description: What one JobManager knows of who leads.
+      required: [leads]
+      properties:
+        leads: {type: boolean, description: Whether this one does.}
+        term: {type: integer, description: "Its term, which is above that of every leader before. There is none without a shared folder."}
+        jobmanagers: {type: array, items: {type: string}, description: "With etcd, the leader and then those that stand by."}
 
     TaskManagers:
       type: object

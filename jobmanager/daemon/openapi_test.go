@@ -17,7 +17,7 @@ import (
 
 // bodies are the types that routes take and give. Those within them are found by reflection.
 var bodies = []any{
-	api.Problem{}, api.Overview{}, api.TaskManagers{}, api.Submission{}, api.Jobs{}, api.Job{},
+	api.Problem{}, api.Overview{}, api.Leadership{}, api.TaskManagers{}, api.Submission{}, api.Jobs{}, api.Job{},
 	api.Collected{}, api.Stop{}, api.Savepoint{}, api.LogLine{}, graph.Plan{},
 }
 

@@ -2,22 +2,17 @@ package daemon
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/sluice-engine/sluice/internal/api"
-	"github.com/sluice-engine/sluice/internal/daemondir"
 	"github.com/sluice-engine/sluice/internal/protocol"
+	"github.com/sluice-engine/sluice/jobmanager/internal/archive"
 )
 
 const (
 	recordVersion = 1
-	recordName    = "job.json"
 	// keptJobs is how many that have ended stay on record.
 	keptJobs = 500
 )
@@ -35,48 +30,32 @@ type record struct {
 	ReadsInput bool `json:"reads_input,omitempty"`
 }
 
-func (s *server) jobsFolder() string { return filepath.Join(s.dir.Path, "jobs") }
-
 // loadJobs reads all records, and returns the jobs that had not ended.
-func (s *server) loadJobs() (unfinished []*job, err error) {
-	if err := os.MkdirAll(s.jobsFolder(), 0o700); err != nil {
-		return nil, err
+func (s *server) loadJobs() (unfinished []*job, release func(), err error) {
+	all, release, err := s.readRecords()
+	if err != nil {
+		return nil, release, err
 	}
-	entries, err := os.ReadDir(s.jobsFolder())
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		home := filepath.Join(s.jobsFolder(), entry.Name())
-		r, err := readRecord(filepath.Join(home, recordName))
-		if errors.Is(err, fs.ErrNotExist) {
-			continue // it was never accepted
-		} else if err != nil {
-			return nil, fmt.Errorf("%w; to start without that job, move its folder away", err)
-		}
-		j, err := s.newJob(r, home)
+	for _, stored := range all {
+		r, err := parseRecord(stored)
 		if err != nil {
-			return nil, err
+			return nil, release, fmt.Errorf("%w; to start without that job, move it away", err)
 		}
-		s.jobs = append(s.jobs, j)
+		s.jobs = append(s.jobs, s.newJob(r))
 	}
 	slices.SortFunc(s.jobs, func(a, b *job) int { return a.Job.Submitted.Compare(b.Job.Submitted) })
 	s.forgetOldJobs()
-	return slices.DeleteFunc(slices.Clone(s.jobs), (*job).hasEnded), err
+	return slices.DeleteFunc(slices.Clone(s.jobs), (*job).hasEnded), release, nil
 }
 
-func readRecord(path string) (r record, err error) {
-	content, err := os.ReadFile(path)
-	if err != nil {
-		return r, err
-	}
-	switch err = json.Unmarshal(content, &r); {
+func parseRecord(stored archive.Record) (r record, err error) {
+	switch err = json.Unmarshal(stored.Content, &r); {
 	case r.Version > recordVersion:
-		return r, fmt.Errorf("%s is of format version %d, and this Sluice reads up to %d", path, r.Version, recordVersion)
+		return r, fmt.Errorf("%s is of format version %d, and this Sluice reads up to %d", stored.URI, r.Version, recordVersion)
 	case err != nil:
-		return r, fmt.Errorf("%s is damaged: %w", path, err)
-	case r.Version < 1 || r.Job.ID == "":
-		return r, fmt.Errorf("%s is not a job's record", path)
+		return r, fmt.Errorf("%s is damaged: %w", stored.URI, err)
+	case r.Version < 1 || r.Job.ID == "" || r.Job.ID != r.Program.ID || filepath.Base(r.Job.ID) != r.Job.ID || !filepath.IsLocal(r.Job.ID):
+		return r, fmt.Errorf("%s is not a job's record", stored.URI)
 	}
 	return r, nil
 }
@@ -90,7 +69,7 @@ func (j *job) update(change func(*record)) error {
 	content, err := json.MarshalIndent(&j.record, "", "  ")
 	j.mu.Unlock()
 	if err == nil {
-		err = daemondir.WriteFile(filepath.Join(j.home, recordName), content)
+		err = j.storeRecord(content)
 	}
 	if err != nil {
 		return fmt.Errorf("the job's record was not stored: %w", err)
@@ -100,24 +79,22 @@ func (j *job) update(change func(*record)) error {
 
 // forgetOldJobs removes the oldest that have ended, and then the uploads that nothing uses.
 func (s *server) forgetOldJobs() {
-	needed, kept := map[string]bool{}, 0
 	var old []*job
+	kept := 0
 	s.mu.Lock()
 	for _, j := range slices.Backward(s.jobs) {
-		if !j.hasEnded() {
-			for _, hash := range slices.AppendSeq(slices.Collect(maps.Values(j.Program.Binaries)), maps.Values(j.Program.Files)) {
-				needed[hash] = true
+		if j.hasEnded() {
+			if kept++; kept > keptJobs {
+				old = append(old, j)
 			}
-		} else if kept++; kept > keptJobs {
-			old = append(old, j)
 		}
 	}
 	s.jobs = slices.DeleteFunc(s.jobs, func(j *job) bool { return slices.Contains(old, j) })
 	s.mu.Unlock()
 	for _, j := range old {
-		if err := os.RemoveAll(j.home); err != nil {
+		if err := j.forget(); err != nil {
 			s.Logger.Warn("an old job's folder was not removed", "cause", err)
 		}
 	}
-	s.uploads.Sweep(needed)
+	s.sweepUploads()
 }

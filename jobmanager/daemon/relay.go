@@ -25,10 +25,13 @@ const (
 // relay is a job's log, standard output and standard input, between its processes and its client.
 type relay struct {
 	lines, stdout, collected *tape
+	mirroring
 
 	printing sync.Mutex
 	// headers has those that have been printed. It is nil if an earlier JobManager printed them.
 	headers map[string]bool
+	// spooled has the size of each file that holds output back, by its path in the home.
+	spooled map[string]int64
 
 	stdin  *io.PipeReader
 	supply *io.PipeWriter
@@ -37,24 +40,23 @@ type relay struct {
 	inputTaken                int64
 }
 
-func (j *job) openRelay() (err error) {
-	if j.lines, err = openTape(filepath.Join(j.home, "log.jsonl"), j.hasEnded()); err != nil {
-		return err
+func (j *job) makeRelay() {
+	if j.server.archive != nil {
+		j.unsaved = make(chan struct{}, 1)
 	}
-	if j.collected, err = openTape(filepath.Join(j.home, "collected.jsonl"), j.hasEnded()); err != nil {
-		return err
+	named := func(name string) *tape {
+		return &tape{path: filepath.Join(j.home, name), unsaved: j.unsaved, closed: j.hasEnded(), grown: make(chan struct{})}
 	}
-	if j.stdout, err = openTape(filepath.Join(j.home, "stdout"), j.hasEnded()); err == nil && j.stdout.size == 0 {
-		j.headers = map[string]bool{}
-	}
+	j.lines, j.collected, j.stdout, j.spooled = named("log.jsonl"), named("collected.jsonl"), named("stdout"), map[string]int64{}
 	j.stdin, j.supply = io.Pipe()
-	return err
 }
 
+func (j *job) tapes() []*tape { return []*tape{j.lines, j.stdout, j.collected} }
+
 func (j *job) closeRelay() {
-	j.lines.close()
-	j.stdout.close()
-	j.collected.close()
+	for _, t := range j.tapes() {
+		t.close()
+	}
 	_ = j.stdin.Close() // it cannot fail
 }
 
@@ -86,20 +88,12 @@ func (j *job) log(from string, line api.LogLine) {
 func (j *job) print(output protocol.Output) error {
 	if output.Collected {
 		return j.collected.write(output.Data)
-	} else if output.Spool != "" {
-		folder := filepath.Join(j.home, jobprocess.SpoolFolder)
-		if err := os.MkdirAll(folder, 0o700); err != nil {
-			return err
-		}
-		file, err := os.OpenFile(filepath.Join(folder, filepath.Base(output.Spool)), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-		if err != nil {
-			return err
-		}
-		_, err = file.Write(output.Data)
-		return errors.Join(err, file.Close())
 	}
 	j.printing.Lock()
 	defer j.printing.Unlock()
+	if output.Spool != "" {
+		return j.spool(filepath.Join(jobprocess.SpoolFolder, filepath.Base(output.Spool)), output.Data)
+	}
 	if output.Header != "" {
 		if j.headers == nil || j.headers[output.Header] {
 			return nil
@@ -107,6 +101,19 @@ func (j *job) print(output protocol.Output) error {
 		j.headers[output.Header] = true
 	}
 	return j.stdout.write(output.Data)
+}
+
+func (j *job) spool(name string, data []byte) error {
+	if err := os.MkdirAll(filepath.Join(j.home, jobprocess.SpoolFolder), 0o700); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(filepath.Join(j.home, name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	n, err := file.Write(data)
+	j.spooled[name] += int64(n)
+	return errors.Join(err, file.Close())
 }
 
 // readInput waits for the next of the client's standard input.

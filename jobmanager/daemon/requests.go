@@ -116,7 +116,7 @@ func (j *job) rescale(ctx context.Context, parallelism int) error {
 	if !l.plan.Streaming || l.rules.CheckpointDir == "" {
 		return errors.New("only a streaming job with a --checkpoint-dir can be rescaled")
 	}
-	free, _ := j.server.slots(j.platforms())
+	free, _ := j.server.room(j.platforms())
 	has, needs := free+l.status(false).Slots, l.slotsAt(parallelism)
 	if needs > has {
 		return fmt.Errorf("at a parallelism of %d the job needs %s, has %d, so it goes on as it was", parallelism, english.Plural(needs, "slot", ""), has)

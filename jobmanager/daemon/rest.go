@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -38,6 +39,8 @@ func refuse(status int, cause error) error { return refusal{cause, status} }
 func (s *server) routes() map[string]route {
 	return map[string]route{
 		"GET /openapi.yaml":           describeAPI,
+		"GET /leader":                 s.getLeadership,
+		"DELETE /cluster":             s.deleteCluster,
 		"GET /overview":               s.getOverview,
 		"GET /taskmanagers":           s.getTaskManagers,
 		"GET /files/{hash}":           s.getFile,
@@ -58,34 +61,60 @@ func (s *server) routes() map[string]route {
 	}
 }
 
-// handler serves each route under its version and, as Flink does, without.
-func (s *server) handler() http.Handler {
+// ServeHTTP checks the token, and passes a request to the term under way.
+func (d *daemon) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	switch s := d.leading.Load(); {
+	case !secure.Token(d.Token).Admits(r.Header.Get("Authorization")):
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		w.Header().Set("Connection", "close") // or the body would be read first
+		writeJSON(w, http.StatusUnauthorized, api.Problem{Errors: []string{"the cluster's token is needed, as a bearer token"}})
+	case s != nil && s.closing.Err() == nil:
+		s.handler.ServeHTTP(w, r)
+	case strings.TrimPrefix(r.URL.Path, api.Prefix) == "/leader":
+		route(d.getLeadership).ServeHTTP(w, r)
+	default:
+		route(d.standingBy).ServeHTTP(w, r)
+	}
+}
+
+// newHandler serves each route under its version and, as Flink does, without.
+func (s *server) newHandler() http.Handler {
 	mux, control := http.NewServeMux(), rpc.Handler(s.serveMember)
 	for pattern, serve := range s.routes() {
+		serve = s.whileLeading(serve)
 		mux.Handle(pattern, serve)
 		mux.Handle(strings.Replace(pattern, " /", " "+api.Prefix+"/", 1), serve)
 	}
 	mux.Handle("/", unknownRoute(mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case !secure.Token(s.Token).Admits(r.Header.Get("Authorization")):
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			w.Header().Set("Connection", "close") // or the body would be read first
-			writeJSON(w, http.StatusUnauthorized, api.Problem{Errors: []string{"the cluster's token is needed, as a bearer token"}})
-		case rpc.IsCall(r):
+		if rpc.IsCall(r) {
 			control.ServeHTTP(w, r)
-		default:
-			w.Header().Set("X-Content-Type-Options", "nosniff")
+		} else {
 			mux.ServeHTTP(w, r)
 		}
 	})
+}
+
+// whileLeading ends a request with the term, and withholds an answer that the next leader might contradict.
+func (s *server) whileLeading(serve route) route {
+	return func(w http.ResponseWriter, r *http.Request) (any, error) {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(s.closing, cancel)()
+		answer, err := serve(w, r.WithContext(ctx))
+		if s.closing.Err() != nil && (answer != nil || err != nil) {
+			return s.standingBy(w, r)
+		}
+		return answer, err
+	}
 }
 
 // unknownRoute refuses in JSON, where a ServeMux would in plain text.
 func unknownRoute(mux *http.ServeMux) route {
 	return func(w http.ResponseWriter, r *http.Request) (any, error) {
 		var allowed []string
-		for _, method := range []string{http.MethodGet, http.MethodPatch, http.MethodPost, http.MethodPut} {
+		for _, method := range []string{http.MethodDelete, http.MethodGet, http.MethodPatch, http.MethodPost, http.MethodPut} {
 			if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != r.Pattern {
 				allowed = append(allowed, method)
 			}
@@ -143,6 +172,9 @@ func describeAPI(w http.ResponseWriter, _ *http.Request) (any, error) {
 
 func (s *server) getOverview(http.ResponseWriter, *http.Request) (any, error) {
 	o := api.Overview{Address: s.address, Platform: blobs.Platform, Protocol: protocol.Version, PID: os.Getpid(), MaxUpload: s.MaxUpload}
+	if o.JobManagers = s.leadership().JobManagers; s.Host != nil {
+		o.Waiting = s.Host.Waiting()
+	}
 	for _, m := range s.taskManagers(nil) {
 		o.TaskManagers, o.SlotsTotal, o.SlotsAvailable = o.TaskManagers+1, o.SlotsTotal+m.Slots, o.SlotsAvailable+m.FreeSlots
 	}

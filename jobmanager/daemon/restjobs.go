@@ -144,11 +144,11 @@ func postStdin(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
 }
 
 func getStdout(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
-	return nil, stream(j.stdout, "application/octet-stream", w, r, nil)
+	return nil, j.stream(j.stdout, "application/octet-stream", w, r, nil)
 }
 
 func getCollected(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
-	return nil, stream(j.collected, "application/x-ndjson", w, r, nil)
+	return nil, j.stream(j.collected, "application/x-ndjson", w, r, nil)
 }
 
 func getLogs(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
@@ -160,15 +160,17 @@ func getLogs(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
 			return json.Unmarshal(text, &line) == nil && (operator == "" || line.Operator == operator) && (subtask == "" || line.Subtask == subtask)
 		}
 	}
-	return nil, stream(j.lines, "application/x-ndjson", w, r, wanted)
+	return nil, j.stream(j.lines, "application/x-ndjson", w, r, wanted)
 }
 
 // stream answers with a tape, or with the lines of it that are wanted. An offset counts the bytes of the answer.
-func stream(from *tape, kind string, w http.ResponseWriter, r *http.Request, wanted func(line []byte) bool) error {
+func (j *job) stream(from *tape, kind string, w http.ResponseWriter, r *http.Request, wanted func(line []byte) bool) error {
 	follow, err := parameter(r, "follow", false, strconv.ParseBool)
 	offset, other := parameter(r, "offset", 0, func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 63) })
 	if err := errors.Join(err, other); err != nil {
 		return err
+	} else if err := j.openTapes(); err != nil {
+		return refuse(http.StatusInternalServerError, err)
 	}
 	w.Header().Set("Content-Type", kind)
 	response, start, skip := http.NewResponseController(w), int64(offset), int64(0)

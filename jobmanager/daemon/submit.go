@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/blobs"
 	"github.com/sluice-engine/sluice/internal/daemondir"
@@ -53,16 +55,22 @@ func (s *server) submit(submission api.Submission) (*job, error) {
 }
 
 func (s *server) accept(r record) (*job, error) {
-	if live := slices.DeleteFunc(s.allJobs(), (*job).hasEnded); len(live) >= maxLiveJobs {
-		return nil, refuse(http.StatusTooManyRequests, fmt.Errorf("the cluster has %d jobs that have not ended, which is its limit", len(live)))
+	limit, remedy := maxLiveJobs, ""
+	if s.Host != nil && s.Host.Limits().Jobs < limit {
+		limit, remedy = s.Host.Limits().Jobs, ": "+s.Host.Limits().Remedy
 	}
-	home := filepath.Join(s.jobsFolder(), r.Job.ID)
-	j, err := s.newJob(r, home)
-	if err = cmp.Or(err, os.Mkdir(home, 0o700)); err == nil {
-		err = cmp.Or(j.update(func(*record) {}), daemondir.SyncFolder(s.jobsFolder()))
+	if live := slices.DeleteFunc(s.allJobs(), (*job).hasEnded); len(live) >= limit {
+		return nil, refuse(http.StatusTooManyRequests, fmt.Errorf("the cluster has %s running or waiting, which is its limit%s", english.Plural(len(live), "job", ""), remedy))
+	}
+	s.filing.RLock()
+	defer s.filing.RUnlock()
+	j := s.newJob(r)
+	err := cmp.Or(s.archiveUploads(&r.Program), os.Mkdir(j.home, 0o700))
+	if err == nil {
+		err = cmp.Or(j.openTapes(), j.update(func(*record) {}), daemondir.SyncFolder(s.folder))
 	}
 	if err != nil {
-		return nil, refuse(http.StatusInternalServerError, errors.Join(err, os.RemoveAll(home)))
+		return nil, refuse(http.StatusInternalServerError, errors.Join(err, j.forget()))
 	}
 	s.mu.Lock()
 	s.jobs = append(s.jobs, j)

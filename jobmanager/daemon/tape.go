@@ -12,25 +12,31 @@ import (
 // tape is a file that grows while others read it.
 type tape struct {
 	path string
+	// unsaved, unless it is nil, is told of each write, which is then not read before show.
+	unsaved chan<- struct{}
 
 	mu sync.Mutex
 	// file is open from the first write until the tape is closed.
-	file     *os.File
-	at, size int64
-	closed   bool
-	// grown is closed, and replaced, whenever size or closed changes.
+	file *os.File
+	// shown is as far as it can be read.
+	at, size, shown int64
+	closed          bool
+	// grown is closed, and replaced, whenever shown or closed changes.
 	grown chan struct{}
 }
 
-func openTape(path string, closed bool) (*tape, error) {
-	t := &tape{path: path, closed: closed, grown: make(chan struct{})}
-	info, err := os.Stat(path)
-	if err == nil {
-		t.at, t.size = info.Size(), info.Size()
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+// open takes in what the file has already.
+func (t *tape) open() error {
+	info, err := os.Stat(t.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
 	}
-	return t, nil
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.at, t.size, t.shown = info.Size(), info.Size(), info.Size()
+	return nil
 }
 
 func (t *tape) write(data []byte) (err error) {
@@ -44,12 +50,34 @@ func (t *tape) write(data []byte) (err error) {
 			return err
 		}
 	}
-	if _, err = t.file.WriteAt(data, t.at); err == nil {
-		t.at += int64(len(data))
-		t.size = max(t.size, t.at)
+	if _, err = t.file.WriteAt(data, t.at); err != nil {
+		return err
+	}
+	t.at += int64(len(data))
+	if t.size = max(t.size, t.at); t.unsaved == nil {
+		t.shown = t.size
 		t.announce()
 	}
-	return err
+	select {
+	case t.unsaved <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+func (t *tape) length() int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.size
+}
+
+func (t *tape) show(size int64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if size > t.shown {
+		t.shown = size
+		t.announce()
+	}
 }
 
 // rewind is for a writer that will write again the very bytes that are there.
@@ -65,7 +93,7 @@ func (t *tape) close() {
 	if t.file != nil {
 		_ = t.file.Close() // each write has reported for itself
 	}
-	t.closed, t.file = true, nil
+	t.closed, t.file, t.shown = true, nil, t.size
 	t.announce()
 }
 
@@ -77,7 +105,7 @@ func (t *tape) announce() {
 func (t *tape) state() (size int64, closed bool, grown <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.size, t.closed, t.grown
+	return t.shown, t.closed, t.grown
 }
 
 // play passes on the tape from an offset in stretches of whole writes: what there

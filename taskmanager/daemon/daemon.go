@@ -41,7 +41,7 @@ const (
 
 // Config describes a TaskManager. JobManager, Token and Dir must be set.
 type Config struct {
-	// JobManager is its address, as HOST:PORT.
+	// JobManager is its address, as HOST:PORT, or those of several with commas, or yarn://APPLICATION_ID.
 	JobManager string
 	Token      string
 	// Dir holds the cached binaries and what jobs spill.
@@ -59,12 +59,11 @@ type Config struct {
 
 type taskManager struct {
 	Config
-	self     api.TaskManager
-	endpoint secure.Endpoint
-	dir      *daemondir.Dir
-	cache    *blobs.Store
-	rest     *client.Client
-	fetches  singleflight.Group
+	self    api.TaskManager
+	dir     *daemondir.Dir
+	cache   *blobs.Store
+	rest    *client.Client
+	fetches singleflight.Group
 
 	mu      sync.Mutex
 	workers map[control.WorkerID]*worker
@@ -79,6 +78,10 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err := m.complete(); err != nil {
 		return control.Misuse{Err: err}
 	}
+	if m.rest, err = client.New(m.JobManager, secure.Token(m.Token)); err != nil {
+		return err
+	}
+	defer m.rest.Close()
 	if m.dir, err = daemondir.Claim(m.Dir); err != nil {
 		return err
 	}
@@ -86,7 +89,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	if m.cache, err = blobs.Open(filepath.Join(m.dir.Path, "files")); err != nil {
 		return err
 	}
-	port, address, err := m.endpoint.Token.Listen(cmp.Or(m.Listen, "127.0.0.1:0"), m.Advertise)
+	port, address, err := secure.Token(m.Token).Listen(cmp.Or(m.Listen, "127.0.0.1:0"), m.Advertise)
 	if err != nil {
 		return err
 	}
@@ -95,17 +98,13 @@ func Run(ctx context.Context, config Config) (err error) {
 		ID: cmp.Or(m.Name, fmt.Sprintf("%s-%08x", m.Host, crc32.ChecksumIEEE([]byte(m.dir.Path)))), Host: m.Host, Rack: m.Rack,
 		Address: address, Platform: blobs.Platform, Slots: m.Slots, Memory: m.Memory, PID: os.Getpid(),
 	}
-	m.Logger, m.rest = m.Logger.With("taskmanager", m.self.ID), client.New(m.endpoint)
-	defer m.rest.Close()
-	m.Logger.Info("started", "data", address, "slots", m.Slots, "memory", memory.Size(m.Memory), "jobmanager", m.endpoint.Address)
+	m.Logger = m.Logger.With("taskmanager", m.self.ID)
+	m.Logger.Info("started", "data", address, "slots", m.Slots, "memory", memory.Size(m.Memory), "jobmanager", m.JobManager)
 	go m.accept(port)
 	return m.stayJoined(ctx)
 }
 
 func (m *taskManager) complete() (err error) {
-	if m.endpoint, err = secure.NewEndpoint(m.JobManager, secure.Token(m.Token)); err != nil {
-		return err
-	}
 	if m.Host == "" {
 		m.Host, err = os.Hostname()
 	}
@@ -134,8 +133,10 @@ func (m *taskManager) stayJoined(ctx context.Context) error {
 		case joined:
 			pause, everJoined, said = firstPause, true, ""
 			m.Logger.Warn("the JobManager was lost, so all workers were ended", "cause", err)
+		case errors.Is(err, client.ErrEnded):
+			return err
 		case !everJoined && (errors.Is(err, secure.ErrWrongToken) || control.IsPermanent(err)):
-			return fmt.Errorf("the JobManager at %s refuses this TaskManager: %w", m.endpoint.Address, err)
+			return fmt.Errorf("the JobManager at %s refuses this TaskManager: %w", m.JobManager, err)
 		case err.Error() != said:
 			said = err.Error()
 			m.Logger.Warn("waiting for the JobManager", "cause", err)
@@ -151,11 +152,17 @@ func (m *taskManager) stayJoined(ctx context.Context) error {
 func (m *taskManager) serve(ctx context.Context) (joined bool, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	link, err := rpc.Dial(ctx, m.endpoint)
+	leader, err := m.rest.Leader(ctx)
+	if err != nil {
+		return false, err
+	}
+	defer m.rest.Doubt(leader)
+	link, err := rpc.Dial(ctx, leader.Endpoint)
 	if err != nil {
 		return false, err
 	}
 	defer link.Close()
+	defer context.AfterFunc(leader.Tenure, func() { _ = link.Fail(context.Cause(leader.Tenure)) })()
 	link.Send(protocol.Message{Body: protocol.Register{Version: protocol.Version, TaskManager: m.self}})
 	message, err := link.Receive()
 	welcome, _ := message.Body.(protocol.Welcome)
@@ -165,7 +172,7 @@ func (m *taskManager) serve(ctx context.Context) (joined bool, err error) {
 		return false, errors.New("it sent a malformed welcome")
 	}
 	link.SetTimeout(welcome.Timeout)
-	m.Logger.Info("joined the JobManager")
+	m.Logger.Info("joined the JobManager", "address", leader.Address)
 	m.cache.Sweep(nil)
 	s := &session{taskManager: m, ctx: ctx, link: link, timeout: welcome.Timeout}
 	for err == nil {

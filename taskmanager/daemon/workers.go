@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/jobprocess"
 	"github.com/sluice-engine/sluice/internal/protocol"
+	"github.com/sluice-engine/sluice/internal/secure"
 )
 
 // leaveTimeout is how long a worker has to clear up and exit once its job is over.
@@ -119,7 +120,7 @@ func (s *session) fetch(hash string) (string, error) {
 }
 
 func (m *taskManager) hand(conn *net.TCPConn) error {
-	id, err := jobprocess.ReadKnock(conn, m.endpoint.Token)
+	id, err := jobprocess.ReadKnock(conn, secure.Token(m.Token))
 	if err != nil {
 		return err
 	}

@@ -124,6 +124,11 @@ func (c *Cluster) Mkdir(ctx context.Context, dir string) error {
 	return c.about("mkdir", dir, c.tell(ctx, func(s *session) error { return s.MkdirAll(dir, 0o777&^c.umask) }))
 }
 
+// Chmod sets who may use a file or folder.
+func (c *Cluster) Chmod(ctx context.Context, path string, mode fs.FileMode) error {
+	return c.about("chmod", path, c.tell(ctx, func(s *session) error { return s.Chmod(path, mode) }))
+}
+
 // Remove removes a file or an empty folder.
 func (c *Cluster) Remove(ctx context.Context, path string) error {
 	return c.about("remove", path, c.tell(ctx, func(s *session) error { return s.Remove(path) }))
