@@ -3,6 +3,7 @@ package scheduler
 import (
 	"slices"
 
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
 )
 
@@ -66,15 +67,21 @@ func (s *Scheduler) dismiss(id int) {
 	}
 }
 
-// neededNodes run a task, or hold something that a task will read.
+// neededNodes run a task, hold something that a task will read, or are where hard placement wants one.
 func (s *Scheduler) neededNodes() map[*node]bool {
 	needed := map[*node]bool{}
 	for _, n := range s.pool.nodes {
 		needed[n] = n.free < n.Slots
 	}
 	for _, j := range s.jobs {
-		if j.phase == running {
-			j.run.forEachHolder(func(w *worker) { needed[w.node] = needed[w.node] || !w.lost })
+		if j.phase != running {
+			continue
+		}
+		j.run.forEachHolder(func(w *worker) { needed[w.node] = needed[w.node] || !w.lost })
+		for _, host := range j.run.bindings {
+			for _, n := range s.pool.at[spot{control.NodeLocal, host}] {
+				needed[n] = true
+			}
 		}
 	}
 	return needed

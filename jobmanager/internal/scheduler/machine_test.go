@@ -19,10 +19,10 @@ type machine struct {
 }
 
 type playedWorker struct {
-	id      control.WorkerID
-	machine *machine
-	dead    bool
-	results map[storedPart]*output
+	id              control.WorkerID
+	machine         *machine
+	dead, dismissed bool
+	results         map[storedPart]*output
 	// kept has the latest round of each slice of a loop's solution.
 	kept map[[2]int]solution
 }
@@ -241,7 +241,7 @@ func (w *world) finish(t *playedTask) (ended control.Ended) {
 		for producer, end := edge.Peers(t.ID.Subtask, plan.Nodes[edge.From].Parallelism); producer < end; producer++ {
 			holder := w.workers[in.Holder(producer).Worker]
 			read := holder.results[storedPart{in.Result, producer}]
-			if holder.dead || holder != t.worker && (holder.machine.cut || t.worker.machine.cut) {
+			if w.require(!holder.dismissed || !w.counts(t), "%v reads from a worker that was dismissed", t.ID); holder.dead || holder != t.worker && (holder.machine.cut || t.worker.machine.cut) {
 				w.seen["unreachable"]++
 				return control.Ended{Err: &control.Lost{Worker: holder.id, Cause: "unreachable"}}
 			} else if read == nil {

@@ -63,7 +63,7 @@ func TestRandomJobsKeepEveryPromise(t *testing.T) {
 		}
 	}
 	t.Log(seen)
-	for _, event := range []string{"lost message", "repeated report", "worker crash", "unreachable", "killed", "copy", "copy won", "recomputed", "drained", "exact after loss"} {
+	for _, event := range []string{"lost message", "repeated report", "worker crash", "unreachable", "killed", "copy", "copy won", "recomputed", "drained", "exact after loss", "dismissed with a worker"} {
 		if seen[event] == 0 {
 			t.Errorf("no world had any %q", event)
 		}
@@ -173,6 +173,8 @@ func (w *world) move() {
 	case choice == 192 && w.losses > 0 && len(w.tasks) > 0:
 		w.losses--
 		w.suffer(pick(w, w.tasks).worker)
+	case choice == 193 && !w.embedded:
+		w.dismiss(pick(w, w.machines))
 	case choice > 195:
 		w.at = w.at.Add(200 * time.Millisecond)
 	}

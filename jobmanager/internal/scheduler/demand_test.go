@@ -1,0 +1,68 @@
+package scheduler
+
+import (
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/graph"
+)
+
+func (c *timeline) wantDemand(lacking int, idle ...int) {
+	c.t.Helper()
+	if d := c.Demand(); d.Lacking != lacking || !slices.Equal(d.Idle, idle) {
+		c.t.Fatalf("at %v the jobs lack %d slots and %v are idle, want %d and %v", c.elapsed, d.Lacking, d.Idle, lacking, idle)
+	}
+}
+
+func TestJobsLackWhatTheyCouldUseNow(t *testing.T) {
+	c := newTimeline(t, 2, "/a")
+	c.wantDemand(0, 0)
+	streaming := c.submit(Settings{}, nil, copying(5, graph.Unbounded))
+	c.runTo(time.Second)
+	c.wantDemand(3)
+	c.join(2, "/b", "/c", "/d")
+	c.runTo(2 * time.Second)
+	c.wantDemand(0, 3)
+	c.cancel(streaming)
+	c.wantDemand(0, 0, 1, 2, 3)
+	c.submit(Settings{}, nil, copying(11, 0)).behave = func(l *launch) { l.takes = time.Hour }
+	c.runTo(3 * time.Second)
+	c.wantDemand(3)
+}
+
+func TestDemandSaysWhereInputWaits(t *testing.T) {
+	c := newTimeline(t, 1)
+	c.submit(Settings{}, []control.Split{{ID: "1", Size: 10, Hosts: []string{"a", "b"}}, {ID: "2", Size: 5, Hosts: []string{"b"}}, {ID: "3", Size: 7}}, copying(2, 0))
+	c.runTo(time.Second)
+	if c.wantDemand(2); !maps.Equal(c.Demand().Unread, map[string]int64{"a": 10, "b": 15}) {
+		t.Errorf("got %v", c.Demand().Unread)
+	}
+}
+
+// dismiss offers a TaskManager back. One that goes takes its results with it, and another joins in its place.
+func (w *world) dismiss(m *machine) {
+	if m.cut || len(m.down) > 0 {
+		return
+	}
+	wasIdle, before := slices.Contains(w.Demand().Idle, m.number), len(w.trace)
+	w.tell(Dismissed{m.number})
+	if w.pool.nodes[m.number] != nil {
+		w.require(!wasIdle, "an idle TaskManager is not dismissed")
+		return
+	}
+	w.require(!slices.ContainsFunc(w.trace[before:], func(effect string) bool { return effect[:4] == "warn" }), "a dismissal is taken for trouble")
+	for _, worker := range w.workers {
+		if worker.machine == m && !worker.dead {
+			w.require(!slices.ContainsFunc(w.tasks, func(t *playedTask) bool { return t.worker == worker }), "a TaskManager is dismissed while it runs a task")
+			w.seen["dismissed with a worker"]++
+			worker.dismissed = true
+			w.bury(worker)
+		}
+	}
+	w.tell(Left{m.number, control.Lostf("released")})
+	w.machines = slices.DeleteFunc(w.machines, func(other *machine) bool { return other == m })
+	w.join(m.Joined)
+}
