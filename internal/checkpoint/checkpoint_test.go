@@ -141,3 +141,32 @@ source: <a & b>, parallelism 1
 		t.Error(text)
 	}
 }
+
+func TestALaterTermTakesTheFolderFromAnEarlierForGood(t *testing.T) {
+	ctx := storage.WithFileSystem(t.Context(), memfs.New())
+	under := func(owner Owner) *Folder {
+		f := must(Lock(ctx, "/c", "job", owner, 1))(t)
+		t.Cleanup(f.Unlock)
+		return f
+	}
+	deposed := under(Owner{"id", 1})
+	must(deposed.Claim(ctx, "a"))(t)
+	if _, err := Lock(ctx, "/c", "job", Owner{"another", 2}, 1); err == nil {
+		t.Error("another job has taken a folder that is held")
+	}
+	successor := under(Owner{"id", 2})
+	must(successor.Newest(ctx))(t)
+	must(0, complete(ctx, deposed, 1))(t)
+	if _, err := successor.Claim(ctx, "b"); !errors.Is(err, ErrOvertaken) {
+		t.Fatalf("a claim behind the deposed run's checkpoint gave %v", err)
+	}
+	must(successor.Newest(ctx))(t)
+	must(successor.Claim(ctx, "b"))(t)
+	if err := complete(ctx, deposed, 2); !errors.Is(err, control.ErrSuperseded) {
+		t.Errorf("the deposed run's checkpoint gave %v", err)
+	}
+	if _, err := under(Owner{"id", 1}).Newest(ctx); !errors.Is(err, control.ErrSuperseded) {
+		t.Errorf("a new coordinator of the deposed leader gave %v", err)
+	}
+	must(0, complete(ctx, successor, 2))(t)
+}

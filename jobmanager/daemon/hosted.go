@@ -86,6 +86,14 @@ func (h hosted) Ended(name, cause string) {
 	}
 }
 
+func (h hosted) Warn(message string) {
+	for _, j := range slices.DeleteFunc(h.allJobs(), (*job).hasEnded) {
+		if j.openTapes() == nil { // or the job says so itself
+			j.logger.Warn(message)
+		}
+	}
+}
+
 func (h hosted) Jobs() (all []hosting.Job) {
 	for _, j := range h.allJobs() {
 		ended := j.hasEnded()

@@ -76,8 +76,10 @@ func (j *job) epochs() string {
 // dropWorkingFiles is for a job that is on record as ended. What it fails to remove goes with the job.
 func (j *job) dropWorkingFiles() {
 	_, _ = os.RemoveAll(filepath.Join(j.home, jobprocess.SpoolFolder)), os.RemoveAll(filepath.Join(j.home, epochFolder))
-	if s := j.server; s.archive != nil {
-		_ = s.archive.ForgetEpochs(s.closing, j.Program.ID)
+	j.copying.Lock()
+	defer j.copying.Unlock()
+	if s := j.server; j.mirror != nil {
+		_, _ = s.archive.ForgetEpochs(s.closing, j.Program.ID), j.mirror.Drop(s.closing, jobprocess.SpoolFolder)
 	}
 }
 

@@ -163,3 +163,16 @@ func (m *Mirror) extend(ctx context.Context, file string, size int64) (replaced 
 	m.pieces[file] = append(pieces[:kept:kept], next)
 	return pieces[kept:], nil
 }
+
+// Drop removes the files of a folder in the home, which no later Save may name.
+func (m *Mirror) Drop(ctx context.Context, folder string) error {
+	var names []string
+	for file, pieces := range m.pieces {
+		for _, p := range slices.Backward(pieces) { // so that what a crash leaves can be restored
+			if path.Dir(file) == folder {
+				names = append(names, path.Join(m.folder, p.name()))
+			}
+		}
+	}
+	return m.archive.store.Remove(ctx, names...)
+}
