@@ -122,7 +122,18 @@ func (m *master) serve(ctx context.Context) (end ending, err error) {
 	} else if err != nil {
 		return end, err
 	}
+	if m.id.Attempt > 1 {
+		go m.explainTakeover(ctx)
+	}
 	return m.provide(ctx)
+}
+
+func (m *master) explainTakeover(ctx context.Context) {
+	if diagnostics, err := m.cluster.Diagnostics(ctx, m.ID, m.id.Attempt-1); err == nil && diagnostics != "" {
+		cause := fleet.ExplainAttempt(diagnostics)
+		m.logger.Warn(cause)
+		m.jobManager.Warn(cause)
+	}
 }
 
 func (m *master) register(ctx context.Context) (most yarnrpc.Resource, err error) {

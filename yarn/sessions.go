@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,6 +25,8 @@ const (
 	// jobsPatience is how long a session's jobs have to stop, and endPatience its master, before YARN is told to kill it.
 	jobsPatience = time.Minute
 	endPatience  = 15 * time.Second
+	// clientsGrace is how long the clients of those jobs have to fetch the last of their results.
+	clientsGrace = 3 * time.Second
 )
 
 // Session is one of Sluice's applications, as YARN knows it.
@@ -137,10 +140,8 @@ func endJobs(ctx context.Context, rest *client.Client) error {
 	ctx, cancel := context.WithTimeout(ctx, jobsPatience)
 	defer cancel()
 	var ending errgroup.Group
+	jobs = slices.DeleteFunc(jobs, func(job api.Summary) bool { return job.Status.Ended() })
 	for _, listed := range jobs {
-		if listed.Status.Ended() {
-			continue
-		}
 		ending.Go(func() error {
 			if job, err := rest.Await(ctx, listed.ID, 0); err == nil && job.Streaming && job.CheckpointDir != "" {
 				if _, err := rest.Stop(ctx, job.ID, api.Stop{}); err == nil {
@@ -151,6 +152,8 @@ func endJobs(ctx context.Context, rest *client.Client) error {
 			return err
 		})
 	}
-	_ = ending.Wait()
+	if _ = ending.Wait(); len(jobs) > 0 {
+		time.Sleep(clientsGrace)
+	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -28,7 +29,14 @@ func yarnCommand() *cobra.Command {
 	command.AddCommand(session, yarnRunCommand(), &cobra.Command{
 		Use: "container ROLE", Hidden: true, Args: cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return untilSignalled(func(ctx context.Context) error { return yarn.Serve(ctx, args[0], builtinNames(), daemonLogger()) })
+			return untilSignalled(func(ctx context.Context) error {
+				err := yarn.Serve(ctx, args[0], builtinNames(), daemonLogger())
+				if ctx.Err() != nil {
+					// YARN would report any other status in place of its reason for the signal.
+					os.Exit(128 + int(syscall.SIGTERM))
+				}
+				return err
+			})
 		},
 	})
 	return command

@@ -36,6 +36,8 @@ type Cluster interface {
 	Dismiss(name string) bool
 	// Ended says why a TaskManager has ended, or is given up. Jobs that had workers there are told.
 	Ended(name, cause string)
+	// Warn adds to the log of each job that has not ended.
+	Warn(message string)
 	// Jobs lists them, oldest first.
 	Jobs() []Job
 }

@@ -166,16 +166,18 @@ func defineNodeManager(node NodeManager, jars string, common hadoopSettings) err
 	ports := freePorts(4)
 	address := func(i int) string { return net.JoinHostPort(node.Host, strconv.Itoa(ports[i])) }
 	args, err := yarnDaemon(node.Name, jars, "nodemanager.NodeManager", common, hadoopSettings{
-		"yarn.nodemanager.hostname":                            node.Host,
-		"yarn.nodemanager.address":                             address(0),
-		"yarn.nodemanager.localizer.address":                   address(1),
-		"yarn.nodemanager.webapp.address":                      address(2),
-		"yarn.nodemanager.collector-service.address":           address(3),
-		"yarn.nodemanager.local-dirs":                          pathOf(node.Name, "local"),
-		"yarn.nodemanager.log-dirs":                            pathOf(node.Name, "logs"),
-		"yarn.nodemanager.log.retain-seconds":                  "3600",
-		"yarn.nodemanager.resource.memory-mb":                  "16384",
-		"yarn.nodemanager.resource.cpu-vcores":                 "16",
+		"yarn.nodemanager.hostname":                  node.Host,
+		"yarn.nodemanager.address":                   address(0),
+		"yarn.nodemanager.localizer.address":         address(1),
+		"yarn.nodemanager.webapp.address":            address(2),
+		"yarn.nodemanager.collector-service.address": address(3),
+		"yarn.nodemanager.local-dirs":                pathOf(node.Name, "local"),
+		"yarn.nodemanager.log-dirs":                  pathOf(node.Name, "logs"),
+		"yarn.nodemanager.log.retain-seconds":        "3600",
+		"yarn.nodemanager.resource.memory-mb":        "16384",
+		"yarn.nodemanager.resource.cpu-vcores":       "16",
+		// With this at its default the monitor leaves killing to cgroups, even where there are none.
+		"yarn.nodemanager.resource.memory.enforced":            "false",
 		"yarn.nodemanager.pmem-check-enabled":                  "true",
 		"yarn.nodemanager.vmem-check-enabled":                  "true",
 		"yarn.nodemanager.container-monitor.interval-ms":       "500",

@@ -100,6 +100,16 @@ func (c *Client) Report(ctx context.Context, id ApplicationID) (Report, error) {
 	return report, reply.Err()
 }
 
+// Diagnostics is what YARN says of one of an application's attempts.
+func (c *Client) Diagnostics(ctx context.Context, id ApplicationID, attempt int32) (string, error) {
+	reply, err := c.callAbout(ctx, id, "getApplicationAttemptReport", wire.Builder{}.Bytes(1, wire.Builder{}.Bytes(1, id.encode()).Int(2, int64(attempt))))
+	if err != nil {
+		return "", err
+	}
+	diagnostics := reply.Required(1).Text(5)
+	return diagnostics, reply.Err()
+}
+
 // Applications lists those of a type (any, if it is empty) in some states (any, if there are none), oldest first.
 func (c *Client) Applications(ctx context.Context, kind string, states ...State) ([]Report, error) {
 	var request wire.Builder

@@ -37,12 +37,28 @@ func (f *Fleet) Waiting() string {
 
 func sizeOf(r yarnrpc.Resource) string { return memory.Size(r.MemoryMB << 20) }
 
-// explain says why a container has ended.
+// explain says why a TaskManager's container has ended.
 func explain(c yarnrpc.Container, done yarnrpc.Completed) string {
-	which, said := fmt.Sprintf("the container %v on %s", c.ID, c.Host), gist(done.Diagnostics)
+	return explainExit(fmt.Sprintf("the container %v on %s", c.ID, c.Host), "--memory", done)
+}
+
+// ExplainAttempt says why a master has ended, from YARN's diagnostics of its attempt.
+func ExplainAttempt(diagnostics string) string {
+	const which = "the JobManager's container"
+	var done yarnrpc.Completed
+	_, exit, _ := strings.Cut(diagnostics, "exitCode: ")
+	if _, err := fmt.Sscan(exit, &done.Exit); err != nil {
+		return which + " was lost: " + gist(diagnostics)
+	}
+	_, done.Diagnostics, _ = strings.Cut(diagnostics, "Diagnostics: ")
+	return explainExit(which, "--jobmanager-memory", done)
+}
+
+func explainExit(which, sizeFlag string, done yarnrpc.Completed) string {
+	said := gist(done.Diagnostics)
 	switch done.Exit {
 	case yarnrpc.ExitPhysicalMemory, yarnrpc.ExitVirtualMemory:
-		kind, remedy := "memory", "give the session more --memory, or have the job's own code hold less"
+		kind, remedy := "memory", "give the session more "+sizeFlag+", or have the job's own code hold less"
 		if done.Exit == yarnrpc.ExitVirtualMemory {
 			kind, remedy = "virtual memory", remedy+", or turn off yarn.nodemanager.vmem-check-enabled"
 		}
