@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
+	"runtime"
 
 	"github.com/sluice-engine/sluice/connectors/csv"
 	"github.com/sluice-engine/sluice/connectors/files"
@@ -12,6 +14,7 @@ import (
 
 var (
 	panicAt = flag.Int64("panic-at", -1, "a number that cannot be counted")
+	hog     = flag.Int("hog", 0, "the MiB that counting holds for itself, for ever")
 	differ  = flag.Bool("differ", false, "workers build another job")
 	group   = flag.String("group", "default", "the slot group of the counting")
 )
@@ -31,6 +34,11 @@ func count(all dataflow.DataSet[int64], writing ...dataflow.Option) {
 	seen := op.NewValue[int64]("seen")
 	entries := op.ProcessWith(op.KeyBy(all, func(n int64) int64 { return n % accounts }), func(s *dataflow.Subtask) (op.Processor[int64, int64, entry], error) {
 		s.Logger().Info("counting")
+		if *hog > 0 {
+			held := bytes.Repeat([]byte{1}, *hog<<20)
+			<-s.Context().Done()
+			runtime.KeepAlive(held)
+		}
 		taken := 0
 		return op.Processor[int64, int64, entry]{OnRecord: func(c *op.Context[int64, entry], n int64) error {
 			if n == *panicAt {

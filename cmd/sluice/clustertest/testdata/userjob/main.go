@@ -16,7 +16,7 @@ var (
 )
 
 // node is the TaskManager that this process runs on, or "".
-var node = os.Getenv("USERJOB_NODE")
+var node = os.Getenv("USERJOB_NODE") + os.Getenv("CONTAINER_ID")
 
 // isClient is true of the process that submits the job.
 var isClient = os.Getenv("SLUICE_JOBMANAGER") != ""

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/sluice-engine/sluice/dataflow"
 )
@@ -44,7 +45,11 @@ type reader struct{ next int64 }
 
 func (r *reader) Read(into []int64) (n int, err error) {
 	end := *rows / 2
-	if r.next >= end && !held("read") {
+	if held("trickle") {
+		time.Sleep(30 * time.Millisecond)
+		into, end = into[:1], *rows-*splits
+	}
+	if r.next >= end && !held("read") && !held("trickle") {
 		end = *rows
 	}
 	for ; n < len(into) && r.next < end; n++ {
