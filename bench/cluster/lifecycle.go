@@ -2,9 +2,10 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
+	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
@@ -60,18 +61,16 @@ func timeToFirstRecord(ctx context.Context, r *report) error {
 
 func timeToRecover(ctx context.Context, r *report) error {
 	return withSite(ctx, pair, func(s *site) error {
-		times, err := repeat(func() (time.Duration, error) { return s.killAWorker(ctx) })
+		times, err := repeat(func() (time.Duration, error) {
+			return s.disturb(ctx, filepath.Join(s.dir, rand.Text()), func(worker int) error { return syscall.Kill(worker, syscall.SIGKILL) })
+		})
 		r.addTimes("From SIGKILL of a worker until its successor has a record", times, 2*time.Second)
 		return err
 	})
 }
 
-// killAWorker does so after a streaming job's first checkpoint, and returns the time until a new worker has a record.
-func (s *site) killAWorker(ctx context.Context) (gap time.Duration, err error) {
-	checkpoints, err := os.MkdirTemp(s.dir, "checkpoints")
-	if err != nil {
-		return 0, err
-	}
+// disturb causes a fault after a streaming job's first checkpoint, and returns the time until a new worker has a record.
+func (s *site) disturb(ctx context.Context, checkpoints string, fault func(worker int) error) (gap time.Duration, err error) {
 	var killed time.Time
 	workers := 0
 	_, err = s.submitSelf(ctx, func(line string) error {
@@ -85,7 +84,7 @@ func (s *site) killAWorker(ctx context.Context) (gap time.Duration, err error) {
 				return err
 			}
 			killed = time.Now()
-			return syscall.Kill(process, syscall.SIGKILL)
+			return fault(process)
 		case pair + 1:
 			gap = time.Since(killed)
 		}

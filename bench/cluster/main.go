@@ -8,8 +8,10 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -18,7 +20,7 @@ import (
 )
 
 var (
-	only  = flag.String("only", "start,submit,recovery,idle,wordcount,greenbuildings,locality", "the measurements to take")
+	only  = flag.String("only", "start,submit,recovery,idle,wordcount,greenbuildings,locality", "the measurements to take; yarn and takeover need the servers of make services-up")
 	runs  = flag.Int("runs", 5, "timed runs of each")
 	scale = flag.Float64("scale", 1, "the share of the input of wordcount and greenbuildings to use; their target is judged only at 1")
 
@@ -30,6 +32,7 @@ var (
 	measurements = map[string]func(context.Context, *report) error{
 		"start": timeToReady, "submit": timeToFirstRecord, "recovery": timeToRecover, "idle": idleMemory,
 		"wordcount": wordCount.compare, "greenbuildings": greenBuildings.compare, "locality": sweepLocalityWait,
+		"yarn": timeToSession, "takeover": timeToTakeOver,
 	}
 )
 
@@ -50,7 +53,7 @@ func measureAll() error {
 	names := strings.Split(*only, ",")
 	for _, name := range names {
 		if measurements[name] == nil {
-			return fmt.Errorf("%q is not one of %s", name, flag.Lookup("only").DefValue)
+			return fmt.Errorf("%q is not one of %s", name, strings.Join(slices.Sorted(maps.Keys(measurements)), ","))
 		}
 	}
 	if *runs < 1 || !(*scale > 0 && *scale <= 1) {

@@ -55,9 +55,9 @@ func withSite(ctx context.Context, taskManagers int, use func(*site) error) (err
 
 func (s *site) stop(ctx context.Context) error {
 	_, err := s.sluice(ctx, nil, "cluster", "stop", "--dir", s.dir)
-	for _, taskManager := range s.added {
-		_ = taskManager.Process.Kill() // it may have exited
-		_ = taskManager.Wait()
+	for _, daemon := range s.added {
+		_ = daemon.Process.Kill() // it may have exited
+		_ = daemon.Wait()
 	}
 	return errors.Join(err, os.RemoveAll(s.dir))
 }
@@ -116,7 +116,7 @@ func (s *site) addHost(ctx context.Context, number int) error {
 	}
 	s.added = append(s.added, taskManager)
 	for began := time.Now(); time.Since(began) < patience; time.Sleep(5 * time.Millisecond) {
-		if joined, err := s.rest.TaskManagers(ctx); err != nil || len(joined) == len(s.added) {
+		if joined, err := s.rest.TaskManagers(ctx); err != nil || len(joined) > number {
 			return err
 		}
 	}
