@@ -41,12 +41,19 @@ func hidingReports(hidden *secrets.Set, send func(control.Report)) func(control.
 	return func(report control.Report) {
 		switch news := report.News.(type) {
 		case control.Ended:
-			news.Counters.Stall = ""
+			hideInCounters(hidden, &news.Counters)
 			report.News = news
 		case control.Counters:
-			news.Stall = hidden.Hide(news.Stall)
+			hideInCounters(hidden, &news)
 			report.News = news
 		}
 		send(report.MapError(hidden.HideIn))
+	}
+}
+
+func hideInCounters(hidden *secrets.Set, counters *control.Counters) {
+	counters.Stall = hidden.Hide(counters.Stall)
+	for i := range counters.Keys {
+		counters.Keys[i].Key = hidden.Hide(counters.Keys[i].Key)
 	}
 }

@@ -3,7 +3,6 @@ package dataflow
 import (
 	"context"
 	"log/slog"
-	"sync/atomic"
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/task"
@@ -46,19 +45,13 @@ func (s *Subtask) Defer(release func() error) { s.operator().Defer(release) }
 // Progress adds to the work that a source has done, in the unit of Split.Size.
 func (s *Subtask) Progress(done int64) { s.operator().Progress.Add(done) }
 
+// Backlog changes the number of records that a source has yet to read, which is
+// shown as its lag. A reader adds what it learns of, and takes off what it reads or leaves.
+func (s *Subtask) Backlog(change int64) { s.operator().Backlog(change) }
+
 // Stall gives the reason why the subtask cannot go on, such as a server that is
 // down. The job's status and progress line show it until over is called.
 func (s *Subtask) Stall(reason string) (over func()) { return s.operator().Stall(reason) }
-
-// Counter returns the counter of that name. Its total over all operators and
-// subtasks is in the job's Result and closing summary.
-func (s *Subtask) Counter(name string) *Counter { return (*Counter)(s.operator().Counter(name)) }
-
-// Counter is a named total.
-type Counter atomic.Int64
-
-// Add adds to the total.
-func (c *Counter) Add(n int64) { (*atomic.Int64)(c).Add(n) }
 
 // Permanent marks an error as one that trying again would only repeat, so that
 // a batch task that fails with it is not retried. Permanent(nil) is nil.

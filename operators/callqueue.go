@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/eventtime"
@@ -117,10 +116,8 @@ func (q *callQueue[T, U]) waitUntil(calls int) error {
 				return err
 			}
 		}
-		waiting := time.Now()
 		select {
 		case element := <-q.returned:
-			q.c.Task.BackPressuredSince(waiting)
 			if err := q.finish(element); err != nil {
 				return err
 			}

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"fmt"
 	"reflect"
 
 	"github.com/sluice-engine/sluice/dataflow"
@@ -67,8 +68,8 @@ func (k keyed[K, T]) keysOf(records []T, dst []K) []K {
 // into sends each record to the subtask of a node that owns its key's group.
 func (k keyed[K, T]) into(node *build.Node, input int) { k.flow.RouteInto(node, input, k.routing()) }
 
-func (k keyed[K, T]) routing() build.Routing[T] {
-	return build.Routing[T]{Key: k.id, New: func(consumers int) exchange.Route[T] {
+func (k keyed[K, T]) routing() exchange.Routing[T] {
+	return exchange.Routing[T]{Key: k.id, Spell: func(record T) string { return fmt.Sprint(k.key(record)) }, New: func(consumers int) exchange.Route[T] {
 		var typed []K
 		var groups []uint16
 		var scratch []byte

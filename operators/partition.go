@@ -46,7 +46,7 @@ func PartitionByRange[T any](in dataflow.DataSet[T], order Order[T], options ...
 func PartitionBy[E dataflow.Extent, T any](in dataflow.Flow[E, T], pick func(record T, subtasks int) int, options ...dataflow.Option) dataflow.Flow[E, T] {
 	flow := build.Flow[T](in)
 	node := build.NewNode(flow.Env(), build.Configure(flow.Env(), "PartitionBy", options), graph.PerRecord)
-	flow.RouteInto(node, 0, build.Routing[T]{New: func(subtasks int) exchange.Route[T] {
+	flow.RouteInto(node, 0, exchange.Routing[T]{New: func(subtasks int) exchange.Route[T] {
 		return func(records []T, consumers []int32) {
 			for i := range records {
 				picked := pick(records[i], subtasks)

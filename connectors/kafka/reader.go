@@ -35,6 +35,8 @@ type reader[T any] struct {
 	message Message
 	// surplus is the records of the message at the position that had no room yet.
 	surplus []T
+	// behind is its part of the subtask's backlog.
+	behind int64
 
 	// flowedAt is when a fetch was last not blocked, and unstall is set while that is long ago.
 	flowedAt time.Time
@@ -61,6 +63,7 @@ func (r *reader[T]) Position() position { return r.at }
 
 func (r *reader[T]) Close() error {
 	r.readers.Add(-1)
+	r.subtask.Backlog(-r.behind)
 	r.fetcher.Close()
 	return nil
 }
@@ -76,7 +79,9 @@ func (r *reader[T]) Read(dst []T) (n int, err error) {
 	if n == 0 && err == nil {
 		n, err = r.fill(dst)
 	}
-	if r.at.End != endless {
+	behind := max(0, min(r.fetcher.Written, r.at.End)-r.at.Offset)
+	r.subtask.Backlog(behind - r.behind)
+	if r.behind = behind; r.at.End != endless {
 		r.subtask.Progress(max(0, min(r.at.Offset, r.at.End)-from))
 	}
 	if err == nil && r.at.Offset >= r.at.End {

@@ -1,5 +1,5 @@
 // Package values connects a job to its own program: slices and generators as
-// sources, and a sink that collects records.
+// sources, and sinks that collect or discard records.
 package values
 
 import (

@@ -90,23 +90,17 @@ func (f Flow[T]) Into(n *Node, input int) {
 	f.parts.connect(n, input, graph.Main, graph.NoKey, exchange.NewEdge(f.codec, nil))
 }
 
-// Routing picks the subtask that each record goes to.
-type Routing[T any] struct {
-	// Key is graph.NoKey for a route of the user's own.
-	Key graph.Key
-	// New makes one producer's Route to so many consumers.
-	New func(consumers int) exchange.Route[T]
+// RouteInto makes the flow an input of a node, with each record sent where a Routing says.
+func (f Flow[T]) RouteInto(n *Node, input int, by exchange.Routing[T]) {
+	f.route(n, input, graph.Main, by)
 }
 
-// RouteInto makes the flow an input of a node, with each record sent where a Routing says.
-func (f Flow[T]) RouteInto(n *Node, input int, by Routing[T]) { f.route(n, input, graph.Main, by) }
-
-func (f Flow[T]) route(n *Node, input int, role graph.Role, by Routing[T]) {
+func (f Flow[T]) route(n *Node, input int, role graph.Role, by exchange.Routing[T]) {
 	partitioning := graph.Hash
 	if by.Key == graph.NoKey {
 		partitioning = graph.Custom
 	}
-	f.parts.partitioned(partitioning).connect(n, input, role, by.Key, exchange.NewEdge(f.codec, by.New))
+	f.parts.partitioned(partitioning).connect(n, input, role, by.Key, exchange.NewEdge(f.codec, &by))
 }
 
 // SideInto makes all of the flow a side input of each of a node's subtasks, and
@@ -124,7 +118,7 @@ func (f Flow[T]) broadcastInto(n *Node, role graph.Role) int {
 
 // StoreInto is RouteInto for an input that is complete before the node starts.
 // It returns the input's number in task.Context.Sides.
-func (f Flow[T]) StoreInto(n *Node, by Routing[T]) int {
+func (f Flow[T]) StoreInto(n *Node, by exchange.Routing[T]) int {
 	input := n.nextSide()
 	f.Untimed().route(n, input, graph.Stored, by)
 	return input

@@ -33,7 +33,7 @@ func While[T any](l *Loop, unsettled Flow[T]) {
 
 // FeedBack makes a flow an input of the head in each round but the first, by a
 // Routing or else subtask to subtask.
-func FeedBack[T any](l *Loop, next Flow[T], input int, by *Routing[T]) {
+func FeedBack[T any](l *Loop, next Flow[T], input int, by *exchange.Routing[T]) {
 	// One node ends the body, so that there is one result to feed back.
 	_, next = PassOn(next.Untimed(), Config{Name: l.head.Name + " (next)", Parallelism: l.head.Parallelism})
 	l.loop.Feedback = len(l.head.Env.edges)

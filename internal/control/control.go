@@ -4,7 +4,6 @@ package control
 
 import (
 	"encoding/json"
-	"time"
 )
 
 // JobID tells a JobManager's jobs apart.
@@ -121,41 +120,6 @@ type Table struct {
 	// Key and Value describe the types, so that a change to them is noticed.
 	Key   string          `json:"key,omitempty"`
 	Value json.RawMessage `json:"value"`
-}
-
-// Counters are a task's totals so far.
-type Counters struct {
-	Operators []OperatorCounters
-	// Busy, Idle and BackPressured add up to the time that the task has run.
-	Busy, Idle, BackPressured time.Duration
-	// Stall says what an operator has long been waiting for, or is "".
-	Stall string
-	// Time is set by a source task that has event time.
-	Time *SourceTime
-	// Spilled is bytes written to spill files. Each is counted by some task of the process.
-	Spilled int64
-	// Stored is the bytes that the task has put on each blocking edge, once it has ended.
-	Stored map[int]int64
-	// LocalBytes and RemoteBytes are what it has read from exchanges in its own process, and from others.
-	LocalBytes, RemoteBytes int64
-	// Accumulated is set once the task has finished.
-	Accumulated []Accumulated
-}
-
-// Accumulated is one task's part of a user's accumulator, encoded.
-type Accumulated struct {
-	Name  string `json:"name"`
-	Value []byte `json:"value"`
-}
-
-// OperatorCounters are one operator's totals.
-type OperatorCounters struct {
-	Node       int
-	RecordsIn  int64
-	RecordsOut int64
-	// Progress is the work a source has done, in the unit of Split.Size.
-	Progress int64
-	Named    map[string]int64
 }
 
 // SourceTime is where event time stands in a source task's splits.

@@ -8,18 +8,17 @@ import (
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
-// NewEdge returns the code of an edge. For a hash or custom edge, newRoute makes one
-// producer's Route to so many consumers.
-func NewEdge[T any](records *codec.Codec[T], newRoute func(consumers int) Route[T]) Edge {
-	e := &edge[T]{codec: records, newRoute: newRoute}
+// NewEdge returns the code of an edge. Only a hash or custom edge has a Routing.
+func NewEdge[T any](records *codec.Codec[T], by *Routing[T]) Edge {
+	e := &edge[T]{codec: records, routing: by}
 	e.buffers.records = e
 	return e
 }
 
 type edge[T any] struct {
-	codec    *codec.Codec[T]
-	newRoute func(consumers int) Route[T]
-	buffers  buffers
+	codec   *codec.Codec[T]
+	routing *Routing[T]
+	buffers buffers
 }
 
 func (e *edge[T]) newRecords(capacity int) any { return new(make([]T, 0, capacity)) }
@@ -43,13 +42,19 @@ func (e *edge[T]) decodeRecords(src []byte, records any) (n int, rest []byte, er
 func (e *edge[T]) Writer(producer *task.Context, settings Settings, outlets []Outlet) task.Instance {
 	w := newWriter(producer, settings, outlets, &e.buffers, settings.encodes(e.codec.Mutable(), e.codec.HasStrings()))
 	var route Route[T]
+	var sampler *task.KeySampler
 	if w.routes() {
-		route = e.newRoute(len(outlets))
+		if route = e.routing.New(len(outlets)); e.routing.Spell != nil {
+			sampler = producer.Task.NewKeySampler(settings.Edge)
+		}
 	}
 	return task.Instance{Handle: w.handle, Inputs: []any{func(batch task.Batch[T]) error {
 		records := batch.Records
 		if route != nil {
 			route(records, w.consumersOf(len(records)))
+		}
+		if sampler != nil && sampler.Wanted() {
+			sampler.Take(len(records), func(i int) string { return e.routing.Spell(records[i]) })
 		}
 		size := e.codec.Size(records)
 		if err := e.checkSizes(records, size); err != nil {

@@ -44,6 +44,15 @@ type Inlet interface {
 // Route picks the consumer of each record, for a hash edge.
 type Route[T any] func(records []T, consumers []int32)
 
+// Routing picks the subtask that each record goes to.
+type Routing[T any] struct {
+	// New makes one producer's Route to so many consumers.
+	New func(consumers int) Route[T]
+	// Key is graph.NoKey for a route of the user's own. Any other has Spell, which gives a record's key as text.
+	Key   graph.Key
+	Spell func(T) string
+}
+
 // Edge is the typed code of a graph edge.
 type Edge interface {
 	// Writer returns the operator that feeds the outlets, one for each consumer.
@@ -59,6 +68,8 @@ type Receiver func(message Message, channel int) error
 
 // Settings are what the plan and the job say about an edge.
 type Settings struct {
+	// Edge is its number in the plan.
+	Edge         int
 	Partitioning graph.Partitioning
 	Blocking     bool
 	// Timed is set if times and watermarks cross the edge.

@@ -3,7 +3,6 @@ package exchange
 import (
 	"encoding/binary"
 	"sync"
-	"time"
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/link"
@@ -90,7 +89,7 @@ func (o *farOutlet) Send(message Message) (err error) {
 	}
 	conn := o.spend()
 	if conn == nil {
-		defer o.producer.BackPressuredSince(time.Now())
+		defer o.producer.BackPressured()()
 	}
 	for ; conn == nil; conn = o.spend() {
 		select {

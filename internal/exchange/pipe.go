@@ -1,8 +1,6 @@
 package exchange
 
 import (
-	"time"
-
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
@@ -26,7 +24,7 @@ func (p *Pipe) Send(message Message) error {
 	select {
 	case p.queue <- message:
 	default:
-		defer p.producer.BackPressuredSince(time.Now())
+		defer p.producer.BackPressured()()
 		select {
 		case p.queue <- message:
 		case <-p.producer.Context().Done():

@@ -30,13 +30,13 @@ type bench struct {
 
 func newBench(t *testing.T, batchSize int, settings Settings) *bench {
 	records, _ := codec.For[string]()
-	b := &bench{settings: settings, edge: NewEdge(records, func(int) Route[string] {
+	b := &bench{settings: settings, edge: NewEdge(records, &Routing[string]{New: func(int) Route[string] {
 		return func(records []string, consumers []int32) {
 			for i, record := range records {
 				consumers[i] = int32(len(record) % 2)
 			}
 		}
-	}).(*edge[string])}
+	}}).(*edge[string])}
 	job := &task.Job{Plan: &graph.Plan{Graph: graph.Graph{Nodes: make([]graph.Node, 1)}}, BatchSize: batchSize, Memory: memory.NewBudget(1 << 30)}
 	b.Instance = b.Writer(task.New(t.Context(), job, control.Task{}, nil).Add(0), settings, []Outlet{&b.sent[0], &b.sent[1]})
 	return b

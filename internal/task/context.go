@@ -28,8 +28,12 @@ type Context struct {
 	store    *state.Store
 	links    []link
 	instance Instance
-	in, out  atomic.Int64
-	named    map[string]*atomic.Int64
+	// own is its account with the task's stopwatch.
+	own         time.Duration
+	in, backlog atomic.Int64
+	lags        atomic.Bool
+	outs        []*atomic.Int64
+	metrics     metrics
 }
 
 // link joins an operator's output to the next operator or to an exchange.
@@ -45,12 +49,12 @@ type link struct {
 // Add makes the context of one of the chain's operators. Operators are added
 // and opened from the chain's end to its head.
 func (t *Task) Add(node int) *Context {
-	c := &Context{Task: t, ID: node, Node: &t.Plan.Nodes[node], Sides: map[int]any{}, named: map[string]*atomic.Int64{}}
+	c := &Context{Task: t, ID: node, Node: &t.Plan.Nodes[node], Sides: map[int]any{}}
 	c.Watermark = t.RestoredWatermark(node)
+	t.switchTo(c)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.operators = append(t.operators, c)
-	t.root, t.current = c, c
+	t.root, t.operators = c, append(t.operators, c)
 	return c
 }
 
@@ -82,11 +86,10 @@ func Entry[T any](c *Context, input int) func(Batch[T]) error {
 func enter[T any](c *Context, push func(Batch[T]) error) func(Batch[T]) error {
 	count := rowCounter[T](c.Node.Is(graph.Sink))
 	return func(batch Batch[T]) error {
-		caller := c.Task.current
-		c.Task.current = c
+		caller := c.Task.switchTo(c)
 		c.in.Add(count(batch.Records))
 		err := push(batch)
-		c.Task.current = caller
+		c.Task.switchTo(caller)
 		return c.blame(err)
 	}
 }
@@ -100,7 +103,9 @@ func (c *Context) signal(event Event) error {
 	case event.Kind == Watermark && (event.Value <= c.Watermark || !c.Node.Streaming && !c.Node.Is(graph.ClosesEarly)):
 		return nil
 	case event.Kind == Watermark:
-		c.Watermark = event.Value
+		if c.Watermark = event.Value; event.Value > c.Task.watermark.Load() {
+			c.Task.watermark.Store(event.Value)
+		}
 	case event.Kind == End:
 		c.Watermark = eventtime.End
 	}
@@ -108,10 +113,9 @@ func (c *Context) signal(event Event) error {
 }
 
 func (c *Context) run(work func() error) error {
-	caller := c.Task.current
-	c.Task.current = c
+	caller := c.Task.switchTo(c)
 	err := work()
-	c.Task.current = caller
+	c.Task.switchTo(caller)
 	return c.blame(err)
 }
 

@@ -6,30 +6,62 @@ import (
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/eventtime"
 )
 
 // Counters reads the task's totals. Any goroutine may call it.
 func (t *Task) Counters() control.Counters {
-	counters := control.Counters{Idle: time.Duration(t.idle.Load()), BackPressured: time.Duration(t.blocked.Load())}
-	counters.Time, counters.Spilled = t.sourceTime.Load(), t.spilled.Add(t.Disk.Written())
+	counters := control.Counters{Time: t.sourceTime.Load(), Spilled: t.spilled.Add(t.Disk.Written())}
 	counters.LocalBytes, counters.RemoteBytes = t.LocalBytes.Load(), t.RemoteBytes.Load()
-	counters.Busy = max(0, time.Since(t.started)-counters.Idle-counters.BackPressured)
+	if watermark := t.watermark.Load(); watermark != eventtime.None {
+		counters.Watermark = &control.Moment{At: watermark}
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.stalls) > 0 {
 		counters.Stall = *t.stalls[0]
 	}
 	for _, c := range t.operators {
-		op := control.OperatorCounters{Node: c.ID, RecordsIn: c.in.Load(), RecordsOut: c.out.Load(), Progress: c.Progress.Load()}
-		if len(c.named) > 0 {
-			op.Named = make(map[string]int64, len(c.named))
+		op := control.OperatorCounters{Node: c.ID, RecordsIn: c.in.Load(), Progress: c.Progress.Load(), Backlog: c.backlog.Load(), Lags: c.lags.Load()}
+		for _, out := range c.outs {
+			op.Outputs = append(op.Outputs, out.Load())
 		}
-		for name, counter := range c.named {
-			op.Named[name] = counter.Load()
-		}
+		c.metrics.readInto(&op)
 		counters.Operators = append(counters.Operators, op)
 	}
+	for _, sampler := range t.samplers {
+		counters.Keys = append(counters.Keys, sampler.commonest())
+	}
+	t.readTimes(&counters)
 	return counters
+}
+
+func (t *Task) readTimes(counters *control.Counters) {
+	t.watch.mu.Lock()
+	defer t.watch.mu.Unlock()
+	now := time.Since(t.watch.started)
+	counters.Idle, _ = t.watch.read(&t.idle, now)
+	counters.BackPressured, _ = t.watch.read(&t.blocked, now)
+	counters.Busy = now - counters.Idle - counters.BackPressured
+	for i, c := range t.operators {
+		counters.Operators[i].Own, counters.Operators[i].Holding = t.watch.read(&c.own, now)
+	}
+}
+
+// countOf returns the counter of the records of one of the operator's outputs.
+func (c *Context) countOf(output int) *atomic.Int64 {
+	c.Task.mu.Lock()
+	defer c.Task.mu.Unlock()
+	for len(c.outs) <= output {
+		c.outs = append(c.outs, new(atomic.Int64))
+	}
+	return c.outs[output]
+}
+
+// Backlog changes the number of records that a source has yet to read. Any goroutine may call it.
+func (c *Context) Backlog(change int64) {
+	c.backlog.Add(change)
+	c.lags.Store(true)
 }
 
 // NoteStored counts the bytes that the task has put on a blocking edge.
@@ -42,19 +74,6 @@ func (t *Task) NoteStored(edge int, bytes int64) {
 
 // ShowTime puts a source's time among the counters.
 func (t *Task) ShowTime(now control.SourceTime) { t.sourceTime.Store(&now) }
-
-// BackPressuredSince counts the time from start until now as spent waiting for a consumer.
-func (t *Task) BackPressuredSince(start time.Time) { addTimeSince(&t.blocked, start) }
-
-// Counter returns the operator's counter of that name. Any goroutine may call it.
-func (c *Context) Counter(name string) *atomic.Int64 {
-	c.Task.mu.Lock()
-	defer c.Task.mu.Unlock()
-	if c.named[name] == nil {
-		c.named[name] = new(atomic.Int64)
-	}
-	return c.named[name]
-}
 
 // Accumulator is a value that user code adds to, and that leaves with the task's last counters.
 type Accumulator struct {
@@ -84,8 +103,6 @@ func (t *Task) addAccumulators(counters *control.Counters) error {
 		return nil
 	})
 }
-
-func addTimeSince(total *atomic.Int64, start time.Time) { total.Add(int64(time.Since(start))) }
 
 // Stall puts a reason among the counters until over is called. Any goroutine may call either.
 func (c *Context) Stall(reason string) (over func()) {

@@ -2,6 +2,7 @@ package task
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/sluice-engine/sluice/internal/codec"
 	"github.com/sluice-engine/sluice/internal/graph"
@@ -21,6 +22,7 @@ type Output[T any] struct {
 	owner    *Context
 	codec    *codec.Codec[T]
 	count    func([]T) int64
+	records  *atomic.Int64
 	branches []branch[T]
 	copies   []T
 	limit    int
@@ -34,7 +36,7 @@ type branch[T any] struct {
 
 // NewOutput returns an operator's output of that number.
 func NewOutput[T any](c *Context, output int, records *codec.Codec[T]) *Output[T] {
-	o := &Output[T]{owner: c, codec: records, count: rowCounter[T](c.Node.Is(graph.Source)), limit: min(firstLimit, c.Task.BatchSize)}
+	o := &Output[T]{owner: c, codec: records, records: c.countOf(output), count: rowCounter[T](c.Node.Is(graph.Source)), limit: min(firstLimit, c.Task.BatchSize)}
 	links := slices.DeleteFunc(slices.Clone(c.links), func(l link) bool { return l.output != output })
 	shared := slices.ContainsFunc(links, func(l link) bool { return l.readOnly })
 	for i, l := range links {
@@ -62,7 +64,7 @@ func (o *Output[T]) Push(batch Batch[T]) error {
 	if n == 0 {
 		return nil
 	}
-	o.owner.out.Add(o.count(batch.Records))
+	o.records.Add(o.count(batch.Records))
 	sample := batch.Records[max(0, n-sampleSize):]
 	fit := MaxBatchBytes * len(sample) / max(1, o.codec.Size(sample))
 	o.limit = max(1, min(fit, 16*o.limit, o.owner.Task.BatchSize))

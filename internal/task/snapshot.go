@@ -72,9 +72,9 @@ func (c *Context) save(barrier int64) func(*control.State) error {
 	if c.store == nil || barrier == atEnd {
 		return func(*control.State) error { return nil }
 	}
-	c.Task.current = c
+	c.Task.switchTo(c)
 	stored := c.store.Save(barrier)
-	c.Task.current = c.Task.root
+	c.Task.switchTo(c.Task.root)
 	return func(s *control.State) error { return c.blame(stored(s)) }
 }
 

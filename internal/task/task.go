@@ -73,14 +73,16 @@ type Task struct {
 	// reported is closed once the last barrier's report has been sent.
 	reported chan struct{}
 
-	started       time.Time
-	idle, blocked atomic.Int64
-	spilled       atomic.Int64
-	mu            sync.Mutex // guards operators, their named counters, stalls and accumulators
-	stalls        []*string
-	accumulators  map[string]Accumulator
-	operators     []*Context
-	sourceTime    atomic.Pointer[control.SourceTime]
+	watch stopwatch
+	// These are its accounts beside the operators'.
+	starting, idle, blocked time.Duration
+	spilled, watermark      atomic.Int64
+	mu                      sync.Mutex // guards operators, their outputs and metrics, samplers, stalls and accumulators
+	samplers                []*KeySampler
+	stalls                  []*string
+	accumulators            map[string]Accumulator
+	operators               []*Context
+	sourceTime              atomic.Pointer[control.SourceTime]
 }
 
 type closer struct {
@@ -91,11 +93,14 @@ type closer struct {
 // New returns a task that has not started.
 func New(ctx context.Context, job *Job, spec control.Task, report func(control.News)) *Task {
 	ctx, cancel := context.WithCancel(ctx)
-	return &Task{
+	t := &Task{
 		Job: job, Spec: spec, ctx: ctx, cancel: cancel, report: report,
-		mail: mailbox.New[func() error](), splits: make(chan *control.Split, 1), started: time.Now(),
+		mail: mailbox.New[func() error](), splits: make(chan *control.Split, 1),
 		accumulators: map[string]Accumulator{},
 	}
+	t.watch.started, t.watch.account = time.Now(), &t.starting
+	t.watermark.Store(eventtime.None)
+	return t
 }
 
 // Chain is the chain that the task runs.
@@ -130,7 +135,7 @@ func (t *Task) Run(assemble func() (Head, error)) {
 }
 
 func (t *Task) loop() error {
-	t.current = t.root
+	t.switchTo(t.root)
 	streaming := t.root.Node.Streaming
 	for _, start := range t.starters {
 		if err := start(); err != nil {
@@ -145,6 +150,7 @@ func (t *Task) loop() error {
 				return err
 			}
 		}
+		t.switchTo(t.root) // so that each step is a call of its own
 		progress, err := t.head.Step()
 		if err != nil {
 			return err
@@ -167,7 +173,7 @@ func (t *Task) loop() error {
 }
 
 func (t *Task) sleep() {
-	defer addTimeSince(&t.idle, time.Now())
+	defer t.wait(&t.idle)()
 	select {
 	case <-t.mail.Woken():
 	case <-t.ctx.Done():
@@ -232,7 +238,7 @@ func (t *Task) Context() context.Context { return t.ctx }
 
 // NextSplit asks the JobManager for a split. It returns nil when there are no more.
 func (t *Task) NextSplit() (*control.Split, error) {
-	defer addTimeSince(&t.idle, time.Now())
+	defer t.wait(&t.idle)()
 	t.report(control.SplitWanted{Number: t.asked})
 	t.asked++
 	select {

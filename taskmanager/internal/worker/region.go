@@ -75,7 +75,7 @@ func (r *region) settings(id int) exchange.Settings {
 	plan := r.job.Plan
 	edge := plan.Edges[id]
 	return exchange.Settings{
-		Partitioning: edge.Partitioning, Blocking: edge.Transport == graph.Blocking, Timed: edge.Timed, Wire: r.config.Wire,
+		Edge: id, Partitioning: edge.Partitioning, Blocking: edge.Transport == graph.Blocking, Timed: edge.Timed, Wire: r.config.Wire,
 		ReadOnly: plan.ReadOnly(id),
 	}
 }

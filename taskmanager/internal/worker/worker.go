@@ -183,9 +183,12 @@ func (w *Worker) reportProgress() {
 			return
 		case <-ticker.C:
 		}
+		process := control.Memory{Used: memory.InUse(), Limit: w.config.Memory.Process()}
 		w.mu.Lock()
 		for id, t := range w.tasks {
-			w.report(control.Report{Worker: w.id, Task: id, News: t.Counters()})
+			counters := t.Counters()
+			counters.Memory = process
+			w.report(control.Report{Worker: w.id, Task: id, News: counters})
 		}
 		w.mu.Unlock()
 	}

@@ -32,6 +32,8 @@ type Fetcher struct {
 	Size int32
 	// Blocked says that the last fetch had nothing, since a transaction is open at its offset.
 	Blocked bool
+	// Written is the offset of the partition's next record, as of the last fetch.
+	Written int64
 
 	// asking is the connection that owes an answer for the offset asked.
 	asking  *conn
@@ -117,7 +119,7 @@ func (f *Fetcher) decode(r *response, offset int64) (*batch.Reader, error) {
 			r.int32()
 			code = cmp.Or(code, r.int16())
 			written, stable, _ := r.int64(), r.int64(), r.int64()
-			f.Blocked = stable <= offset && stable < written
+			f.Written, f.Blocked = written, stable <= offset && stable < written
 			for range r.array() {
 				aborted = append(aborted, batch.Aborted{Producer: r.int64(), FirstOffset: r.int64()})
 			}

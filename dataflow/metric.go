@@ -1,0 +1,48 @@
+package dataflow
+
+import (
+	"math"
+	"sync/atomic"
+
+	"github.com/sluice-engine/sluice/internal/task"
+)
+
+// Counter returns the counter of that name. Its total over all operators and
+// subtasks is in the job's Result and closing summary. Counters, gauges and
+// histograms are all on the dashboard and in /metrics, up to 200 of each for a subtask.
+func (s *Subtask) Counter(name string) *Counter { return (*Counter)(s.operator().Counter(name)) }
+
+// Gauge returns the gauge of that name. Each subtask's is shown apart.
+func (s *Subtask) Gauge(name string) *Gauge { return (*Gauge)(s.operator().Gauge(name)) }
+
+// Histogram returns the histogram of that name, which is summed over the operator's
+// subtasks. The first call gives the upper bounds of its buckets, of which the lowest
+// 100 count. The default suits durations in seconds, from a millisecond to ten seconds.
+func (s *Subtask) Histogram(name string, bounds ...float64) *Histogram {
+	if len(bounds) == 0 {
+		bounds = []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10}
+	}
+	return (*Histogram)(s.operator().Histogram(name, bounds))
+}
+
+// Counter is a named total.
+type Counter atomic.Int64
+
+// Add adds to the total.
+func (c *Counter) Add(n int64) { (*atomic.Int64)(c).Add(n) }
+
+// Gauge is a named value that goes up and down, from 0.
+type Gauge task.Gauge
+
+// Set sets the value, unless it is infinite or NaN.
+func (g *Gauge) Set(value float64) {
+	if task.IsFinite(value) {
+		(*task.Gauge)(g).Store(math.Float64bits(value))
+	}
+}
+
+// Histogram counts values by their size.
+type Histogram task.Histogram
+
+// Observe counts a value, unless it is infinite or NaN.
+func (h *Histogram) Observe(value float64) { (*task.Histogram)(h).Observe(value) }
