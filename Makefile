@@ -1,5 +1,7 @@
 GOLANGCI_LINT_VERSION := v2.15.0
 GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+TYPESCRIPT_VERSION := 5.9.3
+TSC := .tools/typescript-$(TYPESCRIPT_VERSION)/node_modules/.bin/tsc
 GO_TEST := go test -vet=off -timeout 20m
 
 # The packages that share memory between goroutines.
@@ -41,12 +43,16 @@ vet:
 	go mod tidy -diff
 	go vet -tags services ./...
 
-lint: vet $(GOLANGCI_LINT)
+lint: vet $(GOLANGCI_LINT) $(TSC)
+	$(TSC) --project internal/dashboard
 	GOOS=darwin GOARCH=arm64 go build -gcflags="all=-N -l" -o /dev/null ./cmd/sluice
 	$(GOLANGCI_LINT) run --timeout 20m --build-tags services
 
 $(GOLANGCI_LINT):
 	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(TSC):
+	npm install --no-audit --no-fund --ignore-scripts --prefix .tools/typescript-$(TYPESCRIPT_VERSION) typescript@$(TYPESCRIPT_VERSION)
 
 # ONLY=kafka starts one system.
 services-up:

@@ -19,6 +19,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/jobprocess"
 	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/profile"
 	"github.com/sluice-engine/sluice/internal/protocol"
 	"github.com/sluice-engine/sluice/internal/savepoints"
 	"github.com/sluice-engine/sluice/internal/settings"
@@ -180,7 +181,12 @@ func work(program *build.Program, s *settings.Settings, parent *jobprocess.Paren
 	tasks := taskmanager.Start(context.Background(), taskmanager.Config{Report: hidingReports(s.Found, parent.Report), Job: func(control.JobID) taskmanager.JobConfig { return worker }})
 	defer tasks.Close()
 	parent.Inbox.Serve(released, func(message any) {
-		if command := message.(control.Command); command.Action == (control.ReleaseJob{}) {
+		if asked, is := message.(protocol.Profile); is {
+			go func() {
+				taken, err := profile.Take(context.Background(), profile.Request{Kind: asked.Kind, Length: asked.Length})
+				parent.Send(protocol.Profiled{Number: asked.Number, Data: taken, Err: control.Port(err)})
+			}()
+		} else if command := message.(control.Command); command.Action == (control.ReleaseJob{}) {
 			close(released)
 		} else {
 			tasks.Send(command)

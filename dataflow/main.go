@@ -18,6 +18,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/savepoints"
 	"github.com/sluice-engine/sluice/internal/scratch"
+	"github.com/sluice-engine/sluice/internal/secure"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/task"
 	"github.com/sluice-engine/sluice/internal/watch"
@@ -93,8 +94,15 @@ func runHere(program *build.Program, s *settings.Settings, out *console.Console)
 		return nil, err
 	}
 	defer stop()
+	// The dashboard may take savepoints in between, so this only shows that the folder can be used.
 	if s.Savepoint != "" && program.Plan.Streaming {
-		if s.Savepoint, err = savepoints.Next(ctx, s.Savepoint); err != nil {
+		if _, err = savepoints.Next(ctx, s.Savepoint); err != nil {
+			return nil, err
+		}
+	}
+	if s.UI != "" {
+		token, err := secure.EnsureToken(s.TokenFile)
+		if s.UIToken = string(token); err != nil {
 			return nil, err
 		}
 	}
@@ -104,11 +112,17 @@ func runHere(program *build.Program, s *settings.Settings, out *console.Console)
 	if err != nil {
 		return nil, err
 	}
-	described := api.Job{Summary: api.Summary{Name: s.Name}, CheckpointDir: s.CheckpointDir, Savepoint: s.Savepoint, Progress: job.Status().progress}
-	go watch.Obey(signals, described, func() error { return job.Stop(context.Background(), s.Savepoint) }, cancel, out)
+	if link := job.Dashboard(); link != "" {
+		out.Print("dashboard: %s", link)
+	}
+	described := api.Job{Summary: api.Summary{Name: s.Name}, CheckpointDir: s.CheckpointDir, Progress: job.Status().progress}
+	go watch.Obey(signals, described, func() error {
+		_, err := job.request(context.Background(), s, api.Stop{}, true)
+		return err
+	}, cancel, out)
 	showProgress(job, out)
 	result, err := job.Wait()
-	if described.Progress = result.progress; err == nil {
+	if described.Progress, described.Savepoint = result.progress, job.latestSavepoint(); err == nil {
 		out.Print("%s", watch.Summarize(described))
 	}
 	return result, err

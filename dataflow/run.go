@@ -6,12 +6,16 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"sync"
 
+	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/coordinator"
+	"github.com/sluice-engine/sluice/internal/dashboard"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/memory"
+	"github.com/sluice-engine/sluice/internal/savepoints"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/task"
 	"github.com/sluice-engine/sluice/jobmanager"
@@ -63,6 +67,11 @@ func compile(define func(*Env) error, s settings.Settings, relay build.SharedStd
 type Job struct {
 	plan      *graph.Plan
 	submitted *jobmanager.Job
+	// ui is nil without WithUI.
+	ui *dashboard.Server
+	// asking lets one request happen at a time, and guards savepoint, the latest that one has written.
+	asking    sync.Mutex
+	savepoint string
 
 	// result and err are set before ended is closed.
 	ended  chan struct{}
@@ -83,22 +92,30 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 		return nil, Usagef("this parallelism takes %d channels between subtasks, which --memory %s has no room for: lower it, or raise --memory", channels, memory.Size(s.Memory))
 	}
 	s.Slots = cmp.Or(s.Slots, plan.Width())
+	job := &Job{plan: plan, ended: make(chan struct{})}
+	if err := job.openUI(&s); err != nil {
+		return nil, err
+	}
 	worker := workerOf(program, &s)
 	host, _ := os.Hostname() // only a hint for placement
 
-	job := &Job{plan: plan, ended: make(chan struct{})}
 	jobs := jobmanager.Start()
 	tasks := taskmanager.Start(ctx, taskmanager.Config{Report: hidingReports(s.Found, jobs.Report), Job: func(control.JobID) taskmanager.JobConfig { return worker }})
-	jobs.Join(jobmanager.TaskManager{Host: host, Slots: s.Slots}, tasks.Send)
+	jobs.Join(jobmanager.TaskManager{Name: dashboard.Node, Host: host, Slots: s.Slots}, tasks.Send)
 	job.submitted = jobs.Submit(ctx, jobmanager.JobConfig{Plan: plan, Settings: &s, Coordinator: coordinatorOf(program, &s, s.CheckpointDir, nil)})
 	forget := context.AfterFunc(ctx, func() { job.submitted.Cancel(context.Cause(ctx)) })
+	if job.ui != nil {
+		job.serveUI(&s)
+	}
 	go func() {
 		defer close(job.ended)
 		job.err = job.submitted.Wait()
 		forget()
 		tasks.Close()
 		job.result = job.describe()
-		jobs.Close()
+		if jobs.Close(); job.ui != nil {
+			job.ui.Close()
+		}
 	}()
 	return job, nil
 }
@@ -183,4 +200,23 @@ func (j *Job) Stop(ctx context.Context, savepoint string) error {
 // their results are committed. It cannot be resumed. Call Wait afterwards.
 func (j *Job) Drain(ctx context.Context) error {
 	return j.submitted.Checkpoint(ctx, jobmanager.Request{Stop: true, Drain: true})
+}
+
+// request carries out what a signal or the dashboard asks for.
+func (j *Job) request(ctx context.Context, s *settings.Settings, how api.Stop, stop bool) (written api.Savepoint, err error) {
+	j.asking.Lock()
+	defer j.asking.Unlock()
+	if written.Location, err = savepoints.For(ctx, how, stop, s.Savepoint, s.CheckpointDir, func(uri string) string { return uri }); err != nil {
+		return written, err
+	}
+	if err = j.submitted.Checkpoint(context.WithoutCancel(ctx), jobmanager.Request{Savepoint: written.Location, Stop: stop, Drain: how.Drain}); err == nil {
+		j.savepoint = written.Location
+	}
+	return written, err
+}
+
+func (j *Job) latestSavepoint() string {
+	j.asking.Lock()
+	defer j.asking.Unlock()
+	return j.savepoint
 }

@@ -133,6 +133,12 @@ func WithSecret(name, reference string) RunOption {
 	return RunOption{func(s *settings.Settings) { s.Invalid = cmp.Or(s.Invalid, s.Secrets.Add(name+"="+reference)) }}
 }
 
+// WithUI serves the job's dashboard and /metrics at an address while it runs. With no host,
+// as in ":7471", that is on loopback. The token guards them; with "", only Job.Dashboard lets anyone in.
+func WithUI(address, token string) RunOption {
+	return RunOption{func(s *settings.Settings) { s.UI, s.UIToken = address, token }}
+}
+
 // WithStdin sets the job's standard input.
 func WithStdin(r io.Reader) RunOption { return RunOption{func(s *settings.Settings) { s.Stdin = r }} }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/checkpoint"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
@@ -35,6 +36,8 @@ type JobConfig struct {
 	// Follows is the ID that the job had before it was rescaled, or 0. The slots of a
 	// streaming job are kept from others until one follows it, or Retire is called.
 	Follows control.JobID
+	// Earlier is how the job had ended then. Its checkpoints, restarts and failures are carried on.
+	Earlier api.Progress
 }
 
 // TooFewSlots ends a job that needs more slots than there are.
@@ -75,6 +78,8 @@ type Job struct {
 	interrupt context.CancelFunc
 	answers   map[int]chan error
 	began     time.Time
+	// failures is for the scheduler's goroutine, which replaces it and never changes it.
+	failures []api.Failure
 
 	// err and last are set before ended is closed.
 	ended chan struct{}
@@ -88,7 +93,7 @@ func (m *JobManager) Submit(ctx context.Context, config JobConfig) *Job {
 	calling, interrupt := context.WithCancel(context.WithoutCancel(ctx))
 	j := &Job{
 		manager: m, id: config.ID, config: config, calls: mailbox.New[scheduler.Call](),
-		interrupt: interrupt, answers: map[int]chan error{}, began: time.Now(), ended: make(chan struct{}),
+		interrupt: interrupt, answers: map[int]chan error{}, began: time.Now(), failures: config.Earlier.Failures, ended: make(chan struct{}),
 	}
 	m.goroutines.Go(func() {
 		j.calls.Serve(j.ended, func(call scheduler.Call) {
@@ -120,15 +125,16 @@ func (j *Job) Abandon() { j.manager.post(scheduler.Abandoned{Job: j.id}) }
 
 // Status says how the job is doing, with its tasks if asked, or how it ended.
 func (j *Job) Status(tasks bool) Status {
-	answer := make(chan scheduler.Status, 1)
+	answer := make(chan func() Status, 1)
 	j.manager.inbox.Put(func() {
 		if status, running := j.manager.scheduler.Status(j.id, tasks); running {
-			answer <- status
+			failures := j.failures
+			answer <- func() Status { return j.describe(status, failures) }
 		}
 	})
 	select {
-	case status := <-answer:
-		return j.describe(status)
+	case describe := <-answer:
+		return describe()
 	case <-j.ended:
 		return j.last
 	}

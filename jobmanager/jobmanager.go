@@ -121,7 +121,9 @@ func (m *JobManager) step(event scheduler.Event) {
 		case scheduler.Interrupt:
 			m.jobs[e.Job].interrupt()
 		case scheduler.Warn:
-			m.jobs[e.Job].config.Settings.Logger.Warn(e.Message, "cause", e.Cause)
+			job := m.jobs[e.Job]
+			job.failures = withFailure(job.failures, time.Now(), e)
+			job.config.Settings.Logger.Warn(e.Message, "cause", e.Cause)
 		case scheduler.Answer:
 			if job := m.jobs[e.Job]; job != nil {
 				job.answers[e.Request] <- e.Err
@@ -129,7 +131,8 @@ func (m *JobManager) step(event scheduler.Event) {
 			}
 		case scheduler.Ended:
 			job := m.jobs[e.Job]
-			job.err, job.last = e.Err, job.describe(e.Status)
+			job.err, job.last = e.Err, job.describe(e.Status, job.failures)
+			job.last.Ended = true
 			delete(m.jobs, e.Job)
 			close(job.ended)
 		}

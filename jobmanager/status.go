@@ -1,88 +1,128 @@
 package jobmanager
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/eventtime"
-	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/jobmanager/internal/scheduler"
 )
 
-// minSkew is the fewest records whose uneven spread is worth a word.
-const minSkew = 100_000
+const (
+	keptFailures = 30
+	// A failure that comes within aftermath of another is taken for its consequence.
+	aftermath = time.Minute
+)
 
 // Status is how a job is doing.
 type Status struct {
 	api.Progress
 	// Restarting is set between a failure and the next run's start.
-	Restarting bool
+	Restarting, Ended bool
+	// WorkerOn has the job's worker on each TaskManager that has one, by name.
+	WorkerOn map[string]control.WorkerID
 }
 
-func (j *Job) describe(s scheduler.Status) Status {
-	plan := j.config.Plan
+func (j *Job) describe(s scheduler.Status, failures []api.Failure) Status {
+	plan, earlier := j.config.Plan, &j.config.Earlier
 	p := api.Progress{
 		Duration: api.Millis(time.Since(j.began)), Streaming: plan.Streaming, Unbounded: plan.Unbounded(), Waiting: s.Waiting,
 		Share: -1, Counters: map[string]int64{}, Spilled: s.Spilled, Round: s.Round, Rounds: s.Rounds, HeldBy: s.Holder,
-		ResumedFrom: s.From, Checkpoints: s.Checkpoints, Restarts: s.Restarts, Retries: s.Retries, Speculated: s.Speculated,
+		ResumedFrom: s.From, Checkpoints: earlier.Checkpoints + s.Checkpoints, FailedCheckpoints: earlier.FailedCheckpoints + s.FailedCheckpoints,
+		Failures: failures, Restarts: earlier.Restarts + s.Restarts, Retries: s.Retries, Speculated: s.Speculated,
 		Stopped: s.Stopped, Drained: s.Drained, AlreadyFinished: s.AlreadyFinished,
 		Accumulated: s.Accumulated, Slots: s.Slots, SetAside: s.Aside, Locality: map[string]int{}, LocalBytes: s.LocalBytes, RemoteBytes: s.RemoteBytes,
 	}
 	if s.Total > 0 {
 		p.Share = float64(s.Done) / float64(s.Total)
 	}
-	if s.Holder != "" && s.Watermark != eventtime.None {
-		p.Watermark = time.UnixMilli(s.Watermark).UTC()
+	if s.Holder != "" {
+		p.Watermark, p.Reached, p.HeldFor = timeOf(s.Watermark), timeOf(s.Reached), api.Millis(s.HeldFor)
 	}
 	for level, tasks := range s.Levels {
 		if tasks > 0 {
 			p.Locality[control.Level(level).String()] = tasks
 		}
 	}
-	for id, counts := range s.Operators {
-		addOperator(&p, plan, id, counts)
-	}
+	addLoad(&p, plan, &s)
 	for _, t := range s.Tasks {
-		p.Tasks = append(p.Tasks, describeTask(plan, t))
+		p.Tasks = append(p.Tasks, describeTask(plan, &t))
 	}
-	return Status{p, s.Restarting}
+	for _, span := range s.Spans {
+		p.Timeline = append(p.Timeline, api.Span{
+			Chain: span.First.Chain, Subtask: span.First.Subtask, Round: span.First.Round, Attempt: span.First.Attempt, TaskManager: span.TaskManager,
+			Status: stateOf(span.Ended, span.Failed, span.Cancelled), Start: api.Millis(span.Began.Sub(j.began)), Duration: api.Millis(span.Took),
+		})
+	}
+	if j.config.Settings.CheckpointDir != "" {
+		p.CheckpointHistory = describeCheckpoints(earlier.CheckpointHistory, s.Recent)
+	}
+	workerOn := map[string]control.WorkerID{}
+	for _, w := range s.Workers {
+		workerOn[w.TaskManager] = w.ID
+		p.Workers = append(p.Workers, api.Worker{TaskManager: w.TaskManager, Slots: w.Slots, MemoryUsed: w.Memory.Used, MemoryLimit: w.Memory.Limit})
+	}
+	return Status{Progress: p, Restarting: s.Restarting, WorkerOn: workerOn}
 }
 
-func addOperator(p *api.Progress, plan *graph.Plan, id int, counts scheduler.Operator) {
-	node := &plan.Nodes[id]
-	o := api.Operator{
-		Name: node.Name, RecordsIn: counts.RecordsIn, RecordsOut: counts.RecordsOut, BySubtask: make([]int64, node.Parallelism),
-		Busy: api.Millis(counts.Busy), BackPressured: api.Millis(counts.BackPressured),
+func describeCheckpoints(earlier []api.Checkpoint, recent []scheduler.Checkpoint) []api.Checkpoint {
+	all := slices.Clone(earlier)
+	for _, c := range recent {
+		shown := api.Checkpoint{
+			Number: c.Barrier, Status: stateOf(c.Ended, c.Err != nil, false), Started: c.Started.UTC(), Duration: api.Millis(c.Took),
+			Size: c.Size, Savepoint: c.Savepoint, Awaited: c.Awaited,
+		}
+		if c.Err != nil {
+			shown.Error = c.Err.Error()
+		}
+		all = append(all, shown)
 	}
-	copy(o.BySubtask, counts.BySubtask)
-	// After a shuffle by key, one subtask got twice as many records as the others do on average.
-	most, others := slices.Max(o.BySubtask), int64(node.Parallelism-1)
-	o.Skewed = others > 0 && most >= minSkew && most*others > 2*(o.RecordsIn-most) &&
-		slices.ContainsFunc(plan.Inputs(id), func(edge int) bool { return plan.Edges[edge].Partitioning == graph.Hash })
-	if p.Operators = append(p.Operators, o); node.Is(graph.Source) {
-		p.Read += counts.RecordsOut
-	} else if node.Is(graph.Sink) {
-		p.Written += counts.RecordsIn
-	}
-	for name, count := range counts.Named {
-		p.Counters[name] += count
-	}
+	return all[max(0, len(all)-scheduler.KeptCheckpoints):]
 }
 
-func describeTask(plan *graph.Plan, t scheduler.Task) api.Task {
-	state := api.Running
+// withFailure returns a new list, from which the oldest may have gone, but never the latest root.
+func withFailure(all []api.Failure, now time.Time, warning scheduler.Warn) []api.Failure {
+	added := api.Failure{Time: now.UTC(), Reaction: warning.Message, Root: len(all) == 0 || now.Sub(all[len(all)-1].Time) > aftermath}
+	if warning.Cause != nil {
+		added.Cause = warning.Cause.Error()
+	}
+	if all = append(slices.Clone(all), added); len(all) <= keptFailures {
+		return all
+	} else if slices.ContainsFunc(all[1:], func(f api.Failure) bool { return f.Root }) {
+		return all[1:]
+	}
+	return slices.Delete(all, 1, 2)
+}
+
+func stateOf(ended, failed, cancelled bool) api.State {
 	switch {
-	case t.Cancelled:
-		state = api.Canceled
-	case t.Err != nil:
-		state = api.Failed
-	case t.Ended:
-		state = api.Finished
+	case failed:
+		return api.Failed
+	case cancelled:
+		return api.Canceled
+	case ended:
+		return api.Finished
 	}
-	return api.Task{
-		Chain: t.ID.Chain, Name: plan.ChainName(t.ID.Chain), Subtask: t.ID.Subtask, Round: t.ID.Round, Attempt: t.ID.Attempt, Speculative: t.Speculative,
-		Status: state, TaskManager: t.TaskManager, Host: t.Host, Locality: t.Level.String(), LocalBytes: t.LocalBytes, RemoteBytes: t.RemoteBytes,
+	return api.Running
+}
+
+// The years that JSON's times can have.
+var firstTime, lastTime = time.Date(1, 1, 2, 0, 0, 0, 0, time.UTC).UnixMilli(), time.Date(9999, 12, 31, 0, 0, 0, 0, time.UTC).UnixMilli()
+
+// timeOf is the zero time for no watermark, and for that at the end of input.
+func timeOf(watermark int64) time.Time {
+	if watermark == eventtime.None || watermark == eventtime.End {
+		return time.Time{}
 	}
+	return time.UnixMilli(max(firstTime, min(watermark, lastTime))).UTC()
+}
+
+func watermarkOf(counters *control.Counters) int64 {
+	if now := counters.Time; now != nil && now.Active {
+		return now.Watermark
+	}
+	return cmp.Or(counters.Watermark, &control.Moment{At: eventtime.None}).At
 }

@@ -90,7 +90,11 @@ func remoteCommands() []*cobra.Command {
 		written, err := r.Savepoint(r.ctx, r.args[0], folder)
 		return r.say(written, err, "%s", written.Location)
 	})
-	return []*cobra.Command{list, status, logsCommand(), cancel, savepoint, stopCommand(), rescaleCommand()}
+	dashboard := remoteCommand("dashboard", "Print a link that signs a browser in to the cluster's dashboard, within ten minutes", 0, 0, func(r request) error {
+		link, err := r.Dashboard(r.ctx)
+		return r.say(map[string]string{"link": link}, err, "%s", link)
+	})
+	return []*cobra.Command{list, status, dashboard, logsCommand(), cancel, savepoint, stopCommand(), rescaleCommand()}
 }
 
 // absolute makes a relative path mean this folder, rather than the one that the job was started in.

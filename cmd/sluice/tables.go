@@ -97,9 +97,10 @@ func printJob(job api.Job) error {
 		}
 	}
 	add("error", strings.ReplaceAll(job.Error, "\n", "\n  "))
-	if job.Waiting != "" {
-		add("waiting", job.Waiting)
-	} else {
+	for _, finding := range job.Diagnosis {
+		add("diagnosis", strings.ReplaceAll(strings.TrimSpace(finding.Text+"\n"+finding.Advice), "\n", "\n    "))
+	}
+	if job.Waiting == "" {
 		add("event time", watch.HoldUp(job.Progress))
 	}
 	if job.Share >= 0 && !job.Status.Ended() {
@@ -120,8 +121,8 @@ func printJob(job api.Job) error {
 		return nil
 	}
 	fmt.Println()
-	if err := printTable("OPERATOR\tRECORDS IN\tRECORDS OUT", job.Operators, func(o api.Operator) []any {
-		return []any{o.Name, humanize.Comma(o.RecordsIn), humanize.Comma(o.RecordsOut)}
+	if err := printTable("OPERATOR\tRECORDS IN\tRECORDS OUT\tOUT/S\tLOAD", job.Operators, func(o api.Operator) []any {
+		return []any{o.Name, humanize.Comma(o.RecordsIn), humanize.Comma(o.RecordsOut), humanize.Comma(int64(o.RateOut)), fmt.Sprintf("%.0f%%", 100*o.Load)}
 	}); err != nil {
 		return err
 	}

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/sluice-engine/sluice/internal/control"
 )
 
 // Prefix is the start of every route of this version.
@@ -28,6 +26,9 @@ const (
 	Failed     State = "FAILED"
 	Canceled   State = "CANCELED"
 )
+
+// States lists them all.
+var States = []State{Created, Running, Restarting, Finished, Failed, Canceled}
 
 // Ended reports whether the state is a last one.
 func (s State) Ended() bool { return s == Finished || s == Failed || s == Canceled }
@@ -53,6 +54,20 @@ type Overview struct {
 	MaxUpload      int64    `json:"max-upload"`
 	JobManagers    []string `json:"jobmanagers,omitempty"`
 	Waiting        string   `json:"waiting,omitempty"`
+	Builtins       []string `json:"builtins,omitempty"`
+	Embedded       bool     `json:"embedded,omitempty"`
+}
+
+// Session is a browser's, once it has signed in.
+type Session struct {
+	Pass    string    `json:"pass"`
+	Expires time.Time `json:"expires"`
+}
+
+// Targets is a group in Prometheus's HTTP service discovery.
+type Targets struct {
+	Targets []string          `json:"targets"`
+	Labels  map[string]string `json:"labels"`
 }
 
 // Leadership is what one JobManager knows of who leads.
@@ -65,6 +80,7 @@ type Leadership struct {
 // TaskManagers is the answer of /taskmanagers.
 type TaskManagers struct {
 	TaskManagers []TaskManager `json:"taskmanagers"`
+	Workers      []Worker      `json:"workers,omitempty"`
 }
 
 // TaskManager is a live one.
@@ -114,6 +130,8 @@ type Summary struct {
 	Parallelism int       `json:"parallelism"`
 	Submitted   time.Time `json:"submitted"`
 	Ended       time.Time `json:"ended,omitzero"`
+	// Headline is the first of the job's findings.
+	Headline string `json:"headline,omitempty"`
 }
 
 // Job is all that is known of one.
@@ -126,77 +144,16 @@ type Job struct {
 	// Savepoint is the latest that was asked for and written.
 	Savepoint  string `json:"savepoint,omitempty"`
 	WantsInput bool   `json:"wants_input,omitempty"`
+	// Command is the built-in's name, if any, and the job's arguments.
+	Command   []string  `json:"command,omitempty"`
+	Diagnosis []Finding `json:"diagnosis,omitempty"`
 	Progress
-}
-
-// Progress is what a job has done in its latest run.
-type Progress struct {
-	Duration  Millis `json:"duration_ms"`
-	Streaming bool   `json:"streaming"`
-	Unbounded bool   `json:"unbounded"`
-	Waiting   string `json:"waiting,omitempty"`
-	// Share is how much of the input has been read, or -1 if its size is unknown.
-	Share     float64          `json:"progress"`
-	Read      int64            `json:"records_read"`
-	Written   int64            `json:"records_written"`
-	Counters  map[string]int64 `json:"counters,omitempty"`
-	Spilled   int64            `json:"spilled_bytes"`
-	Round     int              `json:"round,omitempty"`
-	Rounds    int              `json:"rounds,omitempty"`
-	HeldBy    string           `json:"watermark_held_by,omitempty"`
-	Watermark time.Time        `json:"watermark,omitzero"`
-
-	ResumedFrom     string `json:"resumed_from,omitempty"`
-	Checkpoints     int    `json:"checkpoints"`
-	Restarts        int    `json:"restarts"`
-	Retries         int    `json:"retries"`
-	Speculated      int    `json:"speculated"`
-	Stopped         bool   `json:"stopped,omitempty"`
-	Drained         bool   `json:"drained,omitempty"`
-	AlreadyFinished bool   `json:"already_finished,omitempty"`
-
-	Slots       int            `json:"slots"`
-	SetAside    []string       `json:"set_aside,omitempty"`
-	Locality    map[string]int `json:"locality,omitempty"`
-	LocalBytes  int64          `json:"local_bytes"`
-	RemoteBytes int64          `json:"remote_bytes"`
-
-	Operators   []Operator            `json:"operators,omitempty"`
-	Tasks       []Task                `json:"tasks,omitempty"`
-	Accumulated []control.Accumulated `json:"accumulated,omitempty"`
 }
 
 // Collected is one commit of a sink that collects records in the client.
 type Collected struct {
 	Operator int      `json:"operator"`
 	Pieces   [][]byte `json:"pieces"`
-}
-
-// Operator is one operator's counts.
-type Operator struct {
-	Name          string  `json:"name"`
-	RecordsIn     int64   `json:"records_in"`
-	RecordsOut    int64   `json:"records_out"`
-	BySubtask     []int64 `json:"records_in_by_subtask"`
-	Busy          Millis  `json:"busy_ms"`
-	BackPressured Millis  `json:"back_pressured_ms"`
-	Skewed        bool    `json:"skewed,omitempty"`
-}
-
-// Task is one attempt of one subtask of a chain.
-type Task struct {
-	Chain       int    `json:"chain"`
-	Name        string `json:"name"`
-	Subtask     int    `json:"subtask"`
-	Round       int    `json:"round"`
-	Attempt     int    `json:"attempt"`
-	Speculative bool   `json:"speculative,omitempty"`
-	Status      State  `json:"status"`
-	TaskManager string `json:"taskmanager"`
-	Host        string `json:"host"`
-	Locality    string `json:"locality"`
-	LocalBytes  int64  `json:"local_bytes"`
-	RemoteBytes int64  `json:"remote_bytes"`
 }
 
 // Stop asks for a savepoint, or for a job to stop.
@@ -226,6 +183,11 @@ type LogLine struct {
 	Subtask  string            `json:"subtask,omitempty"`
 	Message  string            `json:"message"`
 	Fields   map[string]string `json:"fields,omitempty"`
+}
+
+// Matches reports whether the line is of an operator and a subtask, either of which may be "" for any.
+func (l *LogLine) Matches(operator, subtask string) bool {
+	return (operator == "" || l.Operator == operator) && (subtask == "" || l.Subtask == subtask)
 }
 
 // Millis is a duration that JSON has in milliseconds.

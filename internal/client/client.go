@@ -212,6 +212,19 @@ func (c *Client) Overview(ctx context.Context) (api.Overview, error) {
 	return ask[api.Overview](ctx, c, "/overview")
 }
 
+// Dashboard returns a link that signs a browser in.
+func (c *Client) Dashboard(ctx context.Context) (string, error) {
+	if _, err := c.Overview(ctx); err != nil {
+		return "", err // or a wrong token would give a link that does not work
+	}
+	leader, err := c.Leader(ctx)
+	if err != nil {
+		return "", err
+	}
+	url, err := leader.URL(ctx)
+	return leader.Token.Link(url), err
+}
+
 // Shutdown ends a cluster on YARN.
 func (c *Client) Shutdown(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, c.askTimeout, errSilent)

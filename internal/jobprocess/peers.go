@@ -18,11 +18,13 @@ import (
 	"github.com/sluice-engine/sluice/internal/secure"
 )
 
-// A connection to a data port starts with a knock: a worker's id, signed. The
+// A connection to a data port starts with a knock: KnockByte and a worker's id, signed. The
 // TaskManager hands it to that worker, so the records never pass through the
 // daemon. Off loopback TLS comes next, and then each worker proves the token to
 // the other, since a knock can be overheard.
 const (
+	// KnockByte starts neither HTTP nor TLS.
+	KnockByte = 0xF5
 	knockSize = 8 + secure.SignatureSize
 	// PeerPatience is how long a connection waits for its worker, which may still be downloading.
 	PeerPatience = 2 * time.Minute
@@ -30,18 +32,25 @@ const (
 )
 
 func knock(token secure.Token, worker control.WorkerID) []byte {
-	return append(binary.LittleEndian.AppendUint64(nil, uint64(worker)), token.Sign(fmt.Sprint("knock ", worker))...)
+	return append(binary.LittleEndian.AppendUint64([]byte{KnockByte}, uint64(worker)), token.Sign(fmt.Sprint("knock ", worker))...)
 }
 
-// ReadKnock returns the worker that a new connection to a data port is for.
+// ReadOpening returns the first byte of a new connection to a data port.
+func ReadOpening(conn net.Conn) (byte, error) {
+	var first [1]byte
+	_ = conn.SetReadDeadline(time.Now().Add(knockTimeout)) // or else the read fails too
+	_, err := io.ReadFull(conn, first[:])
+	return first[0], err
+}
+
+// ReadKnock returns the worker that a connection is for, whose opening was KnockByte.
 func ReadKnock(conn net.Conn, token secure.Token) (control.WorkerID, error) {
 	heard := make([]byte, knockSize)
-	_ = conn.SetReadDeadline(time.Now().Add(knockTimeout)) // or else the read fails too
 	if _, err := io.ReadFull(conn, heard); err != nil {
 		return 0, err
 	}
 	worker := control.WorkerID(binary.LittleEndian.Uint64(heard))
-	if !hmac.Equal(heard, knock(token, worker)) {
+	if !hmac.Equal(heard, knock(token, worker)[1:]) {
 		return 0, secure.ErrWrongToken
 	}
 	return worker, nil

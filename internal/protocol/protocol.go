@@ -132,9 +132,24 @@ type Input struct {
 	Err  error
 }
 
+// Profile asks a worker for a profile of its process.
+type Profile struct {
+	Number int
+	Kind   string
+	Length time.Duration
+}
+
+// Profiled answers it.
+type Profiled struct {
+	Number int
+	Data   []byte
+	Err    error
+}
+
 func init() {
 	for _, body := range []any{
 		Register{}, Welcome{}, Launch{}, Hello{}, Begin{}, Planned{}, Failed{}, Call{}, Interrupt{}, Return{}, Log{}, Output{}, Settle{}, InputWanted{}, Input{},
+		Profile{}, Profiled{},
 		control.Command{}, control.Deploy{}, control.AssignSplit{}, control.AddSplits{}, control.InjectBarrier{}, control.EndInput{}, control.ShareTime{},
 		control.CancelTasks{}, control.ReleaseResult{}, control.ReleaseLoop{}, control.ReleaseJob{}, control.KillWorker{},
 		control.Report{}, control.SplitWanted{}, control.BarrierPassed{}, control.SourceTime{}, control.Counters{}, control.Ended{},

@@ -4,6 +4,7 @@
 package savepoints
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/storage"
 )
 
@@ -51,4 +53,20 @@ func lastNumber(ctx context.Context, folder string) (last uint64, err error) {
 		}
 	}
 	return last, err
+}
+
+// For returns where the savepoint of a request goes, or "" for a stop that gets none. Given and
+// checkpoints are the job's --savepoint and --checkpoint-dir, and resolve makes a folder absolute.
+func For(ctx context.Context, how api.Stop, stop bool, given, checkpoints string, resolve func(string) string) (string, error) {
+	switch folder := cmp.Or(how.Folder, given); {
+	case folder == "" && !stop:
+		return "", errors.New("name a folder for the savepoint, since the job was started without --savepoint")
+	case folder == "" || how.Drain && how.Folder == "":
+		// Nothing could go on from a drained job's savepoint, so it gets none unasked.
+		return "", nil
+	case resolve(folder) == resolve(checkpoints):
+		return "", errors.New("savepoints need another folder than the job's --checkpoint-dir")
+	default:
+		return Next(ctx, resolve(folder))
+	}
 }

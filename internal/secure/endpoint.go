@@ -2,6 +2,7 @@ package secure
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
 	"strconv"
@@ -42,4 +43,14 @@ func (e Endpoint) Dial(ctx context.Context, protocols ...string) (net.Conn, erro
 		return nil, err
 	}
 	return e.Token.Secure(ctx, conn, e.forced, protocols...)
+}
+
+// URL connects, to see whether a browser would need TLS.
+func (e Endpoint) URL(ctx context.Context) (string, error) {
+	conn, err := e.Dial(ctx)
+	if err != nil {
+		return "", err
+	}
+	_, secured := conn.(*tls.Conn)
+	return urlOf(e.Address, secured), conn.Close()
 }

@@ -108,6 +108,27 @@ func (t Token) Listen(address, advertised string) (_ net.Listener, reachedAt str
 	return nil, "", errors.Join(err, opened.Close())
 }
 
+// ListenForHTTP is Listen for a port that Server secures. It also returns the port's URL, and its certificate as PEM.
+func (t Token) ListenForHTTP(address, advertised string) (_ net.Listener, reachedAt, url string, certificate []byte, err error) {
+	port, reachedAt, err := t.Listen(address, advertised)
+	if err != nil {
+		return nil, "", "", nil, err
+	}
+	host, _, _ := net.SplitHostPort(reachedAt)
+	guard, err := t.NewServer(host)
+	if err != nil {
+		return nil, "", "", nil, errors.Join(err, port.Close())
+	}
+	return guard.Listener(port), reachedAt, urlOf(reachedAt, !isLoopback(port.Addr())), guard.Certificate(), nil
+}
+
+func urlOf(address string, secured bool) string {
+	if secured {
+		return "https://" + address
+	}
+	return "http://" + address
+}
+
 // Secure puts TLS on a dialled connection if that is forced, or it is to an address
 // off loopback. It trusts only a server that has the token.
 func (t Token) Secure(ctx context.Context, conn net.Conn, forced bool, protocols ...string) (net.Conn, error) {

@@ -46,6 +46,7 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f.Func("drop-state", "discard the stored state of these operators: `ID` or ID/STATE, with commas", s.addDropState)
 	f.StringVar(&s.Savepoint, "savepoint", s.Savepoint, "the `folder` that gets a new savepoint each time Ctrl-C or SIGTERM stops the job")
 	f.StringVar(&s.CPUProfile, "cpu-profile", s.CPUProfile, "the `file` to write a CPU profile to, for go tool pprof")
+	f.StringVar(&s.UI, "ui", s.UI, "the `address` of a dashboard and /metrics for an embedded run, as in :7471 or HOST:PORT")
 	f.Func("ship", "files that the job finds by name wherever it runs: `PATH` or NAME=PATH, with commas", s.addShipped)
 	f.Func(secretFlag, "a secret that the job reads where it runs: `NAME=env:VARIABLE` or NAME=file:PATH; may be repeated", eachLine(s.Secrets.Add))
 	f.Func("env", "a variable for the job's processes, which is shown and stored: `KEY=VALUE`; may be repeated", eachLine(s.addVariable))
@@ -106,7 +107,7 @@ func refusal(flagName, text, where string, cause error) error {
 }
 
 // clientFlags are those that say how a job gets to a cluster, rather than how it runs there.
-var clientFlags = []string{"jobmanager", "token-file", "detach", "ship", "slots"}
+var clientFlags = []string{"jobmanager", "token-file", "detach", "ship", "slots", "ui"}
 
 // Given returns the flags that the variables set for a job on a cluster, by name.
 func Given() map[string]string {

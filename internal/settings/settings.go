@@ -64,8 +64,10 @@ type Settings struct {
 	State              string
 	Restore            string
 	DropState          []string
-	// Savepoint is where Main writes one when a signal stops the job.
+	// Savepoint is the folder that gets one when a signal or a request stops the job.
 	Savepoint string
+	// UI is the address of an embedded run's dashboard, and UIToken what guards it.
+	UI, UIToken string
 	// CPUProfile is where Main writes one.
 	CPUProfile string
 
@@ -186,6 +188,8 @@ func (s *Settings) check() error {
 		return fmt.Errorf("--placement must be soft or hard, not %q", s.Placement)
 	case s.Speculation != 0 && !(s.Speculation >= 1 && s.Speculation <= 1000):
 		return errors.New("--speculation must be from 1 to 1000, or 0 for none")
+	case s.UI != "" && s.JobManager != "":
+		return errors.New("--ui is for an embedded run: 'sluice dashboard' prints the link to a cluster's")
 	case s.Detach && s.JobManager == "":
 		return errors.New("--detach needs --jobmanager")
 	case s.CheckpointsKept < 1:

@@ -22,9 +22,11 @@ import (
 	"github.com/sluice-engine/sluice/internal/blobs"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/daemondir"
+	"github.com/sluice-engine/sluice/internal/dashboard"
 	"github.com/sluice-engine/sluice/internal/hosting"
 	"github.com/sluice-engine/sluice/internal/secure"
 	"github.com/sluice-engine/sluice/internal/storage"
+	"github.com/sluice-engine/sluice/internal/web"
 	"github.com/sluice-engine/sluice/jobmanager/internal/election"
 )
 
@@ -100,20 +102,14 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer port.Close()
-	web := &http.Server{
-		Handler: d, ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		Protocols: new(http.Protocols), ErrorLog: slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
-	}
-	web.Protocols.SetHTTP1(true)
-	web.Protocols.SetHTTP2(true)
-	web.Protocols.SetUnencryptedHTTP2(true)
+	front := web.NewServer(web.Guard{Token: secure.Token(d.Token), API: d.newHandler(), Ready: d.ready, Page: dashboard.Page()}, d.Logger)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	context.AfterFunc(ctx, func() { _ = web.Close() })
+	context.AfterFunc(ctx, func() { _ = front.Close() })
 	broken := make(chan error, 1)
 	serve := func() error {
 		go func() {
-			if err := web.Serve(port); !errors.Is(err, http.ErrServerClosed) {
+			if err := front.Serve(port); !errors.Is(err, http.ErrServerClosed) {
 				broken <- err
 				stop(err)
 			}
@@ -153,22 +149,12 @@ func (c *Config) complete() error {
 	return nil
 }
 
-func (d *daemon) listen() (net.Listener, error) {
-	token := secure.Token(d.Token)
-	port, address, err := token.Listen(d.Listen, d.Advertise)
-	if err != nil {
+func (d *daemon) listen() (port net.Listener, err error) {
+	var certificate []byte
+	if port, d.address, d.url, certificate, err = secure.Token(d.Token).ListenForHTTP(d.Listen, d.Advertise); err != nil {
 		return nil, err
-	}
-	if d.address, d.url = address, "https://"+address; port.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		d.url = "http://" + address
-	}
-	host, _, _ := net.SplitHostPort(address)
-	guard, err := token.NewServer(host)
-	if err == nil {
-		err = os.WriteFile(filepath.Join(d.dir.Path, "certificate.pem"), guard.Certificate(), 0o600)
-	}
-	if err != nil {
+	} else if err := os.WriteFile(filepath.Join(d.dir.Path, "certificate.pem"), certificate, 0o600); err != nil {
 		return nil, errors.Join(err, port.Close())
 	}
-	return guard.Listener(port), nil
+	return port, nil
 }

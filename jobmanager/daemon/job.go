@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/diagnosis"
 	"github.com/sluice-engine/sluice/internal/keys"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/jobmanager"
@@ -127,15 +128,18 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 	}
 	// before is the launch that was given up for one of less parallelism.
 	var before *launch
+	earlier := j.describe(false).Progress
 	defer func() { j.server.manager.Retire(j.scheduled) }()
 	for shrinks := j.Elastic && j.server.Host == nil; ; room, ranBefore = 0, false {
-		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, room: room, ranBefore: ranBefore}
-		earlier := progress
+		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, room: room, ranBefore: ranBefore, earlier: earlier}
 		progress, err = l.run()
-		progress.Checkpoints, progress.Restarts = progress.Checkpoints+earlier.Checkpoints, progress.Restarts+earlier.Restarts
+		earlier = api.Progress{
+			Share: -1, Checkpoints: progress.Checkpoints, FailedCheckpoints: progress.FailedCheckpoints, CheckpointHistory: progress.CheckpointHistory,
+			Restarts: progress.Restarts, Failures: progress.Failures,
+		}
 		j.mu.Lock()
 		rescaleTo := j.rescaleTo
-		j.rescaleTo, j.Job.Checkpoints, j.Job.Restarts = 0, progress.Checkpoints, progress.Restarts
+		j.rescaleTo, j.Job.Progress = 0, earlier
 		j.mu.Unlock()
 		switch few, tooFew := errors.AsType[*jobmanager.TooFewSlots](err); {
 		case j.server.closing.Err() != nil:
@@ -237,7 +241,6 @@ func (j *job) describe(tasks bool) api.Job {
 	j.mu.Unlock()
 	if current != nil {
 		status := current.status(tasks)
-		status.Checkpoints, status.Restarts = status.Checkpoints+current.earlier.Checkpoints, status.Restarts+current.earlier.Restarts
 		if described.Progress = status.Progress; status.Restarting {
 			described.Status = api.Restarting
 		}
@@ -251,8 +254,12 @@ func (j *job) describe(tasks bool) api.Job {
 		described.Duration = api.Millis(time.Since(described.Submitted))
 	}
 	if !tasks {
-		described.Tasks = nil
+		described.Tasks, described.Timeline = nil, nil
 	}
+	if described.Command = j.Program.Args; j.Program.Builtin != "" {
+		described.Command = append([]string{j.Program.Builtin}, j.Program.Args...)
+	}
+	diagnosis.Add(&described)
 	return described
 }
 

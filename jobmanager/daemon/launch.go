@@ -25,9 +25,10 @@ type launch struct {
 	room int
 	// ranBefore is set if an earlier JobManager had started the job.
 	ranBefore bool
-	// earlier is how the launches before it ended.
+	// earlier is what is carried on from the launches before it.
 	earlier api.Progress
 
+	id          control.JobID
 	program     protocol.Program
 	plan        *graph.Plan
 	rules       settings.Settings
@@ -46,7 +47,7 @@ type coordinator struct {
 
 func (l *launch) run() (progress api.Progress, err error) {
 	j, s := l.job, l.job.server
-	l.program = j.Program
+	progress, l.program = l.earlier, j.Program
 	l.program.Settings = maps.Clone(j.Program.Settings)
 	l.program.Settings["parallelism"] = strconv.Itoa(l.parallelism)
 	if l.rules, err = settings.Parse(l.program.Settings); err != nil {
@@ -58,7 +59,7 @@ func (l *launch) run() (progress api.Progress, err error) {
 	if l.plan, err = l.startCoordinator(j.ctx); err != nil {
 		return progress, err
 	}
-	config := jobmanager.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks}
+	config := jobmanager.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks, Earlier: l.earlier}
 	switch _, most := s.room(nil); {
 	case s.Host != nil && l.plan.Slots > most:
 		err = fmt.Errorf("the job needs %d slots, and the cluster can grow to %d: lower its parallelism, or give the session more --slots or --max-taskmanagers", l.plan.Slots, most)
@@ -68,7 +69,7 @@ func (l *launch) run() (progress api.Progress, err error) {
 		err = &jobmanager.TooFewSlots{Needs: l.plan.Slots, Has: l.room}
 	default:
 		err = j.update(func(r *record) {
-			r.Job.Status, r.Job.Parallelism, r.Job.Waiting, l.earlier = api.Running, l.parallelism, "", r.Job.Progress
+			r.Job.Status, r.Job.Parallelism, r.Job.Waiting = api.Running, l.parallelism, ""
 			r.Elastic = r.Elastic && (l.shrinks || l.parallelism == 1)
 		})
 	}
@@ -78,7 +79,7 @@ func (l *launch) run() (progress api.Progress, err error) {
 	}
 	s.mu.Lock()
 	s.lastLaunch++
-	config.ID, s.launches[s.lastLaunch] = s.lastLaunch, l
+	config.ID, l.id, s.launches[s.lastLaunch] = s.lastLaunch, s.lastLaunch, l
 	s.mu.Unlock()
 	config.Follows, j.scheduled = j.scheduled, config.ID
 	j.logger.Info("the job is starting", "parallelism", l.parallelism)

@@ -115,6 +115,10 @@ func (s *server) hear(m *member, message protocol.Message) {
 			l.job.abort(body.Err)
 		}
 		s.manager.Lose(message.Job, message.Worker, cmp.Or(body.Err, control.Lostf("the worker on %s has ended", m.ID)))
+	case protocol.Profiled:
+		if awaited := s.takeProfile(body.Number); awaited != nil {
+			awaited <- body
+		}
 	case protocol.InputWanted:
 		go func() {
 			message.Body = l.job.readInput(body.Offset)

@@ -5,13 +5,14 @@ info:
   description: |
     The REST API of a Sluice cluster. Every path is served under /v1 and, as in Flink, with no prefix.
 
-    Every request needs the cluster's token. Connections to a loopback address are plain HTTP. All others are TLS, with
+    Every request but the two probes needs the cluster's token, or a Session's pass. One that would change anything
+    gets 403 if a browser says that it comes from another origin. Connections to a loopback address are plain HTTP. All others are TLS, with
     the certificate that the JobManager writes to certificate.pem in its folder.
 
     A request's JSON may have up to 1 MiB, and no unknown field. An answer may gain fields within a version.
     An unknown path or method gets 404 or 405, with a Problem as any other refusal has.
 
-    A JobManager that stands by answers /leader, and every other path with 503 and a Problem that names the leader.
+    A JobManager that stands by answers /leader, /metrics, /session and the probes, and every other path with 503 and a Problem that names the leader.
 servers:
   - url: "{scheme}://{address}/v1"
     variables:
@@ -49,6 +50,56 @@ paths:
         "200":
           description: What it knows.
           content: {application/json: {schema: {$ref: "#/components/schemas/Leadership"}}}
+        "401": {$ref: "#/components/responses/NoToken"}
+
+  /healthz:
+    get:
+      operationId: probeHealth
+      summary: Whether the process answers
+      description: A TaskManager has this route, /readyz and /metrics on its data port.
+      security: []
+      responses:
+        "200": {description: It does.}
+
+  /readyz:
+    get:
+      operationId: probeReadiness
+      summary: Whether this JobManager leads, or this TaskManager has joined one
+      security: []
+      responses:
+        "200": {description: It does.}
+        "503":
+          description: It does not.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Problem"}}}
+
+  /metrics:
+    get:
+      operationId: getMetrics
+      summary: The figures of this process, the cluster and its jobs, for Prometheus
+      responses:
+        "200":
+          description: The metrics.
+          content: {text/plain: {}}
+        "401": {$ref: "#/components/responses/NoToken"}
+
+  /targets:
+    get:
+      operationId: listTargets
+      summary: The live TaskManagers, for Prometheus's http_sd_configs
+      responses:
+        "200":
+          description: A group for each.
+          content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Targets"}}}}
+        "401": {$ref: "#/components/responses/NoToken"}
+
+  /session:
+    post:
+      operationId: signIn
+      summary: Exchange the token, or the ticket in a dashboard's link, for a pass
+      responses:
+        "200":
+          description: The pass.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Session"}}}
         "401": {$ref: "#/components/responses/NoToken"}
 
   /cluster:
@@ -209,6 +260,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Follow"
         - $ref: "#/components/parameters/Offset"
+        - $ref: "#/components/parameters/Tail"
         - name: operator
           in: query
           description: Only the lines of operators of this name.
@@ -226,6 +278,37 @@ paths:
         "404": {$ref: "#/components/responses/NoJob"}
         "409": {$ref: "#/components/responses/Ambiguous"}
 
+  /jobs/{job}/profile:
+    parameters: *job
+    get:
+      operationId: getProfile
+      summary: Take a profile of one of the job's workers
+      parameters:
+        - name: taskmanager
+          in: query
+          description: The id of the worker's TaskManager. The default is the first.
+          schema: {type: string}
+        - name: kind
+          in: query
+          description: What to count.
+          schema: {type: string, enum: [cpu, heap, goroutine], default: cpu}
+        - name: seconds
+          in: query
+          description: How long a CPU profile runs.
+          schema: {type: integer, minimum: 1, maximum: 60, default: 5}
+        - name: format
+          in: query
+          description: A tree of calls, or the file that go tool pprof reads.
+          schema: {type: string, enum: [json, pprof], default: json}
+      responses:
+        "200":
+          description: The profile.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Profile"}}, application/octet-stream: {}}
+        "400": {$ref: "#/components/responses/BadParameter"}
+        "401": {$ref: "#/components/responses/NoToken"}
+        "404": {description: "The cluster has no such job, or the job no worker there.", content: *problem}
+        "409": {description: "The job or its worker has ended, or a CPU profile of that worker is being taken.", content: *problem}
+
   /jobs/{job}/stdout:
     parameters: *job
     get:
@@ -234,6 +317,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Follow"
         - $ref: "#/components/parameters/Offset"
+        - $ref: "#/components/parameters/Tail"
       responses:
         "200":
           description: The bytes.
@@ -251,6 +335,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/Follow"
         - $ref: "#/components/parameters/Offset"
+        - $ref: "#/components/parameters/Tail"
       responses:
         "200":
           description: One commit a line. Pass over lines that are empty or no JSON. A piece may come again after a failure.
@@ -352,6 +437,11 @@ components:
       in: query
       description: How many bytes of the answer to leave out, as after a broken connection.
       schema: {type: integer, minimum: 0, default: 0}
+    Tail:
+      name: tail
+      in: query
+      description: Take only so many bytes from the end of what there is, before any filter. The first line may then be a part of one.
+      schema: {type: integer, minimum: 0}
 
   responses:
     JobWithoutTasks:
@@ -394,6 +484,8 @@ components:
         max-upload: {type: integer, description: The most bytes in a binary or shipped file.}
         jobmanagers: {type: array, items: {type: string}, description: "With etcd, the leader and then those that stand by."}
         waiting: {type: string, description: "On YARN, why containers that were asked for have not come."}
+        builtins: {type: array, items: {type: string}, description: The names of the built-in jobs.}
+        embedded: {type: boolean, description: "Set by an embedded run with --ui, which has only the routes that look at its one job, cancel it, stop it and take its savepoints."}
 
     Leadership:
       type: object
@@ -410,6 +502,7 @@ components:
       required: [taskmanagers]
       properties:
         taskmanagers: {type: array, items: {$ref: "#/components/schemas/TaskManager"}, description: In order of id.}
+        workers: {type: array, items: {$ref: "#/components/schemas/Worker"}, description: The processes of the jobs that have not ended.}
 
     TaskManager:
       type: object
@@ -443,7 +536,7 @@ components:
         settings:
           type: object
           additionalProperties: {type: string}
-          description: Engine flags by their long names, with no dashes before them. All are allowed but jobmanager, token-file, detach, ship and slots.
+          description: Engine flags by their long names, with no dashes before them. All are allowed but jobmanager, token-file, detach, ship, slots and ui.
         files:
           type: object
           additionalProperties: {type: string}
@@ -471,6 +564,7 @@ components:
         parallelism: {type: integer, description: "The default of its operators, or 0 until the cluster has chosen one."}
         submitted: {type: string, format: date-time, description: When it was accepted.}
         ended: {type: string, format: date-time, description: "When it ended, if it has."}
+        headline: {type: string, description: The text of the first of its findings.}
 
     Job:
       type: object
@@ -482,11 +576,13 @@ components:
         checkpoint_dir: {type: string, description: "Its checkpoint-dir, as given."}
         savepoint: {type: string, description: The latest savepoint that was asked for and written.}
         wants_input: {type: boolean, description: Set while the job waits for a POST to its stdin.}
+        command: {type: array, items: {type: string}, description: "The built-in's name, if it is one, and the job's arguments."}
+        diagnosis: {type: array, items: {$ref: "#/components/schemas/Finding"}, description: "Why it is slow or stuck, the gravest reason first."}
 
     Progress:
       type: object
       description: What a job has done. Counts of records and bytes are of its latest run.
-      required: [duration_ms, streaming, unbounded, progress, records_read, records_written, spilled_bytes, checkpoints, restarts, retries, speculated, slots, local_bytes, remote_bytes]
+      required: [duration_ms, streaming, unbounded, progress, records_read, records_written, spilled_bytes, checkpoints, restarts, retries, speculated, slots, local_bytes, remote_bytes, failed_checkpoints]
       properties:
         duration_ms: {type: number, description: "From its submission until now, or until its end."}
         streaming: {type: boolean, description: Whether it runs in streaming mode.}
@@ -520,11 +616,20 @@ components:
           items: {$ref: "#/components/schemas/Task"}
           description: The attempts that run or that count, and of a loop those of its latest round.
         accumulated: {type: array, items: {$ref: "#/components/schemas/Accumulated"}, description: The subtasks' parts of the job's accumulators.}
+        watermark_held_ms: {type: number, description: How long that watermark has not moved.}
+        watermark_reached: {type: string, format: date-time, description: The furthest that any split's watermark has come.}
+        failed_checkpoints: {type: integer, description: How many checkpoints have failed.}
+        checkpoint_history: {type: array, items: {$ref: "#/components/schemas/Checkpoint"}, description: "The latest 50, oldest first, if it has a checkpoint-dir."}
+        failures: {type: array, items: {$ref: "#/components/schemas/Failure"}, description: "The latest 30 that it went on through, oldest first. The one that ended it is its error."}
+        workers: {type: array, items: {$ref: "#/components/schemas/Worker"}, description: Its processes.}
+        chains: {type: array, items: {$ref: "#/components/schemas/ChainLoad"}, description: In the order of the plan's chains.}
+        exchanges: {type: array, items: {$ref: "#/components/schemas/Exchange"}, description: The plan's edges that are not within a chain.}
+        timeline: {type: array, items: {$ref: "#/components/schemas/Span"}, description: "The batch attempts that run, and the latest 1,000 that have ended. It is listed when the tasks are."}
 
     Operator:
       type: object
       description: One operator's counts, summed over its subtasks and rounds.
-      required: [name, records_in, records_out, records_in_by_subtask, busy_ms, back_pressured_ms]
+      required: [name, records_in, records_out, records_in_by_subtask, busy_ms, back_pressured_ms, site, chain, rate_in, rate_out, idle_ms, own_ms, load]
       properties:
         name: {type: string, description: Its name in the plan.}
         records_in: {type: integer, description: The records that it has taken.}
@@ -534,12 +639,26 @@ components:
         back_pressured_ms: {type: number, description: The time that its whole chain has waited for room downstream.}
         skewed:
           type: boolean
-          description: Set if, after a shuffle by key, one subtask got at least 100,000 records and over twice the others' mean.
+          description: Set if, after a shuffle by key, one subtask got over twice the others' mean, and 100,000 records, or 100 with a hot key.
+        site: {type: string, description: The file and line that added it.}
+        chain: {type: integer, description: Its chain's index.}
+        source: {type: boolean, description: Set for a source.}
+        rate_in: {type: number, description: The records a second that its running subtasks take. Every rate is of the last 3 to 6 seconds.}
+        rate_out: {type: number, description: The records a second that they give.}
+        idle_ms: {type: number, description: The time that its whole chain has waited for input.}
+        own_ms: {type: number, description: Its own part of busy_ms.}
+        load: {type: number, description: "Its share of the time of its chain's busiest running subtask, or of all the chain's time if none runs."}
+        backlog: {type: integer, description: "The records that a source has yet to read, if it knows."}
+        call: {$ref: "#/components/schemas/Call", description: "The longest call that is under way in it, if that has lasted a second."}
+        counters: {type: object, additionalProperties: {type: integer}, description: Its named counters.}
+        gauges: {type: array, items: {$ref: "#/components/schemas/Gauge"}, description: "Its gauges, by name and subtask."}
+        histograms: {type: object, additionalProperties: {$ref: "#/components/schemas/Histogram"}, description: "Its histograms, summed over its subtasks."}
 
     Task:
       type: object
       description: One attempt of one subtask of a chain.
-      required: [chain, name, subtask, round, attempt, status, taskmanager, host, locality, local_bytes, remote_bytes]
+      allOf: [{$ref: "#/components/schemas/Shares"}]
+      required: [chain, name, subtask, round, attempt, status, taskmanager, host, locality, local_bytes, remote_bytes, records, rate, duration_ms]
       properties:
         chain: {type: integer, description: Its chain's index in the plan.}
         name: {type: string, description: The chain's name.}
@@ -556,6 +675,176 @@ components:
           description: How near it is to its data. For a source, it is the level of its furthest split.
         local_bytes: {type: integer, description: "What it has read from exchanges within its worker, and the size of its splits on its host."}
         remote_bytes: {type: integer, description: "What it has read from other workers, and the size of its splits on other hosts."}
+        records: {type: integer, description: "The records that its first operator has taken or, if that is a source, given."}
+        rate: {type: number, description: "The same a second, lately or, once it has ended, over its life."}
+        duration_ms: {type: number, description: How long it has run.}
+        watermark: {type: string, format: date-time, description: "That of its slowest split for a source, and else the highest that it has been given."}
+        backlog: {type: integer, description: "The records that its source has yet to read, if it knows."}
+
+    Shares:
+      type: object
+      description: How time was spent, lately while anything runs, and in all after that. The rest was idle.
+      required: [busy, back_pressured]
+      properties:
+        busy: {type: number, description: "The share spent working, from 0 to 1."}
+        back_pressured: {type: number, description: The share spent waiting for room downstream.}
+
+    ChainLoad:
+      type: object
+      description: How one chain is doing. Its shares are the mean over its subtasks.
+      allOf: [{$ref: "#/components/schemas/Shares"}]
+      required: [name, operators, parallelism, running, finished, busiest, most_busy]
+      properties:
+        name: {type: string, description: Its operators' names.}
+        operators: {type: array, items: {type: integer}, description: Their indices.}
+        parallelism: {type: integer, description: Its subtasks.}
+        running: {type: integer, description: Those that run.}
+        finished: {type: integer, description: "Those that have finished, in a loop's latest round."}
+        busiest: {type: integer, description: The running subtask that is busiest.}
+        most_busy: {type: number, description: That one's share spent working.}
+        watermark: {type: string, format: date-time, description: The lowest of its running subtasks'.}
+
+    Exchange:
+      type: object
+      description: An edge between two chains.
+      required: [from, to, partitioning, records, rate]
+      properties:
+        from: {type: integer, description: The producing operator.}
+        to: {type: integer, description: The consuming operator.}
+        partitioning: {type: string, description: As in the plan.}
+        blocking: {type: boolean, description: Set if its records are stored before they are read.}
+        feedback: {type: boolean, description: Set if it takes a round's result to the next.}
+        records: {type: integer, description: The records that have been put on it.}
+        rate: {type: number, description: "The same a second, lately."}
+        hot_key: {$ref: "#/components/schemas/HotKey", description: "Set if its consumer is skewed, and one key has a fifth of the records that were sampled."}
+
+    HotKey:
+      type: object
+      description: A key that has a large share of an exchange's records.
+      required: [key, share]
+      properties:
+        key: {type: string, description: "The key as text, up to 120 characters."}
+        share: {type: number, description: "Its share of the sample, from 0 to 1."}
+
+    Call:
+      type: object
+      description: A call of an operator that has neither returned nor passed anything on.
+      required: [subtask, duration_ms]
+      properties:
+        subtask: {type: integer, description: Where it runs.}
+        duration_ms: {type: number, description: How long it has lasted.}
+
+    Gauge:
+      type: object
+      description: One subtask's gauge.
+      required: [name, subtask, value]
+      properties:
+        name: {type: string, description: Its name.}
+        subtask: {type: integer, description: The subtask.}
+        value: {type: number, description: What it was last set to.}
+
+    Histogram:
+      type: object
+      description: Values counted by their size.
+      required: [bounds, counts, sum]
+      properties:
+        bounds: {type: array, items: {type: number}, description: The rising upper bounds of its buckets.}
+        counts: {type: array, items: {type: integer}, description: "The values in each bucket alone, and last those above all bounds."}
+        sum: {type: number, description: The sum of all values.}
+
+    Span:
+      type: object
+      description: The time that one attempt of a batch region has had a slot.
+      required: [chain, subtask, taskmanager, status, start_ms, duration_ms]
+      properties:
+        chain: {type: integer, description: The region's first chain.}
+        subtask: {type: integer, description: Its subtask.}
+        round: {type: integer, description: "The round of its loop, from 0."}
+        attempt: {type: integer, description: "The attempt's number, from 0."}
+        taskmanager: {type: string, description: Where it ran.}
+        status: {type: string, enum: [RUNNING, FINISHED, FAILED, CANCELED], description: Where it is in its life.}
+        start_ms: {type: number, description: "When it began, after the job's launch."}
+        duration_ms: {type: number, description: How long it has run.}
+
+    Checkpoint:
+      type: object
+      description: A checkpoint that has ended or is under way.
+      required: [number, status, started, duration_ms, size]
+      properties:
+        number: {type: integer, description: "Its number, which starts from 1 again with each restart."}
+        status: {type: string, enum: [RUNNING, FINISHED, FAILED], description: Where it is in its life.}
+        started: {type: string, format: date-time, description: When its barrier was sent.}
+        duration_ms: {type: number, description: "From then until its output was committed, or until now."}
+        size: {type: integer, description: "Its bytes, once it is stored."}
+        savepoint: {type: string, description: The folder that it was to be copied to.}
+        error: {type: string, description: Why it failed.}
+        awaited: {type: string, description: What one that is under way waits for.}
+
+    Failure:
+      type: object
+      description: Something that went wrong.
+      required: [time, cause, reaction]
+      properties:
+        time: {type: string, format: date-time, description: When the JobManager learnt of it.}
+        cause: {type: string, description: The error.}
+        reaction: {type: string, description: What was done about it.}
+        root: {type: boolean, description: Set if no other came in the minute before it.}
+
+    Worker:
+      type: object
+      description: A job's process on a TaskManager.
+      required: [taskmanager, slots, memory_used, memory_limit]
+      properties:
+        job: {type: string, description: "The job's id, where that is not plain."}
+        taskmanager: {type: string, description: The TaskManager's id.}
+        slots: {type: integer, description: The slots that it holds.}
+        memory_used: {type: integer, description: "The bytes that its Go runtime holds, or 0 until it has reported."}
+        memory_limit: {type: integer, description: The bytes that it may use.}
+
+    Finding:
+      type: object
+      description: One reason why a job is slow or stuck.
+      required: [kind, text]
+      properties:
+        kind: {type: string, enum: [restarting, slots, waiting, stuck, checkpoint, watermark, skew, bottleneck, spilling], description: Its kind. Later versions may have more.}
+        text: {type: string, description: The reason in plain words.}
+        advice: {type: string, description: What can be done.}
+        operator: {type: integer, description: The operator that it is about.}
+
+    Profile:
+      type: object
+      description: Where a worker's time or memory goes.
+      required: [unit, total, frames]
+      properties:
+        unit: {type: string, description: "That of its values: nanoseconds, bytes or count."}
+        total: {type: integer, description: The sum of all samples.}
+        frames: {type: array, items: {$ref: "#/components/schemas/Frame"}, description: "The tree of calls, each before those that it makes. One with a thousandth of the total or less counts as its caller's own."}
+
+    Frame:
+      type: object
+      description: A function on one path of calls.
+      required: [function, depth, value, self]
+      properties:
+        function: {type: string, description: Its name.}
+        depth: {type: integer, description: How many callers it has.}
+        value: {type: integer, description: "Its part of the total, with what it calls."}
+        self: {type: integer, description: The same without what it calls.}
+
+    Session:
+      type: object
+      description: A browser's credential.
+      required: [pass, expires]
+      properties:
+        pass: {type: string, description: A bearer token for every route but this one.}
+        expires: {type: string, format: date-time, description: "When it no longer is, 12 hours on."}
+
+    Targets:
+      type: object
+      description: A group in Prometheus's HTTP service discovery.
+      required: [targets, labels]
+      properties:
+        targets: {type: array, items: {type: string}, description: A TaskManager's data port.}
+        labels: {type: object, additionalProperties: {type: string}, description: "Its id, as taskmanager."}
 
     Accumulated:
       type: object

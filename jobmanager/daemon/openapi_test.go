@@ -18,7 +18,7 @@ import (
 // bodies are the types that routes take and give. Those within them are found by reflection.
 var bodies = []any{
 	api.Problem{}, api.Overview{}, api.Leadership{}, api.TaskManagers{}, api.Submission{}, api.Jobs{}, api.Job{},
-	api.Collected{}, api.Stop{}, api.Savepoint{}, api.LogLine{}, graph.Plan{},
+	api.Collected{}, api.Stop{}, api.Savepoint{}, api.LogLine{}, graph.Plan{}, api.Profile{}, api.Session{}, api.Targets{},
 }
 
 type openAPI struct {
@@ -76,14 +76,17 @@ func TestOpenAPIHasTheRoutesThatAreServed(t *testing.T) {
 			operation := decodeYAML[struct {
 				Summary   string
 				Responses map[string]any
+				Security  []any
 			}](t, node)
-			if answers := operation.Responses; operation.Summary == "" || answers["401"] == nil || answers["200"] == nil && answers["204"] == nil {
+			if answers := operation.Responses; operation.Summary == "" || answers["401"] == nil && operation.Security == nil || answers["200"] == nil && answers["204"] == nil {
 				t.Errorf("%s needs a summary, and its answers with the token and without", pattern)
 			}
 			described = append(described, pattern)
 		}
 	}
-	expectDescribed(t, "routes", slices.Collect(maps.Keys(new(server).routes())), described)
+	served := []string{"GET /healthz", "GET /readyz", "POST /session"} // by the guard
+	served = slices.AppendSeq(slices.AppendSeq(served, maps.Keys(new(server).routes())), maps.Keys(new(daemon).ownRoutes()))
+	expectDescribed(t, "routes", served, described)
 }
 
 func TestOpenAPIRefersOnlyToWhatItHas(t *testing.T) {

@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,19 +40,8 @@ func (j *job) cancel(ctx context.Context) error {
 // savepoint writes the next savepoint in a folder, and ends the job if asked.
 // A stop needs no folder.
 func (j *job) savepoint(ctx context.Context, how api.Stop, stop bool) (written api.Savepoint, err error) {
-	if stop && how.Folder == "" && how.Drain {
-		// Nothing could go on from a drained job's savepoint, so it gets none unasked.
-		return written, j.ask(ctx, func(*launch) (jobmanager.Request, error) { return jobmanager.Request{Stop: true, Drain: true}, nil })
-	}
 	err = j.ask(ctx, func(l *launch) (request jobmanager.Request, err error) {
-		switch folder := cmp.Or(how.Folder, l.rules.Savepoint); {
-		case folder == "" && !stop:
-			err = errors.New("name a folder for the savepoint, since the job was started without --savepoint")
-		case folder != "" && j.resolve(folder) == j.resolve(l.rules.CheckpointDir):
-			err = errors.New("savepoints need another folder than the job's --checkpoint-dir")
-		case folder != "":
-			written.Location, err = savepoints.Next(ctx, j.resolve(folder))
-		}
+		written.Location, err = savepoints.For(ctx, how, stop, l.rules.Savepoint, l.rules.CheckpointDir, j.resolve)
 		return jobmanager.Request{Savepoint: written.Location, Stop: stop, Drain: how.Drain}, err
 	})
 	return written, err

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"strconv"
 	"time"
@@ -14,13 +15,14 @@ import (
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/settings"
+	"github.com/sluice-engine/sluice/internal/web"
 )
 
 const maxWait = time.Minute
 
 type jobRoute func(*job, http.ResponseWriter, *http.Request) (any, error)
 
-func (s *server) withJob(serve jobRoute) route {
+func (s *server) withJob(serve jobRoute) web.Route {
 	return func(w http.ResponseWriter, r *http.Request) (any, error) {
 		j, err := s.findJob(r.PathValue("job"))
 		if err != nil {
@@ -28,19 +30,6 @@ func (s *server) withJob(serve jobRoute) route {
 		}
 		return serve(j, w, r)
 	}
-}
-
-// parameter returns a query's, or a default if the query has none.
-func parameter[T any](r *http.Request, name string, otherwise T, parse func(string) (T, error)) (T, error) {
-	text := r.URL.Query().Get(name)
-	if text == "" {
-		return otherwise, nil
-	}
-	value, err := parse(text)
-	if err != nil {
-		return value, refuse(http.StatusBadRequest, fmt.Errorf("%s cannot be %q", name, text))
-	}
-	return value, nil
 }
 
 func (s *server) getJobs(http.ResponseWriter, *http.Request) (any, error) {
@@ -61,7 +50,7 @@ func (s *server) getJobsOverview(w http.ResponseWriter, r *http.Request) (any, e
 }
 
 func (s *server) postJob(w http.ResponseWriter, r *http.Request) (any, error) {
-	submission, err := readJSON[api.Submission](w, r)
+	submission, err := web.ReadJSON[api.Submission](w, r)
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +72,8 @@ func (s *server) postJob(w http.ResponseWriter, r *http.Request) (any, error) {
 }
 
 func getJob(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
-	tasks, err := parameter(r, "tasks", true, strconv.ParseBool)
-	wait, other := parameter(r, "wait", 0, time.ParseDuration)
+	tasks, err := web.Parameter(r, "tasks", true, strconv.ParseBool)
+	wait, other := web.Parameter(r, "wait", 0, time.ParseDuration)
 	if err := errors.Join(err, other); err != nil {
 		return nil, err
 	}
@@ -96,7 +85,7 @@ func getJob(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
 
 func cancelJob(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
 	if mode := r.URL.Query().Get("mode"); mode != "" && mode != "cancel" {
-		return nil, refuse(http.StatusBadRequest, fmt.Errorf("mode can only be cancel, not %q", mode))
+		return nil, web.Refuse(http.StatusBadRequest, fmt.Errorf("mode can only be cancel, not %q", mode))
 	}
 	err := j.cancel(r.Context())
 	return j.describe(false), err
@@ -114,21 +103,21 @@ func getPlan(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
 
 func postSavepoint(stop bool) jobRoute {
 	return func(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
-		how, err := readJSON[api.Stop](w, r)
+		how, err := web.ReadJSON[api.Stop](w, r)
 		if err != nil {
 			return nil, err
 		} else if how.Drain && !stop {
-			return nil, refuse(http.StatusBadRequest, errors.New("only a stop can drain"))
+			return nil, web.Refuse(http.StatusBadRequest, errors.New("only a stop can drain"))
 		}
 		return j.savepoint(r.Context(), how, stop)
 	}
 }
 
 func rescaleJob(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
-	parallelism, err := parameter(r, "parallelism", 0, strconv.Atoi)
+	parallelism, err := web.Parameter(r, "parallelism", 0, strconv.Atoi)
 	if err == nil {
 		if err = settings.CheckParallelism(parallelism); err != nil {
-			return nil, refuse(http.StatusBadRequest, err)
+			return nil, web.Refuse(http.StatusBadRequest, err)
 		}
 		err = j.rescale(r.Context(), parallelism)
 	}
@@ -157,7 +146,7 @@ func getLogs(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
 	if operator != "" || subtask != "" {
 		wanted = func(text []byte) bool {
 			var line api.LogLine
-			return json.Unmarshal(text, &line) == nil && (operator == "" || line.Operator == operator) && (subtask == "" || line.Subtask == subtask)
+			return json.Unmarshal(text, &line) == nil && line.Matches(operator, subtask)
 		}
 	}
 	return nil, j.stream(j.lines, "application/x-ndjson", w, r, wanted)
@@ -165,17 +154,19 @@ func getLogs(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
 
 // stream answers with a tape, or with the lines of it that are wanted. An offset counts the bytes of the answer.
 func (j *job) stream(from *tape, kind string, w http.ResponseWriter, r *http.Request, wanted func(line []byte) bool) error {
-	follow, err := parameter(r, "follow", false, strconv.ParseBool)
-	offset, other := parameter(r, "offset", 0, func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 63) })
-	if err := errors.Join(err, other); err != nil {
+	follow, err := web.Parameter(r, "follow", false, strconv.ParseBool)
+	offset, other := web.Parameter(r, "offset", 0, parseBytes)
+	tail, third := web.Parameter(r, "tail", math.MaxInt64, parseBytes)
+	if err := errors.Join(err, other, third); err != nil {
 		return err
 	} else if err := j.openTapes(); err != nil {
-		return refuse(http.StatusInternalServerError, err)
+		return web.Refuse(http.StatusInternalServerError, err)
 	}
 	w.Header().Set("Content-Type", kind)
-	response, start, skip := http.NewResponseController(w), int64(offset), int64(0)
-	if wanted != nil {
-		start, skip = 0, start
+	size, _, _ := from.state()
+	response, start, skip := http.NewResponseController(w), max(0, size-int64(tail)), int64(offset)
+	if wanted == nil {
+		start, skip = start+min(skip, math.MaxInt64-start), 0
 	}
 	if err = response.Flush(); err == nil {
 		err = from.play(r.Context(), start, follow, func(stretch io.Reader) (err error) {
@@ -192,6 +183,8 @@ func (j *job) stream(from *tape, kind string, w http.ResponseWriter, r *http.Req
 	}
 	return nil
 }
+
+func parseBytes(text string) (uint64, error) { return strconv.ParseUint(text, 10, 63) }
 
 func copyLines(to io.Writer, from io.Reader, wanted func([]byte) bool, skip *int64) error {
 	for lines := bufio.NewReader(from); ; {

@@ -9,6 +9,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/storage"
+	"github.com/sluice-engine/sluice/internal/web"
 	"github.com/sluice-engine/sluice/jobmanager/internal/archive"
 	"github.com/sluice-engine/sluice/jobmanager/internal/election"
 )
@@ -62,7 +63,7 @@ func (d *daemon) leadership() (l api.Leadership) {
 			l.JobManagers = append(l.JobManagers, candidate.Address)
 		}
 	}
-	if s := d.leading.Load(); s != nil && s.closing.Err() == nil {
+	if s := d.leader(); s != nil {
 		l.Leads, l.Term = true, s.term()
 	}
 	return l
@@ -79,5 +80,5 @@ func (d *daemon) standingBy(w http.ResponseWriter, _ *http.Request) (any, error)
 	if all := d.leadership().JobManagers; len(all) > 0 && all[0] != d.address {
 		leader = "the leader is at " + all[0]
 	}
-	return nil, refuse(http.StatusServiceUnavailable, fmt.Errorf("this JobManager stands by, and %s", leader))
+	return nil, web.Refuse(http.StatusServiceUnavailable, fmt.Errorf("this JobManager stands by, and %s", leader))
 }

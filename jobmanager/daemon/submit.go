@@ -22,6 +22,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/daemondir"
 	"github.com/sluice-engine/sluice/internal/protocol"
 	"github.com/sluice-engine/sluice/internal/settings"
+	"github.com/sluice-engine/sluice/internal/web"
 )
 
 // maxLiveJobs is the most that may be running or queued, each with a coordinator process.
@@ -39,10 +40,10 @@ func (s *server) submit(submission api.Submission) (*job, error) {
 	program.Settings["name"] = program.Name
 	rules, err := settings.Parse(program.Settings)
 	if err := cmp.Or(err, s.checkProgram(submission)); err != nil {
-		return nil, refuse(http.StatusBadRequest, err)
+		return nil, web.Refuse(http.StatusBadRequest, err)
 	}
 	if program.Binaries, err = s.checkBinaries(submission.Binaries); err != nil {
-		return nil, refuse(http.StatusUnprocessableEntity, err)
+		return nil, web.Refuse(http.StatusUnprocessableEntity, err)
 	}
 	r := record{Version: recordVersion, Program: program, Elastic: program.Settings["parallelism"] == "", Attached: submission.Attached, Job: api.Job{
 		Summary:       api.Summary{ID: program.ID, Name: program.Name, Status: api.Created, Submitted: time.Now().UTC()},
@@ -60,7 +61,7 @@ func (s *server) accept(r record) (*job, error) {
 		limit, remedy = s.Host.Limits().Jobs, ": "+s.Host.Limits().Remedy
 	}
 	if live := slices.DeleteFunc(s.allJobs(), (*job).hasEnded); len(live) >= limit {
-		return nil, refuse(http.StatusTooManyRequests, fmt.Errorf("the cluster has %s running or waiting, which is its limit%s", english.Plural(len(live), "job", ""), remedy))
+		return nil, web.Refuse(http.StatusTooManyRequests, fmt.Errorf("the cluster has %s running or waiting, which is its limit%s", english.Plural(len(live), "job", ""), remedy))
 	}
 	s.filing.RLock()
 	defer s.filing.RUnlock()
@@ -70,7 +71,7 @@ func (s *server) accept(r record) (*job, error) {
 		err = cmp.Or(j.openTapes(), j.update(func(*record) {}), daemondir.SyncFolder(s.folder))
 	}
 	if err != nil {
-		return nil, refuse(http.StatusInternalServerError, errors.Join(err, j.forget()))
+		return nil, web.Refuse(http.StatusInternalServerError, errors.Join(err, j.forget()))
 	}
 	s.mu.Lock()
 	s.jobs = append(s.jobs, j)
@@ -168,8 +169,8 @@ func (s *server) findJob(text string) (*job, error) {
 		if len(found) == 1 {
 			return found[0], nil
 		} else if len(found) > 1 {
-			return nil, refuse(http.StatusConflict, fmt.Errorf("%q could be %s or %s: give the id", text, found[0].Program.ID, found[1].Program.ID))
+			return nil, web.Refuse(http.StatusConflict, fmt.Errorf("%q could be %s or %s: give the id", text, found[0].Program.ID, found[1].Program.ID))
 		}
 	}
-	return nil, refuse(http.StatusNotFound, fmt.Errorf("the cluster has no job %q", text))
+	return nil, web.Refuse(http.StatusNotFound, fmt.Errorf("the cluster has no job %q", text))
 }

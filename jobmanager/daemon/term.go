@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/protocol"
 	"github.com/sluice-engine/sluice/jobmanager"
 	"github.com/sluice-engine/sluice/jobmanager/internal/archive"
 )
@@ -35,11 +36,14 @@ type server struct {
 	jobs       []*job
 	launches   map[control.JobID]*launch
 	lastLaunch control.JobID
+	// profiles has those that are awaited from workers, by number.
+	profiles    map[int]chan<- protocol.Profiled
+	lastProfile int
 }
 
 // lead resumes the jobs that are on record, calls ready, and returns when the term is over, with the reason.
 func (d *daemon) lead(ctx context.Context, ready func() error) error {
-	s := &server{daemon: d, members: map[string]*member{}, launches: map[control.JobID]*launch{}}
+	s := &server{daemon: d, members: map[string]*member{}, launches: map[control.JobID]*launch{}, profiles: map[int]chan<- protocol.Profiled{}}
 	s.closing, s.end = context.WithCancelCause(ctx)
 	defer s.end(nil)
 	unfinished, release, err := s.loadJobs()

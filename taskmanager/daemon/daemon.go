@@ -11,11 +11,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
@@ -65,6 +65,9 @@ type taskManager struct {
 	rest    *client.Client
 	fetches singleflight.Group
 
+	joined                      atomic.Bool
+	workersStarted, workersLost atomic.Int64
+
 	mu      sync.Mutex
 	workers map[control.WorkerID]*worker
 	// started is closed, and replaced, whenever a worker is added.
@@ -100,7 +103,11 @@ func Run(ctx context.Context, config Config) (err error) {
 	}
 	m.Logger = m.Logger.With("taskmanager", m.self.ID)
 	m.Logger.Info("started", "data", address, "slots", m.Slots, "memory", memory.Size(m.Memory), "jobmanager", m.JobManager)
-	go m.accept(port)
+	stop, err := m.serveDataPort(port)
+	if err != nil {
+		return err
+	}
+	defer stop()
 	return m.stayJoined(ctx)
 }
 
@@ -173,6 +180,8 @@ func (m *taskManager) serve(ctx context.Context) (joined bool, err error) {
 	}
 	link.SetTimeout(welcome.Timeout)
 	m.Logger.Info("joined the JobManager", "address", leader.Address)
+	m.joined.Store(true)
+	defer m.joined.Store(false)
 	m.cache.Sweep(nil)
 	s := &session{taskManager: m, ctx: ctx, link: link, timeout: welcome.Timeout}
 	for err == nil {
@@ -184,24 +193,4 @@ func (m *taskManager) serve(ctx context.Context) (joined bool, err error) {
 	cancel()
 	s.running.Wait()
 	return true, err
-}
-
-// accept hands each connection to the data port to the worker that it is for.
-func (m *taskManager) accept(port net.Listener) {
-	for {
-		conn, err := port.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			m.Logger.Warn("a connection was not accepted", "cause", err)
-			time.Sleep(maxPause)
-			continue
-		}
-		go func() {
-			defer conn.Close()
-			if err := m.hand(conn.(*net.TCPConn)); err != nil {
-				m.Logger.Warn("a connection to the data port was refused", "from", conn.RemoteAddr().String(), "cause", err)
-			}
-		}()
-	}
 }

@@ -82,6 +82,7 @@ func (s *session) launch(job control.JobID, id control.WorkerID, launch protocol
 	s.mu.Unlock()
 	s.running.Go(func() {
 		defer context.AfterFunc(s.ctx, w.Kill)()
+		s.workersStarted.Add(1)
 		logger.Info("starting a worker", "name", launch.Name)
 		begin := protocol.Begin{Timeout: s.timeout, Plan: launch.Plan, Token: s.Token, Slots: s.Slots, Memory: s.Memory, SpillDir: s.dir.Scratch}
 		cause := w.Run(jobprocess.Site{Find: s.fetch, Scratch: s.dir.Scratch}, launch.Program, begin, pass)
@@ -92,6 +93,7 @@ func (s *session) launch(job control.JobID, id control.WorkerID, launch protocol
 			logger.Info("a worker has ended")
 			return
 		}
+		s.workersLost.Add(1)
 		logger.Warn("a worker was lost", "cause", cause)
 		if !control.IsLost(cause) {
 			cause = fmt.Errorf("%w\n  on %s", cause, s.self.ID)

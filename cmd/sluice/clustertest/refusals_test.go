@@ -52,7 +52,7 @@ func (c *cluster) expectToGoOn() {
 
 func TestNoPortGivesAnythingWithoutTheToken(t *testing.T) {
 	c := newCluster(newSite(t), 2, 1, "")
-	for _, route := range []string{"GET /overview", "GET /v1/jobs", "GET /taskmanagers", "GET /v1/openapi.yaml", "POST /v1/jobs", "PUT /v1/files/0", "GET /", "POST /sluice.v1.Control/Link"} {
+	for _, route := range []string{"GET /overview", "GET /v1/jobs", "GET /taskmanagers", "GET /v1/openapi.yaml", "POST /v1/jobs", "PUT /v1/files/0", "GET /metrics", "GET /targets", "POST /session", "POST /", "POST /sluice.v1.Control/Link"} {
 		method, path, _ := strings.Cut(route, " ")
 		for _, wrong := range []string{"", "wrong", token + "x", token[1:]} {
 			if status, answer := c.request(wrong, method, path, ""); status != http.StatusUnauthorized || !strings.Contains(answer, "token is needed") {
@@ -70,12 +70,11 @@ func TestNoPortGivesAnythingWithoutTheToken(t *testing.T) {
 	c.with("SLUICE_TOKEN=").refuses(1, "sluice list", "the cluster's token is needed")
 
 	dataPort := decode[struct{ Members []api.TaskManager }](c.site, "sluice status --json").Members[0].Address
-	for _, junk := range []string{strings.Repeat("\x00", 100), strings.Repeat("\xff", 100_000) + "\r\n", "GET /overview HTTP/1.1\r\nHost: taskmanager\r\n\r\n"} {
-		if answer := c.answerTo(dataPort, junk); answer != "" {
-			t.Errorf("the data port answered %q", answer)
-		}
-		if answer := c.answerTo(c.address, junk+"\r\n"); answer != "" && !strings.HasPrefix(answer, "HTTP/1.1 4") {
-			t.Errorf("the JobManager answered %q", answer)
+	for _, junk := range []string{strings.Repeat("\x00", 100), strings.Repeat("\xf5", 100), strings.Repeat("\xff", 100_000) + "\r\n", "GET /metrics HTTP/1.1\r\nHost: taskmanager\r\n\r\n"} {
+		for _, port := range []string{dataPort, c.address} {
+			if answer := c.answerTo(port, junk+"\r\n"); answer != "" && !strings.HasPrefix(answer, "HTTP/1.1 4") {
+				t.Errorf("%s answered %q", port, answer)
+			}
 		}
 	}
 	c.expectToGoOn()
@@ -124,8 +123,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		{"POST /jobs", `{"built": "sort"}`, 400, "unknown field"},
 		{"POST /jobs", `{"builtin"`, 400, "JSON"},
 		{"GET /jobs/absent", "", 404, "no job"},
-		{"GET /", "", 404, `{"errors":["the API has no path /:`},
-		{"GET /v2/jobs", "", 404, `{"errors":["the API has no path /v2/jobs:`},
+		{"GET /v2/jobs", "", 404, `{"errors":["the API has no path /v2/jobs `},
 		{"DELETE /v1/jobs/any", "", 405, `{"errors":["/v1/jobs/any takes GET or PATCH, not DELETE"]}`},
 	} {
 		method, path, _ := strings.Cut(r.route, " ")

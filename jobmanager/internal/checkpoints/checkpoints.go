@@ -41,6 +41,8 @@ type Attempt struct {
 	control.Checkpoint
 	Request Request
 	Started time.Time
+	// Size is for the caller, once it is stored.
+	Size int64
 	// answers has each task that has passed the barrier.
 	answers map[control.TaskID]answer
 	missing int
@@ -197,12 +199,18 @@ func (c *Coordinator) Expired(now time.Time) error {
 	if a == nil || a.sealed || a.missing == 0 || now.Before(a.Started.Add(c.settings.Timeout)) {
 		return nil
 	}
+	return fmt.Errorf("%s had not passed the barrier after %v (--checkpoint-timeout)", c.Awaited(), c.settings.Timeout)
+}
+
+// Awaited names what the current checkpoint waits for.
+func (c *Coordinator) Awaited() string {
 	// Tasks are in the order of the graph, so the first that is missing holds up the rest.
-	first := slices.IndexFunc(c.order, func(task control.TaskID) bool {
-		_, answered := a.answers[task]
-		return !answered && !c.members[task].ended
-	})
-	return fmt.Errorf("%s had not passed the barrier after %v (--checkpoint-timeout)", c.members[c.order[first]].name, c.settings.Timeout)
+	for _, task := range c.order {
+		if _, answered := c.current.answers[task]; !answered && !c.members[task].ended {
+			return c.members[task].name
+		}
+	}
+	return "its folder or a sink's commit"
 }
 
 // WakeAt is when Begin or Expired next has something to say, or the zero time.

@@ -114,7 +114,7 @@ func (j *job) checkpointStepReturned(r Returned) {
 	case method == control.CallStore && r.Err != nil:
 		j.checkpointFailed(r.Err)
 	case method == control.CallStore:
-		j.history.LastSize = r.Size
+		attempt.Size = r.Size
 		j.call(control.Call{Method: control.CallCommit, Checkpoint: r.Call.Checkpoint})
 	case method == control.CallCommit && r.Err != nil:
 		j.fail(r.Err)
@@ -126,10 +126,10 @@ func (j *job) checkpointStepReturned(r Returned) {
 }
 
 func (j *job) checkpointDone(attempt *checkpoints.Attempt, exportErr error) {
+	j.noteCheckpoint(nil)
 	j.run.checkpoints.Committed()
 	j.run.checkpointed, j.run.failedCheckpoints = true, 0
 	j.history.Checkpoints++
-	j.history.LastDuration = j.now.Sub(attempt.Started)
 	if attempt.Request.ID != 0 {
 		j.emit(Answer{j.id, attempt.Request.ID, exportErr})
 	}
@@ -141,6 +141,7 @@ func (j *job) checkpointDone(attempt *checkpoints.Attempt, exportErr error) {
 
 func (j *job) checkpointFailed(cause error) {
 	attempt := j.run.checkpoints.Current()
+	j.noteCheckpoint(cause)
 	j.run.checkpoints.GiveUp()
 	j.run.failedCheckpoints++
 	j.history.FailedCheckpoints++

@@ -27,7 +27,9 @@ func (j *job) taskEnded(t *task, ended control.Ended) {
 	a := t.attempt
 	delete(j.run.tasks, t.id)
 	t.outcome, t.counters, t.late = &ended, ended.Counters, !a.cancelledAt.IsZero() && !t.worker.lost
+	t.load = nil
 	if a.running--; a.running == 0 {
+		j.noteSpan(a)
 		a.took = j.now.Sub(a.began)
 		j.vacate(a)
 		if !a.cancelledAt.IsZero() {

@@ -68,6 +68,7 @@ type job struct {
 	restartAt  time.Time
 	requests   []checkpoints.Request
 	history    History
+	recent     recent
 }
 
 type stageTraits struct {

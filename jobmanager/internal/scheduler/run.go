@@ -55,6 +55,7 @@ type worker struct {
 	// held is the slots that it has, and share those that it has the memory of.
 	held, share int
 	lost        bool
+	memory      control.Memory
 }
 
 // attempt is one copy of a region's tasks. Nothing of a batch attempt counts until
@@ -80,6 +81,8 @@ type task struct {
 	attempt  *attempt
 	worker   *worker
 	counters control.Counters
+	// load is set from its first counters until its end.
+	load *load
 	// outcome is set once it has ended.
 	outcome *control.Ended
 	// late is set if it ended after it was told to.
@@ -268,7 +271,7 @@ func (j *job) heard(t *task, news control.News) {
 			j.askForSplit(t)
 		}
 	case control.Counters:
-		t.counters = news
+		t.noteCounters(news)
 	case control.SourceTime:
 		j.noteTime(t.id, news)
 	case control.BarrierPassed:

@@ -11,6 +11,9 @@ import (
 	"github.com/sluice-engine/sluice/internal/eventtime"
 )
 
+// loadWindow is the least time that a task's rates are taken over, once it is that old. The most is twice that.
+const loadWindow = 3 * time.Second
+
 // Status is how a job is doing. Its counts are of the current run.
 type Status struct {
 	History
@@ -19,18 +22,28 @@ type Status struct {
 	// Restarting is set between a failure and the next run's start.
 	Restarting bool
 	// Slots is how many the job holds, and Aside the TaskManagers that it keeps off.
-	Slots int
-	Aside []string
+	Slots   int
+	Aside   []string
+	Workers []Worker
 	// Done and Total are the work of the sources.
 	Done, Total int64
 	// Round and Rounds are of the first loop that has not ended, or the last.
 	Round, Rounds int
-	// Holder is the split with the lowest watermark, if any has event time.
-	Holder    string
-	Watermark int64
+	// Holder is the split with the lowest watermark, if any has event time. That has
+	// not moved for HeldFor, and Reached is the furthest that any split has come.
+	Holder             string
+	Watermark, Reached int64
+	HeldFor            time.Duration
 	totals
+	// Finished counts the regions of each stage's latest round that have.
+	Finished []int
+	// Running is the tasks that run and count.
+	Running []Task
 	// Tasks are those that run or that count, and of a loop those of its latest round.
 	Tasks []Task
+	// Recent is the latest checkpoints, and Spans the latest batch attempts. Both are oldest first.
+	Recent []Checkpoint
+	Spans  []Span
 	// Stopped is set if the job ended on request, before its input did.
 	Stopped bool
 }
@@ -43,8 +56,14 @@ type History struct {
 	Restarts, Checkpoints, FailedCheckpoints int
 	// Retries counts the batch regions that were run again, and Speculated those that got a copy.
 	Retries, Speculated int
-	LastSize            int64
-	LastDuration        time.Duration
+}
+
+// Worker is a job's process on a TaskManager.
+type Worker struct {
+	ID          control.WorkerID
+	TaskManager string
+	Slots       int
+	Memory      control.Memory
 }
 
 // Task is one attempt of one subtask of a chain.
@@ -55,86 +74,35 @@ type Task struct {
 	LocalBytes, RemoteBytes       int64
 	Speculative, Ended, Cancelled bool
 	Err                           error
+	// Now is its latest counters. Before is those of a few seconds earlier, and is zero if it is younger or has ended.
+	Now, Before control.Counters
 }
 
-// Operator is one operator's counters, summed over its subtasks and rounds.
-type Operator struct {
-	RecordsIn, RecordsOut, Progress int64
-	// BySubtask is the part of RecordsIn of each subtask, as far as the last that has reported.
-	BySubtask []int64
-	// Busy and BackPressured are those of the operator's whole chain.
-	Busy, BackPressured time.Duration
-	Named               map[string]int64
+// load is the counters that a running task's rates are taken from.
+type load struct {
+	before, midway control.Counters
+	// timeMoved is the task's age when its splits' watermark last changed.
+	timeMoved time.Duration
 }
 
-// totals is the counters of tasks, summed.
-type totals struct {
-	// Operators goes as far as the last that has reported, until it is in a Status.
-	Operators               []Operator
-	Spilled                 int64
-	LocalBytes, RemoteBytes int64
-	// Levels counts the tasks at each.
-	Levels      [control.Levels]int
-	Accumulated []control.Accumulated
-}
-
-func (t *totals) addStage(stage *stageRound) {
-	for _, region := range stage.regions {
-		if region.latest != nil {
-			for _, task := range region.latest.tasks {
-				t.addTask(task)
-			}
-		}
+func (t *task) noteCounters(news control.Counters) {
+	if t.load == nil {
+		t.load = new(load)
 	}
-}
-
-func (t *totals) addTask(task *task) {
-	counters := &task.counters
-	t.Spilled, t.Accumulated = t.Spilled+counters.Spilled, append(t.Accumulated, counters.Accumulated...)
-	t.LocalBytes, t.RemoteBytes = t.LocalBytes+counters.LocalBytes+task.local, t.RemoteBytes+counters.RemoteBytes+task.remote
-	t.Levels[task.level]++
-	for _, c := range counters.Operators {
-		total := t.operator(c.Node)
-		total.add(Operator{RecordsIn: c.RecordsIn, RecordsOut: c.RecordsOut, Progress: c.Progress, Busy: counters.Busy, BackPressured: counters.BackPressured, Named: c.Named})
-		*grown(&total.BySubtask, task.id.Subtask) += c.RecordsIn
+	if now, was := news.Time, t.counters.Time; now != nil && (was == nil || now.Watermark != was.Watermark) {
+		t.load.timeMoved = news.Age()
 	}
-}
-
-func (t *totals) add(other *totals) {
-	t.Spilled, t.Accumulated = t.Spilled+other.Spilled, append(t.Accumulated, other.Accumulated...)
-	t.LocalBytes, t.RemoteBytes = t.LocalBytes+other.LocalBytes, t.RemoteBytes+other.RemoteBytes
-	for level, tasks := range other.Levels {
-		t.Levels[level] += tasks
+	if news.Age()-t.load.midway.Age() >= loadWindow {
+		t.load.before, t.load.midway = t.load.midway, news
 	}
-	for node, operator := range other.Operators {
-		t.operator(node).add(operator)
-	}
-}
-
-func (t *totals) operator(node int) *Operator { return grown(&t.Operators, node) }
-
-func (o *Operator) add(other Operator) {
-	o.RecordsIn, o.RecordsOut, o.Progress = o.RecordsIn+other.RecordsIn, o.RecordsOut+other.RecordsOut, o.Progress+other.Progress
-	o.Busy, o.BackPressured = o.Busy+other.Busy, o.BackPressured+other.BackPressured
-	for subtask, records := range other.BySubtask {
-		*grown(&o.BySubtask, subtask) += records
-	}
-	if o.Named == nil && len(other.Named) > 0 {
-		o.Named = map[string]int64{}
-	}
-	for name, count := range other.Named {
-		o.Named[name] += count
-	}
-}
-
-// grown returns an element of a slice, which it lengthens if need be.
-func grown[T any](s *[]T, index int) *T {
-	*s = append(*s, make([]T, max(0, index+1-len(*s)))...)
-	return &(*s)[index]
+	t.counters, t.worker.memory = news, news.Memory
 }
 
 func (j *job) status(withTasks bool) Status {
-	s := Status{History: j.history, Slots: j.held, Stopped: j.stopped, Watermark: eventtime.End, totals: totals{Operators: make([]Operator, len(j.plan.Nodes))}}
+	s := Status{
+		History: j.history, Slots: j.held, Stopped: j.stopped, Watermark: eventtime.End, Reached: eventtime.None, Recent: j.recentCheckpoints(),
+		totals: totals{Operators: make([]Operator, len(j.plan.Nodes)), Keys: make([]Keys, len(j.plan.Edges))}, Finished: make([]int, len(j.plan.Stages)),
+	}
 	s.Restarting = j.run != nil && j.phase != running && !j.final
 	switch j.phase {
 	case starting:
@@ -149,21 +117,30 @@ func (j *job) status(withTasks bool) Status {
 		return s
 	}
 	s.Spilled = j.run.wasted
-	for _, stage := range j.run.stages {
+	for id, stage := range j.run.stages {
+		s.Finished[id] = len(stage.regions) - stage.left
 		if s.addStage(stage); withTasks {
 			s.listTasks(stage)
 		}
+	}
+	if withTasks {
+		s.Spans = j.recentSpans()
 	}
 	for _, t := range j.run.tasks {
 		if j.phase == running {
 			s.Waiting = max(s.Waiting, t.counters.Stall)
 		}
-		if now := t.counters.Time; now != nil && now.Active && (now.Watermark < s.Watermark || now.Watermark == s.Watermark && now.Holder < s.Holder) {
-			s.Watermark, s.Holder = now.Watermark, now.Holder
+		if s.addTime(t); t.attempt == t.attempt.region.latest && !t.attempt.void {
+			s.Running = append(s.Running, t.describe())
+		}
+	}
+	for _, w := range j.run.workers {
+		if !w.lost {
+			s.Workers = append(s.Workers, Worker{w.Worker, w.node.Name, w.held, w.memory})
 		}
 	}
 	for id, l := range slices.Backward(j.run.loops) {
-		if s.add(&l.totals); l.stagesLeft > 0 || s.Rounds == 0 {
+		if s.addRounds(&l.totals); l.stagesLeft > 0 || s.Rounds == 0 {
 			s.Round, s.Rounds = l.round+1, j.plan.Loops[id].Rounds
 		}
 	}
@@ -173,8 +150,21 @@ func (j *job) status(withTasks bool) Status {
 	if j.plan.Unbounded() {
 		s.Total = 0
 	}
-	slices.SortFunc(s.Tasks, func(a, b Task) int { return compareTasks(a.ID, b.ID) })
+	for _, tasks := range [][]Task{s.Tasks, s.Running} {
+		slices.SortFunc(tasks, func(a, b Task) int { return compareTasks(a.ID, b.ID) })
+	}
 	return s
+}
+
+func (s *Status) addTime(t *task) {
+	now := t.counters.Time
+	if now == nil {
+		return
+	}
+	s.Reached = max(s.Reached, now.Highest)
+	if now.Active && (now.Watermark < s.Watermark || now.Watermark == s.Watermark && now.Holder < s.Holder) {
+		s.Watermark, s.Holder, s.HeldFor = now.Watermark, now.Holder, t.counters.Age()-t.load.timeMoved
+	}
 }
 
 func (s *Status) listTasks(stage *stageRound) {
@@ -186,17 +176,23 @@ func (s *Status) listTasks(stage *stageRound) {
 		}
 		for _, a := range attempts {
 			for _, t := range a.tasks {
-				shown := Task{
-					ID: t.id, TaskManager: t.worker.node.Name, Host: t.worker.node.Host, Level: t.level, Speculative: a.speculative,
-					LocalBytes: t.counters.LocalBytes + t.local, RemoteBytes: t.counters.RemoteBytes + t.remote,
-				}
-				if shown.Ended = t.outcome != nil; shown.Ended {
-					shown.Err, shown.Cancelled = t.outcome.Err, t.outcome.Err != nil && t.late
-				}
-				s.Tasks = append(s.Tasks, shown)
+				s.Tasks = append(s.Tasks, t.describe())
 			}
 		}
 	}
+}
+
+func (t *task) describe() Task {
+	shown := Task{
+		ID: t.id, TaskManager: t.worker.node.Name, Host: t.worker.node.Host, Level: t.level, Speculative: t.attempt.speculative,
+		LocalBytes: t.counters.LocalBytes + t.local, RemoteBytes: t.counters.RemoteBytes + t.remote, Now: t.counters,
+	}
+	if shown.Ended = t.outcome != nil; shown.Ended {
+		shown.Err, shown.Cancelled = t.outcome.Err, t.outcome.Err != nil && t.late
+	} else if t.load != nil {
+		shown.Before = t.load.before
+	}
+	return shown
 }
 
 func compareTasks(a, b control.TaskID) int {

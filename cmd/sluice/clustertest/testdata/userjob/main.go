@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	kind   = flag.String("kind", "ledger", "ledger, loop, report, filed or readers")
+	kind   = flag.String("kind", "ledger", "ledger, loop, orders, report, filed or readers")
 	rows   = flag.Int64("rows", 6000, "how many numbers")
 	output = flag.String("output", "-", "a folder")
 )
@@ -31,6 +31,8 @@ func main() {
 			ledger(env)
 		case "blab":
 			blab(env)
+		case "orders":
+			orders(env)
 		case "loop":
 			loop(env)
 		case "filed":

@@ -1,0 +1,208 @@
+package jobmanager
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/eventtime"
+	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/jobmanager/internal/scheduler"
+)
+
+const (
+	// minSkew is the fewest records whose uneven spread is worth a word. It is
+	// minHotSkew if a key is known to be hot, which takes minSampled keys and hotShare of them.
+	minSkew, minHotSkew = 100_000, 100
+	minSampled          = 64
+	hotShare            = 0.2
+	// longCall is how long a call must last to be shown.
+	longCall = time.Second
+)
+
+// interval is a task's last few seconds, or all of its life.
+type interval struct{ now, before *control.Counters }
+
+func intervalOf(t *scheduler.Task) interval { return interval{&t.Now, &t.Before} }
+
+func (i interval) length() time.Duration { return max(1, i.now.Age()-i.before.Age()) }
+
+func (i interval) share(part time.Duration) float64 { return float64(part) / float64(i.length()) }
+
+func (i interval) rate(records int64) float64 { return float64(records) / i.length().Seconds() }
+
+func (i interval) shares() api.Shares {
+	return api.Shares{Busy: i.share(i.now.Busy - i.before.Busy), BackPressured: i.share(i.now.BackPressured - i.before.BackPressured)}
+}
+
+// operator returns the counters at both ends of the operator that is at a place in the task's list.
+func (i interval) operator(at int) (now, before control.OperatorCounters) {
+	if at < len(i.before.Operators) {
+		before = i.before.Operators[at]
+	}
+	return i.now.Operators[at], before
+}
+
+func sum(counts []int64) (total int64) {
+	for _, count := range counts {
+		total += count
+	}
+	return total
+}
+
+func countAt(counts []int64, index int) int64 {
+	if index < len(counts) {
+		return counts[index]
+	}
+	return 0
+}
+
+// addLoad describes the operators, chains and exchanges.
+func addLoad(p *api.Progress, plan *graph.Plan, s *scheduler.Status) {
+	for id := range plan.Nodes {
+		addOperator(p, &plan.Nodes[id], &s.Operators[id])
+	}
+	for id, chain := range plan.Chains {
+		head, finished := &s.Operators[chain.Nodes[0]], s.Finished[chain.Stage]
+		if plan.Stages[chain.Stage].Streaming {
+			finished *= chain.Parallelism
+		}
+		whole := interval{&control.Counters{Busy: head.Busy, Idle: head.Idle, BackPressured: head.BackPressured}, new(control.Counters)}
+		for _, node := range chain.Nodes {
+			p.Operators[node].Load = whole.share(s.Operators[node].Own)
+		}
+		p.Chains = append(p.Chains, api.ChainLoad{
+			Name: plan.ChainName(id), Operators: chain.Nodes, Parallelism: chain.Parallelism, Finished: min(finished, chain.Parallelism),
+			Shares: whole.shares(), MostBusy: whole.shares().Busy,
+		})
+	}
+	// rates is by operator and output.
+	rates := map[[2]int]float64{}
+	for rest := s.Running; len(rest) > 0; {
+		chain := rest[0].ID.Chain
+		end := cmp.Or(slices.IndexFunc(rest, func(t scheduler.Task) bool { return t.ID.Chain != chain })+1, len(rest)+1) - 1
+		addRunning(p, plan, rest[:end], rates)
+		rest = rest[end:]
+	}
+	for _, edge := range plan.Edges {
+		if edge.Transport == graph.Chained {
+			continue
+		}
+		exchange := api.Exchange{
+			From: edge.From, To: edge.To, Partitioning: string(edge.Partitioning), Blocking: edge.Transport == graph.Blocking, Feedback: edge.Role == graph.Feedback,
+			Records: countAt(s.Operators[edge.From].Outputs, edge.Output), Rate: rates[[2]int{edge.From, edge.Output}],
+		}
+		if consumer := &p.Operators[edge.To]; edge.Partitioning == graph.Hash {
+			hot, least := hotKeyOf(s.Keys[edge.Result]), int64(minSkew)
+			if hot != nil {
+				least = minHotSkew
+			}
+			if isSkewed(consumer, least) {
+				consumer.Skewed, exchange.HotKey = true, hot
+			}
+		}
+		p.Exchanges = append(p.Exchanges, exchange)
+	}
+}
+
+func addOperator(p *api.Progress, node *graph.Node, counts *scheduler.Operator) {
+	o := api.Operator{
+		Name: node.Name, Site: node.Site, Chain: node.Chain, Source: node.Is(graph.Source), RecordsIn: counts.RecordsIn, RecordsOut: sum(counts.Outputs),
+		BySubtask: make([]int64, node.Parallelism), Counters: counts.Named, Histograms: counts.Histograms,
+		Busy: api.Millis(counts.Busy), Idle: api.Millis(counts.Idle), BackPressured: api.Millis(counts.BackPressured), Own: api.Millis(counts.Own),
+	}
+	copy(o.BySubtask, counts.BySubtask)
+	for subtask, gauges := range counts.Gauges {
+		for name, value := range gauges {
+			o.Gauges = append(o.Gauges, api.Gauge{Name: name, Subtask: subtask, Value: value})
+		}
+	}
+	slices.SortFunc(o.Gauges, func(a, b api.Gauge) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Subtask-b.Subtask) })
+	if p.Operators = append(p.Operators, o); o.Source {
+		p.Read += o.RecordsOut
+	} else if node.Is(graph.Sink) {
+		p.Written += o.RecordsIn
+	}
+	for name, count := range counts.Named {
+		p.Counters[name] += count
+	}
+}
+
+// addRunning puts the last few seconds of one chain's running tasks in place of its whole past.
+func addRunning(p *api.Progress, plan *graph.Plan, tasks []scheduler.Task, rates map[[2]int]float64) {
+	chain, watermark := &p.Chains[tasks[0].ID.Chain], int64(eventtime.End)
+	chain.Running, chain.Shares, chain.MostBusy = len(tasks), api.Shares{}, -1
+	for at := range tasks {
+		lately, subtask := intervalOf(&tasks[at]), tasks[at].ID.Subtask
+		shares := lately.shares()
+		chain.Busy += shares.Busy / float64(len(tasks))
+		chain.BackPressured += shares.BackPressured / float64(len(tasks))
+		if shares.Busy > chain.MostBusy {
+			chain.Busiest, chain.MostBusy = subtask, shares.Busy
+		}
+		// A source task with nothing to read holds nothing back.
+		if source := lately.now.Time; source == nil || source.Active {
+			watermark = min(watermark, watermarkOf(lately.now))
+		}
+		for place := range lately.now.Operators {
+			now, before := lately.operator(place)
+			o := &p.Operators[now.Node]
+			o.RateIn += lately.rate(now.RecordsIn - before.RecordsIn)
+			for output, records := range now.Outputs {
+				rate := lately.rate(records - countAt(before.Outputs, output))
+				o.RateOut += rate
+				rates[[2]int{now.Node, output}] += rate
+			}
+			if chain.Busiest == subtask {
+				o.Load = lately.share(now.Own - before.Own)
+			}
+			if now.Lags {
+				o.Backlog = new(*cmp.Or(o.Backlog, new(int64)) + now.Backlog)
+			}
+			// To sort or merge all that it holds is one long call, and no sign of trouble.
+			if lasted := api.Millis(now.Holding); now.Holding >= longCall && !plan.Nodes[now.Node].Is(graph.Spills) && (o.Call == nil || lasted > o.Call.Duration) {
+				o.Call = &api.Call{Subtask: subtask, Duration: lasted}
+			}
+		}
+	}
+	chain.Watermark = timeOf(watermark)
+}
+
+// isSkewed reports whether one subtask got so many records, and twice as many as the others do on average.
+func isSkewed(o *api.Operator, least int64) bool {
+	most, others := slices.Max(o.BySubtask), int64(len(o.BySubtask)-1)
+	return others > 0 && most >= least && most*others > 2*(o.RecordsIn-most)
+}
+
+func hotKeyOf(keys scheduler.Keys) (hot *api.HotKey) {
+	for _, key := range slices.Sorted(maps.Keys(keys.Common)) {
+		if share := float64(keys.Common[key]) / float64(keys.Sampled); keys.Sampled >= minSampled && share >= hotShare && (hot == nil || share > hot.Share) {
+			hot = &api.HotKey{Key: key, Share: share}
+		}
+	}
+	return hot
+}
+
+func describeTask(plan *graph.Plan, t *scheduler.Task) api.Task {
+	lately, head := intervalOf(t), plan.Chains[t.ID.Chain].Nodes[0]
+	shown := api.Task{
+		Chain: t.ID.Chain, Name: plan.ChainName(t.ID.Chain), Subtask: t.ID.Subtask, Round: t.ID.Round, Attempt: t.ID.Attempt, Speculative: t.Speculative,
+		Status: stateOf(t.Ended, t.Err != nil && !t.Cancelled, t.Cancelled), TaskManager: t.TaskManager, Host: t.Host, Locality: t.Level.String(),
+		LocalBytes: t.LocalBytes, RemoteBytes: t.RemoteBytes, Duration: api.Millis(t.Now.Age()), Shares: lately.shares(), Watermark: timeOf(watermarkOf(&t.Now)),
+	}
+	place := slices.IndexFunc(t.Now.Operators, func(c control.OperatorCounters) bool { return c.Node == head })
+	if place < 0 {
+		return shown
+	}
+	now, before := lately.operator(place)
+	if plan.Nodes[head].Is(graph.Source) {
+		now.RecordsIn, before.RecordsIn = sum(now.Outputs), sum(before.Outputs)
+	}
+	if shown.Records, shown.Rate = now.RecordsIn, lately.rate(now.RecordsIn-before.RecordsIn); now.Lags && !t.Ended {
+		shown.Backlog = &now.Backlog
+	}
+	return shown
+}
