@@ -162,8 +162,9 @@ func addRunning(p *api.Progress, plan *graph.Plan, tasks []scheduler.Task, rates
 			if now.Lags {
 				o.Backlog = new(*cmp.Or(o.Backlog, new(int64)) + now.Backlog)
 			}
-			// To sort or merge all that it holds is one long call, and no sign of trouble.
-			if lasted := api.Millis(now.Holding); now.Holding >= longCall && !plan.Nodes[now.Node].Is(graph.Spills) && (o.Call == nil || lasted > o.Call.Duration) {
+			// For a batch operator to sort or merge all that it holds is one long call, and no sign of trouble.
+			node := &plan.Nodes[now.Node]
+			if lasted := api.Millis(now.Holding); now.Holding >= longCall && (node.Streaming || !node.Is(graph.Spills)) && (o.Call == nil || lasted > o.Call.Duration) {
 				o.Call = &api.Call{Subtask: subtask, Duration: lasted}
 			}
 		}

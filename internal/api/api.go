@@ -130,7 +130,7 @@ type Summary struct {
 	Parallelism int       `json:"parallelism"`
 	Submitted   time.Time `json:"submitted"`
 	Ended       time.Time `json:"ended,omitzero"`
-	// Headline is the first of the job's findings.
+	// Headline is the start of a failed job's error, or else its first finding.
 	Headline string `json:"headline,omitempty"`
 }
 

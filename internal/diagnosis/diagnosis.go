@@ -50,7 +50,9 @@ func Add(job *api.Job) {
 	for _, check := range checks {
 		job.Diagnosis = append(job.Diagnosis, check(job)...)
 	}
-	if len(job.Diagnosis) > 0 {
+	if job.Status == api.Failed {
+		job.Headline, _, _ = strings.Cut(job.Error, "\n")
+	} else if len(job.Diagnosis) > 0 {
 		job.Headline = job.Diagnosis[0].Text
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -35,5 +36,10 @@ func Debian(ctx context.Context, pattern, name string) (program string, env []st
 		return "", nil, cmp.Or[error](err, &exec.Error{Name: pattern, Err: exec.ErrNotFound})
 	}
 	libraries, _ := filepath.Glob(folder + "/usr/lib/*-linux-gnu")
-	return unpacked[0], []string{"LD_LIBRARY_PATH=" + strings.Join(libraries, ":")}, nil
+	// Some find their own libraries by an absolute path, in a folder below.
+	private, _ := filepath.Glob(folder + "/usr/lib/*-linux-gnu/*/*.so")
+	for _, library := range private {
+		libraries = append(libraries, filepath.Dir(library))
+	}
+	return unpacked[0], []string{"LD_LIBRARY_PATH=" + strings.Join(slices.Compact(libraries), ":")}, nil
 }

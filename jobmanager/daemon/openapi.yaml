@@ -564,7 +564,7 @@ components:
         parallelism: {type: integer, description: "The default of its operators, or 0 until the cluster has chosen one."}
         submitted: {type: string, format: date-time, description: When it was accepted.}
         ended: {type: string, format: date-time, description: "When it ended, if it has."}
-        headline: {type: string, description: The text of the first of its findings.}
+        headline: {type: string, description: "The first line of its error if it has failed, or else its first finding."}
 
     Job:
       type: object

@@ -19,7 +19,7 @@ export const eventTimeTab = {
         tile("Furthest split (UTC)", moment(reached) || "none", reached && watermark && `${behind(watermark, Date.parse(reached))} ahead`),
         tile("Source lag", lagging.length > 0 ? count(sum(lagging.map((source) => source.backlog ?? 0))) : "unknown", lagging.length > 0 ? "records yet to read" : "no source reports any")),
       card("Sources", table(tasks.filter((task) => headOf(task.chain).source), [
-        ["Source", (task) => headOf(task.chain).name, "wide"],
+        ["Source", (task) => headOf(task.chain).name, "wrapped"],
         ["Subtask", (task) => task.subtask, "number"],
         ["Records read", (task) => count(task.records), "number"],
         ["Yet to read", (task) => task.backlog !== undefined && count(task.backlog), "number"],
@@ -27,7 +27,7 @@ export const eventTimeTab = {
         ["Behind the clock", (task) => behind(task.watermark, Date.now()), "number"],
       ], "No source runs.")),
       card("Chains", table(chains, [
-        ["Chain", (chain, id) => `${id}: ${chain.name.replaceAll(" -> ", " → ")}`, "wide"],
+        ["Chain", (chain, id) => `${id}: ${chain.name.replaceAll(" -> ", " → ")}`, "wrapped"],
         ["Watermark (UTC)", (chain) => moment(chain.watermark) || "none"],
         ["Behind the furthest split", (chain) => reached && behind(chain.watermark, Date.parse(reached)), "number"],
       ], "The job has no plan yet.")),

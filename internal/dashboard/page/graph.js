@@ -3,7 +3,7 @@ import { h, redraw } from "./dom.js";
 import { compact, count, duration, hasEnded, percent, plural, rate } from "./format.js";
 import { layOut } from "./layout.js";
 import { subtaskTable } from "./subtasks.js";
-import { bar, card, describeShares, empty, legend, meter, table } from "./widgets.js";
+import { bar, card, describeShares, empty, isHeldBack, legend, meter, table } from "./widgets.js";
 
 /** A graph of more chains than this gets small boxes. */
 const roomyChains = 8;
@@ -35,7 +35,7 @@ export function graphTab() {
 /** @param {Job} job @param {ChainLoad[]} chains @param {Operator[]} operators @param {number | undefined} selected @param {(chain: number) => void} choose */
 function graph(job, chains, operators, selected, choose) {
   const small = chains.length > roomyChains;
-  const [width, gap, lines] = small ? [156, 76, 1] : [228, 116, shownOperators];
+  const [width, gap, lines] = small ? [152, 76, 1] : chains.length > 3 ? [196, 88, shownOperators] : [228, 116, shownOperators];
   const exchanges = job.exchanges ?? [];
   const links = exchanges.map((exchange) => ({ from: operators[exchange.from].chain, to: operators[exchange.to].chain, backward: exchange.feedback }));
   const room = Math.min(document.body.clientWidth, 1440) - 84;
@@ -44,7 +44,7 @@ function graph(job, chains, operators, selected, choose) {
   const px = (/** @type {number} */ n) => `${n}px`;
   return h("div.graph", { style: { width: px(laid.width), height: px(laid.height) } },
     h("svg", { width: laid.width, height: laid.height }, laid.routes.map((route, at) => h("path", { d: route.path, class: exchanges[at].blocking ? "stored" : "" }))),
-    laid.routes.map((route, at) => exchangeLabel(exchanges[at], chains[links[at].from].running > 0, small, { left: px(route.x), top: px(route.y) })),
+    laid.routes.map((route, at) => exchangeLabel(exchanges[at], operators, chains[links[at].from].running > 0, small, { left: px(route.x), top: px(route.y) })),
     chains.map((chain, id) => {
       const box = laid.nodes[id];
       // A small box names the operator that matters most in it.
@@ -56,21 +56,22 @@ function graph(job, chains, operators, selected, choose) {
         style: { left: px(box.x), top: px(box.y), width: px(width), height: px(box.height) },
       },
         named.map((operator) => h("span.line", { class: blamed.has(operator) ? "blamed" : "" },
-          h("span.clipped", {}, operators[operator].name), h("span.note", {}, small ? more > 0 && `+${more}` : percent(operators[operator].load)))),
-        h("span.line.note", {}, h("span.clipped", {}, stateOf(job, chain)), h("span", {}, !small && more > 0 && `+${more} more, `, `×${chain.parallelism}`)),
+          h("span.clipped", {}, operators[operator].name), h("span.note", {}, small ? `×${chain.parallelism}` : percent(operators[operator].load)))),
+        h("span.line.note", {}, h("span.clipped", {}, stateOf(job, chain)), !small && h("span", {}, more > 0 && `+${more}, `, `×${chain.parallelism}`)),
         bar(["busy", chain.busy], ["pressured", chain.back_pressured]));
     }));
 }
 
-/** @param {Exchange} exchange @param {boolean} flowing @param {boolean} small @param {Record<string, string>} style */
-function exchangeLabel(exchange, flowing, small, style) {
-  const how = exchange.feedback ? "next round" : exchange.hot_key ? "hot key" : exchange.partitioning;
+/** @param {Exchange} exchange @param {Operator[]} operators @param {boolean} flowing @param {boolean} small @param {Record<string, string>} style */
+function exchangeLabel(exchange, operators, flowing, small, style) {
+  const amount = h("b", {}, flowing ? rate(exchange.rate) : compact(exchange.records));
   return h("div.exchange", { style, title: `${exchange.partitioning}: ${plural(exchange.records, "record")}`, class: exchange.hot_key ? "hot" : "" },
-    h("b", {}, flowing ? rate(exchange.rate) : compact(exchange.records)), (!small || exchange.hot_key) && h("div", {}, how));
+    exchange.feedback ? ["↻ ", amount, ` back to ${operators[exchange.to].name}`]
+      : [amount, exchange.hot_key ? h("div", {}, "hot key") : !small && h("div", {}, exchange.partitioning)]);
 }
 
 /** @param {ChainLoad} chain */
-const moodOf = (chain) => (chain.running === 0 ? "done" : chain.most_busy >= 0.75 ? "busy" : chain.back_pressured >= 0.1 ? "pressured" : "idle");
+const moodOf = (chain) => (chain.running === 0 ? "done" : chain.most_busy >= 0.75 ? "busy" : isHeldBack(chain) ? "pressured" : "idle");
 
 /** @param {Job} job @param {ChainLoad} chain */
 function stateOf(job, chain) {

@@ -9,8 +9,9 @@ export const checkpointsTab = {
   view(job) {
     const all = job.checkpoint_history ?? [];
     if (all.length === 0) return card("Checkpoints", empty(job.checkpoint_dir ? "None has been taken yet." : "The job takes none: it was started without --checkpoint-dir."));
+    const ended = all.filter((checkpoint) => checkpoint.status !== "RUNNING");
     return [
-      h("div.pair", {}, chart("Duration", all, (checkpoint) => checkpoint.duration_ms, duration), chart("Size", all, (checkpoint) => checkpoint.size, bytes)),
+      h("div.pair", {}, chart("Duration", ended, (checkpoint) => checkpoint.duration_ms, duration), chart("Size", ended, (checkpoint) => checkpoint.size, bytes)),
       card("The latest checkpoints",
         h("p.note", {}, `In ${job.checkpoint_dir}.`, job.resumed_from && ` The job was resumed from ${job.resumed_from}.`),
         table(all.toReversed(), [
@@ -50,7 +51,7 @@ export const failuresTab = {
         h("pre.cause", {}, root.cause || root.reaction), root.cause && h("p.note", {}, `Then: ${root.reaction}.`),
         later.length > 0 && table(later, [
           ["Afterwards (UTC)", (failure) => moment(failure.time)],
-          ["Cause", (failure) => (failure.cause === root.cause ? "the same" : h("pre", {}, failure.cause)), "wide"],
+          ["Cause", (failure) => (failure.cause === root.cause ? "the same" : h("pre", {}, failure.cause)), "wrapped"],
           ["Then", (failure) => failure.reaction, "wrapped"],
         ]))),
     ];

@@ -4,7 +4,7 @@
 /** @typedef {{from: number, to: number, backward?: boolean}} Link */
 /** @typedef {{path: string, x: number, y: number}} Route where x and y are the place for a label */
 
-const [rowGap, bandGap, laneGap, margin, passHeight] = [18, 30, 7, 16, 26];
+const [rowGap, bandGap, laneGap, margin, passHeight] = [24, 34, 7, 28, 26];
 
 /**
  * @param {number[]} heights those of the nodes
@@ -56,24 +56,23 @@ export function layOut(heights, links, nodeWidth, gap, room) {
   function step(from, to) {
     const [right, y, arrives] = [from.x + nodeWidth, middle(from), middle(to)];
     if (to.rank % perBand !== 0) return `H${right} C${right + gap / 2},${y} ${to.x - gap / 2},${arrives} ${to.x},${arrives}`;
+    // The higher that a wire starts, the further out it turns, so that none crosses another.
     const lane = columns[from.rank].indexOf(from);
-    return `H${right + gap - 8 - (lane % 4) * 3} V${gutters[to.rank / perBand - 1] + laneGap * lane} H${4 + (lane % 3) * 2} V${arrives} H${to.x}`;
+    const depth = columns[from.rank].length - 1 - lane;
+    return `H${right + gap - 2 - (lane % 3) * 5} V${gutters[to.rank / perBand - 1] + laneGap * depth} H${3 + (depth % 3) * 5} V${arrives} H${to.x}`;
   }
   /** @type {Route[]} */
   const routes = links.map(({ from, to, backward }, at) => {
     const [start, end, way] = [nodes[from], nodes[to], ways[at]];
-    if (backward) {
-      const [x1, y1, x2, y2] = [start.x + nodeWidth * 0.6, start.y + start.height, end.x + nodeWidth * 0.4, end.y + end.height];
-      const low = Math.max(y1, y2) + bandGap - 6;
-      return { path: `M${x1},${y1} V${low} H${x2} V${y2}`, x: (x1 + x2) / 2, y: low };
-    }
+    // A wire back would cross everything, so a label under its start stands for it.
+    if (backward) return { path: "", x: start.x + nodeWidth / 2, y: start.y + start.height + 11 };
     const path = `M${start.x + nodeWidth},${middle(start)} ${way.slice(1).map((box, before) => step(way[before], box)).join(" ")}`;
     if (way.length > 2) return { path, x: way[1].x + nodeWidth / 2, y: middle(way[1]) };
     // A label stands at the end where fewer links meet.
     const y = end.rank % perBand === 0 || end.before.length > start.after.length ? middle(start) : start.after.length > end.before.length ? middle(end) : (middle(start) + middle(end)) / 2;
     return { path, x: start.x + nodeWidth + gap / 2 - 3, y };
   });
-  return { nodes, routes, width: fits(perBand), height: gutters[gutters.length - 1] + (links.some((link) => link.backward) ? bandGap : 0) };
+  return { nodes, routes, width: fits(perBand), height: gutters[gutters.length - 1] + laneGap };
 }
 
 /** @param {number} rank @param {number} height @returns {Box} */

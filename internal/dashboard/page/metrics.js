@@ -3,7 +3,7 @@ import { h } from "./dom.js";
 import { count, most, sum } from "./format.js";
 import { card, table } from "./widgets.js";
 
-const figure = new Intl.NumberFormat("en", { maximumSignificantDigits: 4 }).format;
+const figure = new Intl.NumberFormat("en", { maximumSignificantDigits: 4, maximumFractionDigits: 0, roundingPriority: "morePrecision" }).format;
 
 /** @type {import("./job.js").Tab} */
 export const metricsTab = {
@@ -12,13 +12,13 @@ export const metricsTab = {
     const named = (of) => operators.flatMap((operator) => Object.entries(of(operator) ?? {}).map(([name, value]) => ({ operator: operator.name, name, value })));
     return [
       card("Counters", table(named((operator) => operator.counters), [
-        ["Name", (row) => row.name, "wide"], ["Operator", (row) => row.operator], ["Total", (row) => count(row.value), "number"],
+        ["Name", (row) => row.name, "wrapped"], ["Operator", (row) => row.operator], ["Total", (row) => count(row.value), "number"],
       ], "The job has none. Subtask.Counter makes one.")),
       card("Gauges", table(operators.flatMap((operator) => operator.gauges?.map((gauge) => ({ ...gauge, operator: operator.name })) ?? []), [
-        ["Name", (row) => row.name, "wide"], ["Operator", (row) => row.operator], ["Subtask", (row) => row.subtask, "number"], ["Value", (row) => figure(row.value), "number"],
+        ["Name", (row) => row.name, "wrapped"], ["Operator", (row) => row.operator], ["Subtask", (row) => row.subtask, "number"], ["Value", (row) => figure(row.value), "number"],
       ], "The job has none. Subtask.Gauge makes one.")),
       card("Histograms", table(named((operator) => operator.histograms), [
-        ["Name", (row) => row.name, "wide"], ["Operator", (row) => row.operator], ["Buckets", (row) => buckets(row.value)],
+        ["Name", (row) => row.name, "wrapped"], ["Operator", (row) => row.operator], ["Buckets", (row) => buckets(row.value)],
         ["Values", (row) => count(sum(row.value.counts)), "number"],
         ["Mean", ({ value }) => sum(value.counts) > 0 && figure(value.sum / sum(value.counts)), "number"],
         ["Median", (row) => quantile(row.value, 0.5), "number"], ["99th percentile", (row) => quantile(row.value, 0.99), "number"],

@@ -57,7 +57,7 @@ function flame(profile, zoomed, zoom) {
   const { start: from, value: width } = placed[zoomed] ?? { start: 0, value: profile.total };
   const shown = placed.filter(({ start, value }) => start < from + width && start + value > from);
   return h("div.flame", { style: { height: `${rowHeight * (1 + most(shown.map((frame) => frame.depth)))}px` } }, shown.map((frame) => h("span", {
-    class: /^(runtime|internal\/|syscall)/.test(frame.function) ? "runtime" : frame.function.startsWith("github.com/sluice-engine/") ? "engine" : "own",
+    class: frame.function.startsWith("github.com/sluice-engine/") ? "engine" : /^(main\.|[^/[]+\.[^/[]+\/)/.test(frame.function) ? "own" : "runtime",
     style: { top: `${rowHeight * frame.depth}px`, left: `${(100 * Math.max(0, frame.start - from)) / width}%`, width: `${100 * Math.min(1, frame.value / width)}%` },
     title: `${frame.function}\n${spell(profile, frame.value)}, ${percent(frame.value / profile.total)}`, onclick: () => zoom(frame.at),
   }, shortName(frame.function))));

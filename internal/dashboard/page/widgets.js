@@ -38,7 +38,10 @@ export const meter = (label, ...parts) => h("span.meter", {}, bar(...parts), h("
 export const timeSpent = (shares) => meter(describeShares(shares), ["busy", shares.busy], ["pressured", shares.back_pressured]);
 
 /** @param {import("./api.js").Shares} shares */
-export const describeShares = (shares) => (shares.back_pressured >= 0.1 ? `back-pressured ${percent(shares.back_pressured)}` : `busy ${percent(shares.busy)}`);
+export const isHeldBack = (shares) => shares.back_pressured >= Math.max(0.1, shares.busy / 2);
+
+/** @param {import("./api.js").Shares} shares */
+export const describeShares = (shares) => (isHeldBack(shares) ? `back-pressured ${percent(shares.back_pressured)}` : `busy ${percent(shares.busy)}`);
 
 /** @param {[kind: string, meaning: string][]} entries */
 export const legend = (...entries) => h("p.legend", {}, entries.map(([kind, meaning]) => h("span", {}, h("i", { class: kind }), meaning)));
