@@ -33,12 +33,25 @@ func (t Token) key() *ecdsa.PrivateKey {
 }
 
 // Server is the listening side of a cluster's connections.
-type Server struct{ config *tls.Config }
+type Server struct {
+	config    *tls.Config
+	authority []byte
+}
 
 // NewServer returns a Server whose certificate names some hosts, for clients that are not Sluice's.
 func (t Token) NewServer(hosts ...string) (*Server, error) {
+	key, from, until := t.key(), time.Now().AddDate(0, 0, -1), time.Now().AddDate(10, 0, 0)
+	// Its name and key are the same in every process, so any one's copy verifies them all.
+	issuer := &x509.Certificate{
+		Subject: pkix.Name{CommonName: "sluice cluster"}, NotBefore: from, NotAfter: until, SubjectKeyId: []byte("sluice"),
+		KeyUsage: x509.KeyUsageCertSign, BasicConstraintsValid: true, IsCA: true, MaxPathLenZero: true,
+	}
+	authority, err := x509.CreateCertificate(rand.Reader, issuer, issuer, &key.PublicKey, key)
+	if err != nil {
+		return nil, err
+	}
 	template := &x509.Certificate{
-		Subject: pkix.Name{CommonName: "sluice"}, NotBefore: time.Now().AddDate(0, 0, -1), NotAfter: time.Now().AddDate(10, 0, 0),
+		Subject: pkix.Name{CommonName: "sluice"}, NotBefore: from, NotAfter: until,
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
 	}
 	for _, host := range hosts {
@@ -48,17 +61,16 @@ func (t Token) NewServer(hosts ...string) (*Server, error) {
 			template.DNSNames = append(template.DNSNames, host)
 		}
 	}
-	key := t.key()
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
+	certificate, err := x509.CreateCertificate(rand.Reader, template, issuer, &key.PublicKey, key)
 	return &Server{&tls.Config{
 		MinVersion: tls.VersionTLS13, NextProtos: []string{"h2", "http/1.1"},
 		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: key}},
-	}}, err
+	}, authority}, err
 }
 
-// Certificate is the server's, as PEM.
+// Certificate is the one to trust, as PEM. It verifies every Server of the same token.
 func (s *Server) Certificate() []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.config.Certificates[0].Certificate[0]})
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.authority})
 }
 
 // Secure puts TLS on an accepted connection, unless it came to a loopback address.
@@ -108,7 +120,7 @@ func (t Token) Listen(address, advertised string) (_ net.Listener, reachedAt str
 	return nil, "", errors.Join(err, opened.Close())
 }
 
-// ListenForHTTP is Listen for a port that Server secures. It also returns the port's URL, and its certificate as PEM.
+// ListenForHTTP is Listen for a port that Server secures. It also returns the port's URL, and the certificate to trust.
 func (t Token) ListenForHTTP(address, advertised string) (_ net.Listener, reachedAt, url string, certificate []byte, err error) {
 	port, reachedAt, err := t.Listen(address, advertised)
 	if err != nil {

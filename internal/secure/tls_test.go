@@ -105,6 +105,23 @@ func TestOtherClientsCanTrustTheCertificate(t *testing.T) {
 	}
 }
 
+func TestOneCertificateVerifiesEveryServerOfItsToken(t *testing.T) {
+	for token, want := range map[Token]bool{right: true, wrong: false} {
+		for _, hosts := range [][]string{{"elsewhere"}, {"jobmanager", "127.0.0.1"}} {
+			other, err := token.NewServer(hosts...)
+			if err != nil {
+				t.Fatal(err)
+			}
+			roots := x509.NewCertPool()
+			roots.AppendCertsFromPEM(other.Certificate())
+			_, address := greeter(t, true)
+			if greets(tls.Client(dial(t, address), &tls.Config{RootCAs: roots, ServerName: "jobmanager"})) != want {
+				t.Errorf("the certificate of %s at %s verifies it: %v", token, hosts, !want)
+			}
+		}
+	}
+}
+
 func TestAHandshakeWithASilentServerEndsWithItsContext(t *testing.T) {
 	near, far := net.Pipe()
 	ctx, cancel := context.WithCancel(t.Context())
