@@ -1,6 +1,7 @@
 package metrics
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -78,14 +79,15 @@ func (s Scrape) operator(o *api.Operator) {
 	if o.Backlog != nil {
 		s.Gauge("source_lag_records", "Records that the source has yet to read.", float64(*o.Backlog))
 	}
-	for name, count := range o.Counters {
-		s.With("name", name).Counter("user_events_total", "A counter of the job's own.", float64(count))
+	// Of names that become equal the first is kept, which must be the same in every scrape.
+	for _, name := range slices.Sorted(maps.Keys(o.Counters)) {
+		s.With("name", name).Counter("user_events_total", "A counter of the job's own.", float64(o.Counters[name]))
 	}
 	for _, gauge := range o.Gauges {
 		s.With("name", gauge.Name).With("subtask", strconv.Itoa(gauge.Subtask)).Gauge("user_value", "A gauge of the job's own.", gauge.Value)
 	}
-	for name, values := range o.Histograms {
-		s.With("name", name).histogram("user_observations", "A histogram of the job's own.", values)
+	for _, name := range slices.Sorted(maps.Keys(o.Histograms)) {
+		s.With("name", name).histogram("user_observations", "A histogram of the job's own.", o.Histograms[name])
 	}
 }
 

@@ -32,9 +32,9 @@ type Scrape struct {
 	labels, values []string
 }
 
-// With adds a label.
+// With adds a label. Invalid UTF-8 does not become U+FFFD, which PromQL refuses in a query.
 func (s Scrape) With(label, value string) Scrape {
-	s.labels, s.values = append(slices.Clip(s.labels), label), append(slices.Clip(s.values), strings.ToValidUTF8(value, "\uFFFD"))
+	s.labels, s.values = append(slices.Clip(s.labels), label), append(slices.Clip(s.values), strings.ToValidUTF8(value, "?"))
 	return s
 }
 
