@@ -1,6 +1,6 @@
-// Command alone measures what has no peer beside it: the cost of checkpoints,
-// latency, data far larger than memory, and the cost of a round. Each run is a
-// process of its own, which is this program again with -job.
+// Command alone measures what has no peer beside it: the cost of checkpoints and of
+// metrics, latency, data far larger than memory, and the cost of a round. Each run
+// is a process of its own, which is this program again with -job.
 package main
 
 import (
@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	only      = flag.String("only", "checkpoints,badger,latency,sort,join,round", "the measurements to take")
+	only      = flag.String("only", "checkpoints,badger,latency,metrics,sort,join,round", "the measurements to take")
 	gigabytes = flag.Float64("gigabytes", 4, "the input of sort and join, which are also run on a tenth of it")
 
 	job    = flag.String("job", "", "run this job and nothing else")
@@ -30,9 +30,11 @@ var (
 var (
 	jobs = map[string]func(*dataflow.Env) error{
 		"count": countJob, "latency": latencyJob, "sort": sortJob, "fill": fillJob, "join": joinJob, "rounds": roundsJob,
+		"unwatched": meteredJob(false), "watched": meteredJob(true),
 	}
 	measurements = map[string]func(){
 		"checkpoints": checkpointCost, "badger": largeState, "latency": latency, "sort": largeSort, "join": largeJoin, "round": roundCost,
+		"metrics": metricsCost,
 	}
 )
 
