@@ -126,7 +126,32 @@ func (c *Client) search(ctx context.Context, besides *Leader) (*Leader, error) {
 	if found != nil {
 		return found, nil
 	}
-	return nil, cmp.Or(refused, vacant, unreachable, errReplaced)
+	return nil, c.explain(vacant, unreachable, refused)
+}
+
+// explain says why no leader was found. Once any JobManager has taken the token, one
+// that refuses is the odd one out, and no reason to stop waiting for the others.
+func (c *Client) explain(vacant, unreachable, refused error) error {
+	c.mu.Lock()
+	admitted := vacant != nil || c.leader != nil
+	c.mu.Unlock()
+	if absent := cmp.Or(vacant, unreachable); admitted && absent != nil && refused != nil {
+		return fmt.Errorf("%w; and %s", absent, refused.Error())
+	}
+	return cmp.Or(refused, vacant, unreachable, errReplaced)
+}
+
+// Leadership asks the JobManager at one HOST:PORT, and no other, what it knows of who leads.
+func Leadership(ctx context.Context, address string, token secure.Token) (api.Leadership, error) {
+	c, err := New(address, token)
+	if err != nil {
+		return api.Leadership{}, err
+	}
+	defer c.Close()
+	ctx, cancel := context.WithTimeoutCause(ctx, rivalPatience, errSilent)
+	defer cancel()
+	a := c.askLeadership(ctx, secure.Endpoint{Address: address, Token: token})
+	return a.Leadership, a.err
 }
 
 func (c *Client) askLeadership(ctx context.Context, to secure.Endpoint) answer {
