@@ -58,6 +58,7 @@ func jobManagerCommand() *cobra.Command {
 	flags.StringVar(&config.SharedDir, "shared-dir", "", "the `folder` for uploads and jobs' records that every JobManager reaches: hdfs://, s3:// or a shared mount")
 	flags.StringSliceVar(&config.Etcd, "etcd", nil, "etcd's `endpoints`, with commas, through which the JobManagers elect a leader")
 	flags.StringVar(&config.Cluster, "cluster", jobmanager.DefaultCluster, "the cluster's `name` in etcd")
+	flags.StringVar(&config.RenamedFrom, "renamed-from", "", "the cluster's former `name`, whose --shared-dir it takes over")
 	flags.DurationVar(&config.Lease, "lease", jobmanager.DefaultLease, "how long a leader may be silent before another is elected")
 	flags.StringVar(&etcdTLS.TrustedCAFile, "etcd-ca", "", "the `file` of the certificates that an https:// etcd is trusted by")
 	flags.StringVar(&etcdTLS.CertFile, "etcd-cert", "", "the `file` of a client's certificate for etcd")

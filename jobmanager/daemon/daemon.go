@@ -57,6 +57,8 @@ type Config struct {
 	Etcd    []string
 	EtcdTLS *tls.Config
 	Cluster string
+	// RenamedFrom is a name that the Cluster had before, and that SharedDir may still have.
+	RenamedFrom string
 	// Lease is how long a leader may be silent before another is elected, in whole seconds.
 	Lease time.Duration
 	// Listen is by default 127.0.0.1:7470. Advertise is the address that others use, with or without a port.

@@ -33,7 +33,7 @@ func (s *server) readRecords() (all []archive.Record, release func(), err error)
 		return all, func() {}, err
 	}
 	if s.folder, err = os.MkdirTemp(s.dir.Scratch, "term-"); err == nil {
-		s.archive, err = archive.Claim(s.closing, s.SharedDir, s.address)
+		s.archive, err = archive.Claim(s.closing, s.SharedDir, s.claimant())
 	}
 	if err == nil {
 		all, err = s.archive.Records(s.closing)

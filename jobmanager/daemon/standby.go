@@ -1,13 +1,17 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/client"
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/secure"
 	"github.com/sluice-engine/sluice/internal/storage"
 	"github.com/sluice-engine/sluice/internal/web"
 	"github.com/sluice-engine/sluice/jobmanager/internal/archive"
@@ -21,10 +25,10 @@ const standAgainAfter = time.Second
 func (d *daemon) stand(ctx context.Context, ready func() error) error {
 	store, root, err := storage.For(ctx, d.SharedDir)
 	if err == nil {
-		err = archive.Check(ctx, d.SharedDir)
+		_, err = archive.Check(ctx, d.SharedDir, d.claimant())
 	}
 	if err != nil {
-		return fmt.Errorf("--shared-dir cannot be used: %w", err)
+		return cmp.Or(d.refusalIn(err), fmt.Errorf("--shared-dir cannot be used: %w", err))
 	}
 	self := election.Candidate{Address: d.address, SharedDir: store.URI(root)}
 	ballot, err := election.Open(d.Etcd, d.EtcdTLS, d.Cluster)
@@ -36,21 +40,75 @@ func (d *daemon) stand(ctx context.Context, ready func() error) error {
 		return err
 	}
 	go ballot.Watch(ctx, func(all []election.Candidate) { d.candidates.Store(&all) })
-	for said := ""; ctx.Err() == nil; {
+	for said, hasStood := "", false; ctx.Err() == nil; {
 		others, err := ballot.Candidates(ctx)
-		if len(others) > 0 && others[0].SharedDir != self.SharedDir {
+		switch {
+		case err != nil:
+		case len(others) == 0:
+			err = d.checkHolder(ctx)
+		case others[0].SharedDir != self.SharedDir:
 			return control.Misusef("the JobManager at %s has the --shared-dir %s, and this one %s: give the same, or another --cluster", others[0].Address, others[0].SharedDir, self.SharedDir)
-		} else if err == nil {
-			d.Logger.Info("standing by", "ahead", len(others))
-			err, said = ballot.Lead(ctx, self, d.Lease, func(ctx context.Context) error { return d.lead(ctx, func() error { return nil }) }), ""
+		case !hasStood: // or a newcomer could turn out one that has led
+			if err := d.checkToken(ctx, others); err != nil {
+				return err
+			}
 		}
-		if ctx.Err() == nil && err.Error() != said {
+		if err == nil {
+			d.Logger.Info("standing by", "ahead", len(others))
+			err, said, hasStood = ballot.Lead(ctx, self, d.Lease, func(ctx context.Context) error { return d.lead(ctx, func() error { return nil }) }), "", true
+		}
+		if refusal := d.refusalIn(err); refusal != nil {
+			return refusal
+		} else if ctx.Err() == nil && err.Error() != said {
 			said = err.Error()
 			d.Logger.Warn("not leading", "cause", err)
 		}
 		select {
 		case <-ctx.Done():
 		case <-time.After(standAgainAfter):
+		}
+	}
+	return nil
+}
+
+func (d *daemon) claimant() archive.Claimant {
+	if d.Etcd == nil {
+		return archive.Claimant{Address: d.address}
+	}
+	return archive.Claimant{Address: d.address, Cluster: d.Cluster, Former: d.RenamedFrom}
+}
+
+// refusalIn is nil unless an error says that the shared folder is another cluster's.
+func (d *daemon) refusalIn(err error) error {
+	if other, is := errors.AsType[archive.OtherClusterError](err); is {
+		return control.Misusef("the --shared-dir %s belongs to the --cluster %q, and this JobManager's is %q: give the same, or another folder; to rename the cluster, add --renamed-from %[2]q",
+			d.SharedDir, other.Cluster, d.Cluster)
+	}
+	return nil
+}
+
+// checkHolder fails while the shared folder has a leader that another etcd has elected, since the two would depose each other without end.
+func (d *daemon) checkHolder(ctx context.Context) error {
+	holder, err := archive.Check(ctx, d.SharedDir, d.claimant())
+	if err != nil || holder == "" || holder == d.address {
+		return err
+	}
+	if l, _ := client.Leadership(ctx, holder, secure.Token(d.Token)); l.Leads && l.JobManagers != nil { // one that has gone says nothing
+		return fmt.Errorf("the JobManager at %s leads with this --shared-dir, and is not in this election: give the same --etcd, or stop it", holder)
+	}
+	return nil
+}
+
+// checkToken goes by the first candidate that answers, so that etcd holds nothing of the token.
+func (d *daemon) checkToken(ctx context.Context, others []election.Candidate) error {
+	for _, other := range others {
+		if other.Address == d.address { // its own, from before a restart
+			continue
+		}
+		if _, err := client.Leadership(ctx, other.Address, secure.Token(d.Token)); err == nil {
+			break
+		} else if errors.Is(err, secure.ErrWrongToken) {
+			return control.Misusef("the JobManager at %s has another token than this one: give the same in %s or --token-file", other.Address, secure.TokenVariable)
 		}
 	}
 	return nil

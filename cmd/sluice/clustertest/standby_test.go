@@ -110,3 +110,19 @@ func TestABatchJobsClientGetsItsResultsFromTheNextLeader(t *testing.T) {
 	r.expectNoSecret()
 	e.alone.refuses(2, "sluice jobmanager --dir other --listen 127.0.0.1:0 "+e.flags+"/elsewhere", "give the same, or another --cluster")
 }
+
+func TestAJobManagerThatDoesNotBelongIsRefused(t *testing.T) {
+	s := newSite(t)
+	e := newElectorate(s, "shared", 1)
+	const other = "sluice jobmanager --dir other --listen 127.0.0.1:0 "
+	e.alone.with("SLUICE_TOKEN=another").refuses(2, other+e.flags, e.address+" has another token")
+	renamed, name := other+e.flags+" --cluster "+rand.Text(), strings.Fields(e.flags)[3]
+	e.alone.refuses(2, renamed, "belongs to the --cluster", name, "--renamed-from")
+
+	// A leader of another election is left alone, whatever the names allow.
+	next := e.alone.start(renamed + " --renamed-from " + name)
+	s.await("the cause", func() bool { return strings.Contains(next.said(), "is not in this election") })
+	s.signal(syscall.SIGTERM, e.jobManager.Process.Pid)
+	s.await("the renamed cluster's leader", func() bool { return strings.Contains(next.said(), `"leading"`) })
+	e.alone.refuses(2, "sluice jobmanager --dir third --listen 127.0.0.1:0 "+e.flags, "belongs to the --cluster")
+}

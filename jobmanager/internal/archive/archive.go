@@ -1,7 +1,7 @@
 // Package archive is what a JobManager leaves, in shared storage, for the one that
 // takes its place: jobs' records, their uploads, and their logs and standard output.
 //
-//	terms/N                            a JobManager's claim, with the format's version
+//	terms/N                            a JobManager's claim, with the format's version and its cluster
 //	records/ID.TERM.SERIAL.json        a job's record
 //	files/HASH                         a binary or shipped file
 //	jobs/ID/pieces/NAME.TERM.FROM.TO   a stretch of a file that only grows
@@ -13,6 +13,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,6 +37,8 @@ type Archive struct {
 	Term  int64
 	store storage.Store
 	root  string
+	// before is the latest claim that it found.
+	before claim
 
 	mu sync.Mutex
 	// records has the paths of each job's, and serial counts those of this term.
@@ -44,19 +47,37 @@ type Archive struct {
 }
 
 type claim struct {
-	Version int `json:"version"`
-	// Address is for whoever looks into the folder.
+	Version int    `json:"version"`
 	Address string `json:"address"`
+	Cluster string `json:"cluster,omitempty"`
 }
 
-// Check reports why a folder could not be claimed, without disturbing whoever has it.
-func Check(ctx context.Context, uri string) error {
-	_, _, err := open(ctx, uri)
-	return err
+// Claimant is a JobManager that wants a folder.
+type Claimant struct {
+	Address string
+	// Cluster is the name that it is elected under, and Former one whose folder it may have too.
+	// With no Cluster it may have any folder, and leaves that its name.
+	Cluster, Former string
+}
+
+// OtherClusterError refuses a folder that is that of the named cluster.
+type OtherClusterError struct{ Cluster string }
+
+func (e OtherClusterError) Error() string {
+	return fmt.Sprintf("it belongs to the cluster %q", e.Cluster)
+}
+
+// Check reports why a folder could not be claimed, without disturbing whoever has it. Holder is the address of that, or "".
+func Check(ctx context.Context, uri string, by Claimant) (holder string, err error) {
+	a, _, err := open(ctx, uri, by)
+	if err != nil {
+		return "", err
+	}
+	return a.before.Address, nil
 }
 
 // open also returns the claims so far, oldest first.
-func open(ctx context.Context, uri string) (*Archive, []int64, error) {
+func open(ctx context.Context, uri string, by Claimant) (*Archive, []int64, error) {
 	store, root, err := storage.For(ctx, uri)
 	if err != nil {
 		return nil, nil, err
@@ -66,25 +87,26 @@ func open(ctx context.Context, uri string) (*Archive, []int64, error) {
 	if err != nil || len(terms) == 0 {
 		return a, nil, err
 	}
-	var last claim
-	name := a.termPath(terms[len(terms)-1])
+	last, name := &a.before, a.termPath(terms[len(terms)-1])
 	content, err := storage.ReadFile(ctx, store, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // a later one has taken its place just now
 		return a, terms, nil
 	case err != nil:
 		return nil, nil, err
-	case json.Unmarshal(content, &last) != nil || last.Version < 1:
+	case json.Unmarshal(content, last) != nil || last.Version < 1:
 		return nil, nil, fmt.Errorf("%s is damaged, or is not a JobManager's", store.URI(name))
 	case last.Version > formatVersion:
 		return nil, nil, fmt.Errorf("%s is of format version %d, and this Sluice reads up to %d", uri, last.Version, formatVersion)
+	case by.Cluster != "" && last.Cluster != "" && last.Cluster != by.Cluster && last.Cluster != by.Former:
+		return nil, nil, OtherClusterError{last.Cluster}
 	}
 	return a, terms, nil
 }
 
 // Claim starts a term, which ends that of whoever had the folder.
-func Claim(ctx context.Context, uri, address string) (*Archive, error) {
-	a, earlier, err := open(ctx, uri)
+func Claim(ctx context.Context, uri string, by Claimant) (*Archive, error) {
+	a, earlier, err := open(ctx, uri, by)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +115,7 @@ func Claim(ctx context.Context, uri, address string) (*Archive, error) {
 	for _, term := range earlier {
 		a.Term, spent = term+1, append(spent, a.termPath(term))
 	}
-	content, _ := json.Marshal(claim{formatVersion, address}) // it cannot fail
+	content, _ := json.Marshal(claim{formatVersion, by.Address, cmp.Or(by.Cluster, a.before.Cluster)}) // it cannot fail
 	if err := a.store.Create(ctx, a.termPath(a.Term), content); errors.Is(err, fs.ErrExist) {
 		return nil, ErrDeposed
 	} else if err != nil {

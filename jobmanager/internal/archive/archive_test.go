@@ -19,7 +19,7 @@ func check(t *testing.T, err error) {
 
 func claimed(t *testing.T, folder string) (*Archive, []string) {
 	t.Helper()
-	a, err := Claim(t.Context(), folder, "here")
+	a, err := Claim(t.Context(), folder, Claimant{})
 	check(t, err)
 	records, err := a.Records(t.Context())
 	check(t, err)
@@ -54,8 +54,30 @@ func TestAFolderOfALaterFormatIsRefused(t *testing.T) {
 	for content, want := range map[string]string{`{"version":2}`: "format version 2", `{"vers`: "damaged", `{}`: "damaged"} {
 		folder := t.TempDir()
 		check(t, errors.Join(os.Mkdir(folder+"/terms", 0o700), os.WriteFile(folder+"/terms/0000000004", []byte(content), 0o600)))
-		if _, err := Claim(t.Context(), folder, "here"); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Claim(t.Context(), folder, Claimant{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v", content, err)
+		}
+	}
+}
+
+func TestAFolderIsOneClustersUntilThatIsRenamed(t *testing.T) {
+	folder := t.TempDir()
+	for i, step := range []struct {
+		by   Claimant
+		want error
+	}{
+		{Claimant{}, nil},
+		{Claimant{Cluster: "a"}, nil},
+		{Claimant{Cluster: "b"}, OtherClusterError{"a"}},
+		{Claimant{}, nil},
+		{Claimant{Cluster: "b", Former: "c"}, OtherClusterError{"a"}},
+		{Claimant{Cluster: "b", Former: "a"}, nil},
+		{Claimant{Cluster: "b", Former: "a"}, nil},
+		{Claimant{Cluster: "a"}, OtherClusterError{"b"}},
+	} {
+		_, checked := Check(t.Context(), folder, step.by)
+		if _, err := Claim(t.Context(), folder, step.by); !errors.Is(err, step.want) || !errors.Is(checked, step.want) {
+			t.Fatalf("step %d gave %v and then %v, want %v", i, checked, err, step.want)
 		}
 	}
 }
