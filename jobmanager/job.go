@@ -33,6 +33,8 @@ type JobConfig struct {
 	Platforms []string
 	// Shrinks has the job end soon, with TooFewSlots, rather than wait for slots that do not exist.
 	Shrinks bool
+	// Grows is set if the cluster gets the TaskManagers that its Demand asks for.
+	Grows bool
 	// Follows is the ID that the job had before it was rescaled, or 0. The slots of a
 	// streaming job are kept from others until one follows it, or Retire is called.
 	Follows control.JobID
@@ -60,7 +62,7 @@ func (c *JobConfig) rules() scheduler.Settings {
 	}
 	if c.Spread {
 		rules.Recovers, rules.CancelTimeout, rules.Speculation, rules.SlotTimeout = true, cancelTimeout, s.Speculation, s.SlotTimeout
-		rules.Lingers = true
+		rules.Lingers, rules.Grows = true, c.Grows
 		rules.Waits, rules.Hard, rules.Platforms, rules.Shrinks = s.Waits(), s.Placement == settings.Hard, c.Platforms, c.Shrinks
 	}
 	if c.Spread && c.CanStartAgain() {

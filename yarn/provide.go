@@ -53,7 +53,7 @@ func (m *master) provide(ctx context.Context) (ending, error) {
 
 func (m *master) plan(ctx context.Context, nodes *nodeList) (news yarnrpc.Heartbeat, expects bool) {
 	demand := m.jobManager.Demand()
-	if len(demand.Unread) > 0 {
+	if len(demand.Unread)+len(demand.Stranded) > 0 {
 		nodes.refresh(ctx)
 	}
 	m.mu.Lock()

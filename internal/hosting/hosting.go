@@ -48,6 +48,8 @@ type Demand struct {
 	Lacking int
 	// Unread has, by host, the size of the input that waits to be read there.
 	Unread map[string]int64
+	// Stranded has the hosts of input that must be read where it is, and has no TaskManager. One of each list is needed.
+	Stranded [][]string
 	// Joined has each TaskManager by name, with true if it runs no task and holds no result that is needed.
 	Joined map[string]bool
 }

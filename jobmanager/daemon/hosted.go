@@ -27,7 +27,7 @@ func (h hosted) Address() string { return h.address }
 
 func (h hosted) Demand() hosting.Demand {
 	scheduled := h.manager.Demand()
-	d := hosting.Demand{Lacking: scheduled.Lacking, Unread: scheduled.Unread, Joined: map[string]bool{}}
+	d := hosting.Demand{Lacking: scheduled.Lacking, Unread: scheduled.Unread, Stranded: scheduled.Stranded, Joined: map[string]bool{}}
 	// A job that is being built may have counted on the slots that are free.
 	building := slices.ContainsFunc(h.allJobs(), func(j *job) bool {
 		j.mu.Lock()

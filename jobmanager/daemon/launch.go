@@ -59,7 +59,7 @@ func (l *launch) run() (progress api.Progress, err error) {
 	if l.plan, err = l.startCoordinator(j.ctx); err != nil {
 		return progress, err
 	}
-	config := jobmanager.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks, Earlier: l.earlier}
+	config := jobmanager.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks, Grows: s.Host != nil, Earlier: l.earlier}
 	switch _, most := s.room(nil); {
 	case s.Host != nil && l.plan.Slots > most:
 		err = fmt.Errorf("the job needs %d slots, and the cluster can grow to %d: lower its parallelism, or give the session more --slots or --max-taskmanagers", l.plan.Slots, most)

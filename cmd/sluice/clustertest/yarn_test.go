@@ -123,6 +123,8 @@ func growing(t *testing.T) {
 		t.Errorf("the block is on %v, and was read by %+v", hosts, task)
 	}
 	s.awaitContainers(1)
+	s.run(r.at("sluice run --placement hard wordcount --input @/numbers"))
+	s.awaitContainers(1)
 
 	client := s.start("sluice run -p 4 --speculation 0 userjob --output out" + r.hold("read"))
 	r.visitors("read", 2)

@@ -7,10 +7,15 @@ import (
 	"strings"
 
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/graph"
 )
 
 // seat is a slice of a batch stage, or a slot of the streaming one.
 type seat struct{ stage, slice int }
+
+func (j *job) isHard(source *graph.Node) bool {
+	return j.settings.Recovers && (j.settings.Hard || source.Is(graph.StaysLocal))
+}
 
 // bind carries out hard placement: it ties a source's subtasks to live hosts that
 // between them have every split, and in a batch stage ties the splits to the subtasks.

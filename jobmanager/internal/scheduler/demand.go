@@ -13,6 +13,8 @@ type Demand struct {
 	Lacking int
 	// Unread has, by host, the size of the splits that those jobs have yet to read there.
 	Unread map[string]int64
+	// Stranded has the hosts of splits that hard placement lets no TaskManager read. One of each list is needed.
+	Stranded [][]string
 	// Idle are the TaskManagers that no job needs, by number.
 	Idle []int
 }
@@ -21,6 +23,9 @@ type Demand struct {
 func (s *Scheduler) Demand() Demand {
 	d, wanted := Demand{Unread: map[string]int64{}}, s.keptSlots()
 	for _, j := range s.jobs {
+		if j.lacksHosts() {
+			d.Stranded = append(d.Stranded, j.unplaced.stranded...)
+		}
 		if j.phase != running || j.run.gang == nil && j.run.offers.count == 0 {
 			continue
 		}
@@ -73,15 +78,23 @@ func (s *Scheduler) neededNodes() map[*node]bool {
 	for _, n := range s.pool.nodes {
 		needed[n] = n.free < n.Slots
 	}
+	keep := func(hosts ...string) {
+		for _, host := range hosts {
+			for _, n := range s.pool.at[spot{control.NodeLocal, host}] {
+				needed[n] = true
+			}
+		}
+	}
 	for _, j := range s.jobs {
+		if j.lacksHosts() {
+			keep(slices.Concat(j.unplaced.choices...)...)
+		}
 		if j.phase != running {
 			continue
 		}
 		j.run.forEachHolder(func(w *worker) { needed[w.node] = needed[w.node] || !w.lost })
 		for _, host := range j.run.bindings {
-			for _, n := range s.pool.at[spot{control.NodeLocal, host}] {
-				needed[n] = true
-			}
+			keep(host)
 		}
 	}
 	return needed

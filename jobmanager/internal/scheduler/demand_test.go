@@ -1,8 +1,10 @@
 package scheduler
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -39,6 +41,26 @@ func TestDemandSaysWhereInputWaits(t *testing.T) {
 	c.runTo(time.Second)
 	if c.wantDemand(2); !maps.Equal(c.Demand().Unread, map[string]int64{"a": 10, "b": 15}) {
 		t.Errorf("got %v", c.Demand().Unread)
+	}
+}
+
+func TestHardPlacementWaitsForAClusterThatCanGrow(t *testing.T) {
+	c := newTimeline(t, 1, "/a", "/z")
+	hard := Settings{Hard: true, Grows: true}
+	j := c.submit(hard, splitsOn("a", "c,b", "b,c"), copying(2, 0))
+	never, cancelled := c.submit(hard, splitsOn("x"), copying(1, 0)), c.submit(hard, splitsOn("y"), copying(1, 0))
+	c.runTo(time.Second)
+	c.cancel(cancelled)
+	c.runTo(2 * time.Second)
+	if c.wantDemand(0, 1); fmt.Sprint(c.Demand().Stranded) != "[[b c] [x]]" || !strings.Contains(c.statusOf(j).Waiting, "on b or c") || cancelled.outcome == nil {
+		t.Fatalf("the demand is %+v, and the job %s", c.Demand(), c.statusOf(j).Waiting)
+	}
+	c.join(1, "/c")
+	if c.runTo(time.Minute - time.Second); j.outcome == nil || j.outcome.Err != nil || j.outcome.Status.RemoteBytes > 0 || never.outcome != nil {
+		t.Fatalf("the jobs end with %+v and %+v", j.outcome, never.outcome)
+	}
+	if c.runTo(time.Minute); never.outcome == nil || !strings.Contains(fmt.Sprint(never.outcome.Err), "only on x, where no TaskManager runs") {
+		t.Errorf("at its timeout the job ends with %+v", never.outcome)
 	}
 }
 

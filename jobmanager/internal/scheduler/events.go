@@ -76,6 +76,8 @@ type Settings struct {
 	Waits       control.Waits
 	// Hard gives every source hard placement.
 	Hard bool
+	// Grows has a run wait, up to SlotTimeout, for TaskManagers on the hosts that hard placement needs.
+	Grows bool
 	// Platforms are those that the job has binaries for, or nil for all.
 	Platforms []string
 }

@@ -54,8 +54,10 @@ type job struct {
 
 	phase phase
 	// run is the current run, or the last. It is nil until the first has started.
-	run   *run
-	calls int
+	run *run
+	// unplaced is the next run, while it waits for hosts. It counts only in the phase starting.
+	unplaced *unplaced
+	calls    int
 	// outcome is how the job ends, once final is set.
 	outcome error
 	final   bool
@@ -140,14 +142,14 @@ func (j *job) started(r Returned) {
 		j.history.AlreadyFinished = j.run == nil
 		j.end(nil)
 	default:
-		j.phase, j.history.From = running, cmp.Or(j.history.From, r.Start.From)
-		j.startRun(r.Start)
+		j.history.From = cmp.Or(j.history.From, r.Start.From)
+		j.awaitHosts(r.Start)
 	}
 }
 
 // prepare does what may free slots or change which regions want them.
 func (j *job) prepare() {
-	if j.run == nil {
+	if j.startIfPlaced(); j.run == nil {
 		return
 	}
 	j.killStubborn()
@@ -194,6 +196,8 @@ func (j *job) halted() {
 func (j *job) wakeAt() (at time.Time) {
 	if j.phase == backingOff {
 		return j.restartAt
+	} else if j.lacksHosts() {
+		return j.unplaced.deadline
 	}
 	r := j.run
 	if r == nil {

@@ -63,7 +63,7 @@ func (j *job) addSources() error {
 		splits := j.run.start.Splits[id]
 		s := &source{Node: node, number: id, stage: j.plan.StageOf(id), splits: splits, size: sizeOf(splits), taken: make([]bool, len(splits)), left: len(splits)}
 		j.run.sources = append(j.run.sources, s)
-		if s.hard = j.settings.Recovers && (j.settings.Hard || node.Is(graph.StaysLocal)); s.hard {
+		if s.hard = j.isHard(node); s.hard {
 			if err := j.bind(s); err != nil {
 				return err
 			}

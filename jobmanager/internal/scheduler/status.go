@@ -106,7 +106,9 @@ func (j *job) status(withTasks bool) Status {
 	s.Restarting = j.run != nil && j.phase != running && !j.final
 	switch j.phase {
 	case starting:
-		s.Waiting = "listing the input"
+		if s.Waiting = "listing the input"; j.lacksHosts() {
+			s.Waiting = j.unplaced.String()
+		}
 	case backingOff:
 		s.Waiting = fmt.Sprintf("restarting after a failure: %v", j.firstCause)
 	case running:

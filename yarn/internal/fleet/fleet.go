@@ -40,12 +40,14 @@ type Fleet struct {
 	// asks are open. Each is for one container, under a number of its own, so that no count races with a grant.
 	asks    map[int64]yarnrpc.Ask
 	lastAsk int64
-	// strictUntil has those that insist on a host.
+	// strictUntil has those that insist on a host for a while.
 	strictUntil map[int64]time.Time
 	released    map[yarnrpc.ContainerID]bool
 	unsent      yarnrpc.Heartbeat
 
-	lacking  int
+	lacking int
+	// nodeless is the hosts of some input that must be read there, if YARN has none of them.
+	nodeless []string
 	headroom yarnrpc.Resource
 	// failures counts the containers in a row that have ended without joining.
 	failures    int
@@ -101,16 +103,18 @@ func (f *Fleet) Plan(now time.Time, demand hosting.Demand, racks map[string]stri
 			idle = append(idle, name)
 		}
 	}
-	f.lacking = demand.Lacking
+	f.lacking = demand.Lacking + len(demand.Stranded)
 	wanted := f.Least
 	if demand.Lacking > 0 {
 		wanted = min(max(wanted, joined+(demand.Lacking+f.Slots-1)/f.Slots), f.Most)
 	}
+	pinned := f.pin(now, demand.Stranded, racks)
+	wanted = max(wanted, len(f.containers)+pinned)
 	for len(f.containers)+len(f.asks) < wanted && !now.Before(f.pausedUntil) {
 		f.ask(now, f.nearest(demand.Unread, racks), racks)
 	}
-	for len(f.containers)+len(f.asks) > wanted && len(f.asks) > 0 {
-		f.cancel(slices.Max(slices.Collect(maps.Keys(f.asks))))
+	for len(f.containers)+len(f.asks) > wanted {
+		f.cancel(slices.Max(slices.DeleteFunc(slices.Collect(maps.Keys(f.asks)), f.isPinned)))
 	}
 	f.relax(now)
 	return lost, idle[:min(len(idle), max(0, joined-f.Least))]

@@ -126,6 +126,24 @@ func TestAsksGoWhereTheInputIsForAWhile(t *testing.T) {
 	}
 }
 
+func TestAsksForHardPlacementNeverRelax(t *testing.T) {
+	b := newBench(t, 1, 4)
+	b.after(0, 1)
+	b.demand.Stranded = [][]string{{"a"}, {"b", "c"}, {"c", "far"}, {"far", "off"}}
+	b.after(0, 2)
+	b.after(time.Minute, 2)
+	for _, ask := range b.open {
+		if !ask.Strict || ask.Hosts[0] == "b" {
+			t.Errorf("YARN has the ask %v", ask)
+		}
+	}
+	b.contains(b.Waiting(), "no running node on far or off")
+	b.grantAll(false) // both on a
+	b.after(0, 1)
+	b.demand.Stranded = nil
+	b.after(0, 0)
+}
+
 func TestWhatIsLostIsReplacedAndExplained(t *testing.T) {
 	b := newBench(t, 1, 4)
 	for exit, want := range map[int32]string{

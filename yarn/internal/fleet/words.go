@@ -29,6 +29,9 @@ func (f *Fleet) Waiting() string {
 	} else if f.lacking > 0 && len(f.containers) >= f.Most {
 		reasons = append(reasons, fmt.Sprintf("the session has its --max-taskmanagers, %d", f.Most))
 	}
+	if f.nodeless != nil {
+		reasons = append(reasons, "YARN has no running node on "+strings.Join(f.nodeless, " or "))
+	}
 	if f.failures > 0 {
 		reasons = append(reasons, fmt.Sprintf("%s in a row did not start, the last because %s", english.Plural(f.failures, "container", ""), f.lastFailure))
 	}
