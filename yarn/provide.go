@@ -17,8 +17,10 @@ const (
 	beatEvery = 500 * time.Millisecond
 	// racksLastFor is how old the list of nodes may be when it is used.
 	racksLastFor = 30 * time.Second
-	// clientPatience is how long a cluster for one job waits for that, and then for its client to fetch the results.
+	// clientPatience is how long a cluster for one job waits for that, and then for a client that is still fetching the results.
 	clientPatience = 5 * time.Minute
+	// clientSilence is how long that client may fetch nothing before it is taken for gone.
+	clientSilence = 10 * time.Second
 )
 
 // provide keeps the containers in step with the demand, until the application is to end.
@@ -123,19 +125,22 @@ func (m *master) endOfOneJob(began time.Time) (end ending, over bool) {
 	if len(jobs) == 0 {
 		return ending{yarnrpc.StatusFailed, "no job was submitted"}, time.Since(began) > clientPatience
 	}
-	job := jobs[0]
+	job := jobs[len(jobs)-1] // a program may run one after another
 	switch end = (ending{yarnrpc.StatusKilled, fmt.Sprintf("the job %s was cancelled", job.Name)}); job.Status {
 	case api.Finished:
 		end = ending{yarnrpc.Succeeded, fmt.Sprintf("the job %s finished", job.Name)}
+		if job.Stopped {
+			end.reason = fmt.Sprintf("the job %s was stopped", job.Name)
+		}
 	case api.Failed:
 		end = ending{yarnrpc.StatusFailed, fmt.Sprintf("the job %s failed: %s", job.Name, job.Error)}
 	}
 	// Whoever has stopped or submitted a detached job gets a moment for the answer.
-	patience := time.Second
-	if job.Attached {
-		patience = clientPatience
+	waited := time.Since(job.Ended)
+	if over = waited > time.Second; job.Attached {
+		over = waited > clientPatience || min(waited, time.Since(job.Fetched), time.Since(began)) > clientSilence
 	}
-	return end, job.Status.Ended() && time.Since(job.Ended) > patience
+	return end, over && job.Status.Ended()
 }
 
 // nodeList is the rack of each running node.

@@ -17,8 +17,9 @@ import (
 
 const (
 	// patience is how long a client that follows a job waits for its JobManager to come back.
-	patience   = 2 * time.Minute
-	retryEvery = 100 * time.Millisecond
+	patience    = 2 * time.Minute
+	retryEvery  = 100 * time.Millisecond
+	remindEvery = 2 * time.Second
 )
 
 // persist repeats a call for as long as the JobManager cannot be reached, up to patience.
@@ -74,6 +75,20 @@ func (c *Client) Stdout(ctx context.Context, job string, follow bool, to io.Writ
 	defer cancel()
 	_, err := io.Copy(to, &follower{ctx: ctx, client: c, path: jobPath(job) + "/stdout", query: url.Values{"follow": {strconv.FormatBool(follow)}}})
 	return err
+}
+
+// remind keeps a cluster for one job from ending while a slow reader, such as a pager, holds this client up.
+func (c *Client) remind(ctx context.Context, job string) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(remindEvery):
+		}
+		if body, err := c.Open(ctx, http.MethodGet, jobPath(job)+"/stdout?tail=0", nil, 0); err == nil {
+			_ = body.Close()
+		}
+	}
 }
 
 // Collected passes on what a job has committed to the sinks that collect records in its client.

@@ -164,6 +164,7 @@ func (c *Client) attach(ctx context.Context, job api.Job, s *settings.Settings, 
 	})
 	last, err := c.watch(whileWanted, job, s, out)
 	if whileWanted.Err() != nil || err == nil {
+		go c.remind(whileWanted, id)
 		err = streams.Wait()
 	}
 	switch {

@@ -2,7 +2,11 @@
 // TaskManagers, such as YARN, know of each other.
 package hosting
 
-import "github.com/sluice-engine/sluice/internal/api"
+import (
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/api"
+)
 
 // Host provides TaskManagers. Its methods are for any goroutine, and must not wait.
 type Host interface {
@@ -57,7 +61,9 @@ type Demand struct {
 // Job is how one is doing.
 type Job struct {
 	api.Summary
-	Error string
-	// Attached is set if a client waits for its results.
+	Error   string
+	Stopped bool
+	// Attached is set if it was submitted by a client that waits for its results. Fetched is when one last read or asked for them.
 	Attached bool
+	Fetched  time.Time
 }

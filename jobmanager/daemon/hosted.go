@@ -98,13 +98,28 @@ func (h hosted) Jobs() (all []hosting.Job) {
 	for _, j := range h.allJobs() {
 		ended := j.hasEnded()
 		j.mu.Lock()
-		described := hosting.Job{Summary: j.Job.Summary, Error: j.Job.Error, Attached: j.Attached}
+		described := hosting.Job{Summary: j.Job.Summary, Error: j.Job.Error, Stopped: j.Job.Stopped, Attached: j.Attached, Fetched: j.fetched}
+		if j.fetching > 0 {
+			described.Fetched = time.Now()
+		}
 		j.mu.Unlock()
 		if ended == described.Status.Ended() { // or its end is being recorded
 			all = append(all, described)
 		}
 	}
 	return all
+}
+
+// noteFetch tells the Host that a client wants the job's results, until done is called.
+func (j *job) noteFetch() (done func()) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.fetching++
+	return func() {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.fetching, j.fetched = j.fetching-1, time.Now()
+	}
 }
 
 // noteWorker has the job told if the Host ends that TaskManager.

@@ -54,6 +54,9 @@ type job struct {
 	rescaleTo int
 	// verdicts has the hosted TaskManagers that it has had workers on, with why each has ended if it has.
 	verdicts map[string]string
+	// fetching counts the requests for its results, and fetched is when the last ended.
+	fetching int
+	fetched  time.Time
 }
 
 func (s *server) newJob(r record) *job {

@@ -133,10 +133,12 @@ func postStdin(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
 }
 
 func getStdout(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
+	defer j.noteFetch()()
 	return nil, j.stream(j.stdout, "application/octet-stream", w, r, nil)
 }
 
 func getCollected(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
+	defer j.noteFetch()()
 	return nil, j.stream(j.collected, "application/x-ndjson", w, r, nil)
 }
 

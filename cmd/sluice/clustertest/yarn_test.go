@@ -21,6 +21,7 @@ func TestOnYARN(t *testing.T) {
 	t.Run("side by side", func(t *testing.T) {
 		t.Run("two sessions", twoSessions)
 		t.Run("one job", oneJob)
+		t.Run("a killed client", killedClient)
 		t.Run("growing", growing)
 		t.Run("refusals", refusalsOfYARN)
 	})
@@ -103,6 +104,15 @@ func oneJob(t *testing.T) {
 	s = r.sessionIn(hog.said())
 	s.expectGone("FAILED")
 	r.contains(s.application().Diagnostics, "for using too much")
+}
+
+func killedClient(t *testing.T) {
+	r := onYARN(t)
+	client := r.start("sluice yarn run --slots 1 --memory 512MiB userjob --output out" + r.hold("read"))
+	r.visitors("read", 1)
+	r.signal(syscall.SIGKILL, client.Process.Pid)
+	r.openGate()
+	r.sessionIn(client.said()).expectGone("SUCCEEDED")
 }
 
 func growing(t *testing.T) {
