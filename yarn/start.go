@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"os"
@@ -25,6 +26,8 @@ const (
 	failuresCountFor = 10 * time.Minute
 	// quietFor is how long Start waits before it says what for.
 	quietFor = 3 * time.Second
+	// command is the package of the one program that can be a container.
+	command = "github.com/sluice-engine/sluice/cmd/sluice"
 )
 
 // Start returns a session once its JobManager listens and its TaskManagers have joined.
@@ -64,7 +67,13 @@ func checkBinary(path string) error {
 	if self, _ := os.Executable(); path == self {
 		return nil
 	}
-	platform, err := blobs.Inspect(path)
+	var platform string
+	info, err := buildinfo.ReadFile(path)
+	if err == nil && info.Path != command {
+		err = fmt.Errorf("%s is the program %s; a job's binary is given as the JOB", path, info.Path)
+	} else if err == nil {
+		platform, err = blobs.Inspect(path)
+	}
 	if err == nil && !strings.HasPrefix(platform, "linux/") {
 		err = errors.New("it is built for " + platform)
 	}

@@ -52,6 +52,7 @@ func TestWhatYARNOrAnElectionLacksIsNamed(t *testing.T) {
 	s.refuses(2, "sluice yarn session start --taskmanagers 3 --max-taskmanagers 2", "--taskmanagers must be")
 	s.refuses(2, "sluice yarn session start --slots 0", "--slots must be above 0")
 	s.refuses(2, "sluice yarn run wordcount --inptu words", "unknown flag")
+	s.refuses(2, "sluice yarn session start --binary "+userJob, "--binary must be sluice", "example.com/userjob")
 	s.refuses(2, "sluice yarn container jobmanager", "only YARN runs this")
 	site := func(properties ...string) string {
 		return "<configuration><property>" + strings.Join(properties, "</property><property>") + "</property></configuration>"
@@ -59,6 +60,8 @@ func TestWhatYARNOrAnElectionLacksIsNamed(t *testing.T) {
 	s.write("kerberos/yarn-site.xml", site("<name>yarn.resourcemanager.address</name><value>127.0.0.1:1</value>"))
 	s.write("kerberos/core-site.xml", site("<name>hadoop.security.authentication</name><value>kerberos</value>"))
 	s.write("empty/core-site.xml", "<configuration/>")
+	s.check(os.Symlink(sluice, s.path("copy")))
+	s.with("HADOOP_CONF_DIR=missing").refuses(1, "sluice yarn session start --binary copy", "HADOOP_CONF_DIR")
 	for _, line := range []string{"yarn session start", "yarn session list", "yarn run wordcount --input words", "list --jobmanager yarn://application_1_0001"} {
 		s.with("HADOOP_CONF_DIR=empty").refuses(1, "sluice "+line, "ResourceManager", "empty")
 		s.with("HADOOP_CONF_DIR=missing").refuses(1, "sluice "+line, "HADOOP_CONF_DIR")
