@@ -65,9 +65,12 @@ type cluster struct {
 }
 
 func connect() (c cluster, err error) {
-	if c.YARN, err = yarnapp.Open(); err == nil {
-		c.files, err = hdfs.At("")
+	if c.YARN, err = yarnapp.Open(); err != nil {
+		return c, err
+	} else if err := c.Site.CheckHDFS(); err != nil {
+		return c, err
 	}
+	c.files, err = hdfs.At("")
 	return c, err
 }
 

@@ -74,9 +74,10 @@ func (c *Config) complete() (err error) {
 	case c.Binary == "":
 		c.Binary, err = os.Executable()
 	}
-	for _, name := range c.PassEnv {
+	for i, name := range c.PassEnv {
 		if _, set := os.LookupEnv(name); !set {
-			return errors.New("--pass-env takes the names of variables that are set here, and one is not")
+			// The text may be a secret that was given in place of its name.
+			return fmt.Errorf("--pass-env takes the names of variables that are set here, and number %d of %d is not", i+1, len(c.PassEnv))
 		}
 	}
 	return err

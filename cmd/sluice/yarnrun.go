@@ -11,11 +11,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-engine/sluice/internal/blobs"
+	"github.com/sluice-engine/sluice/internal/hosting"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/watch"
 	"github.com/sluice-engine/sluice/yarn"
@@ -38,6 +40,9 @@ func yarnRunCommand() *cobra.Command {
 		return runOnYARN(config, taskManagers, args)
 	})
 	command.Long += yarnHelp
+	command.Flags().Lookup("slot-timeout").DefValue = hosting.SlotTimeout.String()
+	parallelism := command.Flags().Lookup("parallelism")
+	parallelism.Usage, parallelism.DefValue = "subtasks for each operator (default: --taskmanagers times --slots)", ""
 	_ = command.Flags().MarkHidden("jobmanager") // it exists
 	return command
 }
@@ -101,7 +106,7 @@ func checkJob(args []string) error {
 	plan.Stdout, plan.Stderr = &printed, &printed
 	status, err := runObeying(plan)
 	if err == nil && (status != 0 || !bytes.Contains(printed.Bytes(), []byte("digraph"))) {
-		_, _ = printed.WriteTo(os.Stderr)
+		fmt.Fprint(os.Stderr, strings.NewReplacer("sluice plan:", "sluice yarn run:", "'sluice plan ", "'sluice yarn run ").Replace(printed.String()))
 		os.Exit(status)
 	}
 	return err

@@ -34,6 +34,14 @@ func LoadYARNSite() (Site, error) {
 	return site, nil
 }
 
+// CheckHDFS refuses a configuration whose default file system cannot hold an application's files.
+func (s Site) CheckHDFS() error {
+	if !strings.HasPrefix(strings.ToLower(cmp.Or(s["fs.defaultFS"], s["fs.default.name"])), "hdfs://") {
+		return errors.New("a session keeps its files on HDFS, so a core-site.xml beside yarn-site.xml must set fs.defaultFS to an hdfs:// URI")
+	}
+	return nil
+}
+
 func (s Site) checkSecurity() error {
 	const authentication, protection = "hadoop.security.authentication", "hadoop.rpc.protection"
 	if value := s[authentication]; value != "" && !strings.EqualFold(value, "simple") {

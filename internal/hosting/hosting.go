@@ -8,6 +8,9 @@ import (
 	"github.com/sluice-engine/sluice/internal/api"
 )
 
+// SlotTimeout is the default --slot-timeout where slots come through a queue.
+const SlotTimeout = 5 * time.Minute
+
 // Host provides TaskManagers. Its methods are for any goroutine, and must not wait.
 type Host interface {
 	// Attach is called once, when the JobManager listens and has its jobs.

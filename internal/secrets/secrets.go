@@ -43,7 +43,7 @@ func IsReference(text string) bool {
 func Read(reference string) (value string, err error) {
 	if name, isVariable := strings.CutPrefix(reference, "env:"); isVariable {
 		if value = os.Getenv(name); value == "" {
-			return "", fmt.Errorf("the variable %s is not set (on a cluster it must be set for the daemons)", name)
+			return "", fmt.Errorf("the variable %s is not set (on a cluster it must be set for the daemons, which on YARN takes --pass-env)", name)
 		}
 		return value, nil
 	}

@@ -51,7 +51,7 @@ func TestHadoopSettings(t *testing.T) {
 	for settings, want := range map[string]string{
 		"fs.defaultFS=hdfs://Head": "hdfs://head:8020/a",
 		"fs.defaultFS=hdfs://${service} service=${env.SITE} dfs.nameservices=east dfs.namenode.rpc-address.east=head": "hdfs://east/a",
-		"fs.defaultFS=file:///":                       "set HADOOP_CONF_DIR, or name the NameNode",
+		"fs.defaultFS=file:///":                       "core-site.xml of HADOOP_CONF_DIR, or name the NameNode",
 		"fs.defaultFS=hdfs://head dfs.blocksize=huge": `dfs.blocksize is "huge"`,
 		"hadoop.security.authentication=kerberos":     "kerberos, which Sluice does not support",
 		"broken=<": "reading Hadoop's configuration",

@@ -3,6 +3,7 @@
 package yarnapp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -102,7 +103,7 @@ func Outcome(report yarnrpc.Report) string {
 func (y *YARN) Token(ctx context.Context, report yarnrpc.Report) (secure.Token, error) {
 	store, name, err := storage.For(ctx, "hdfs://"+path.Join(y.StagingRoot(report.User), report.ID.String(), TokenFile))
 	var content []byte
-	if err == nil {
+	if err = cmp.Or(y.Site.CheckHDFS(), err); err == nil {
 		content, err = storage.ReadFile(ctx, store, name)
 	}
 	if err != nil {

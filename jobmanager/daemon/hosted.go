@@ -12,12 +12,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/hosting"
 )
 
-const (
-	// hostedSlotTimeout is the default --slot-timeout where slots come through a queue.
-	hostedSlotTimeout = 5 * time.Minute
-	// verdictPatience is how long a job that a loss has ended waits for the Host to say why.
-	verdictPatience = 10 * time.Second
-)
+// verdictPatience is how long a job that a loss has ended waits for the Host to say why.
+const verdictPatience = 10 * time.Second
 
 // hosted is the hosting.Cluster of a term.
 type hosted struct{ *server }

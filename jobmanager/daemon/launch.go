@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/hosting"
 	"github.com/sluice-engine/sluice/internal/jobprocess"
 	"github.com/sluice-engine/sluice/internal/protocol"
 	"github.com/sluice-engine/sluice/internal/settings"
@@ -54,7 +55,7 @@ func (l *launch) run() (progress api.Progress, err error) {
 		return progress, err
 	}
 	if l.rules.Logger = j.logger; s.Host != nil && l.program.Settings["slot-timeout"] == "" {
-		l.rules.SlotTimeout = hostedSlotTimeout
+		l.rules.SlotTimeout = hosting.SlotTimeout
 	}
 	if l.plan, err = l.startCoordinator(j.ctx); err != nil {
 		return progress, err

@@ -53,12 +53,17 @@ func TestWhatYARNOrAnElectionLacksIsNamed(t *testing.T) {
 	s.refuses(2, "sluice yarn session start --slots 0", "--slots must be above 0")
 	s.refuses(2, "sluice yarn run wordcount --inptu words", "unknown flag")
 	s.refuses(2, "sluice yarn session start --binary "+userJob, "--binary must be sluice", "example.com/userjob")
+	s.refuses(2, "sluice yarn run wordcont", "sluice yarn run: ", "'sluice yarn run --help'")
+	s.with("SET=1").refuses(2, "sluice yarn session start --pass-env SET,NOPE,SET", "number 2 of 3")
+	s.contains(s.run("sluice yarn run --help"), "than the cluster has (default 5m0s)", "times --slots)\n")
 	s.refuses(2, "sluice yarn container jobmanager", "only YARN runs this")
 	site := func(properties ...string) string {
 		return "<configuration><property>" + strings.Join(properties, "</property><property>") + "</property></configuration>"
 	}
 	s.write("kerberos/yarn-site.xml", site("<name>yarn.resourcemanager.address</name><value>127.0.0.1:1</value>"))
 	s.write("kerberos/core-site.xml", site("<name>hadoop.security.authentication</name><value>kerberos</value>"))
+	s.write("half/yarn-site.xml", s.read(s.path("kerberos/yarn-site.xml")))
+	s.with("HADOOP_CONF_DIR=half").refuses(1, "sluice yarn session start", "core-site.xml beside yarn-site.xml must set fs.defaultFS")
 	s.write("empty/core-site.xml", "<configuration/>")
 	s.check(os.Symlink(sluice, s.path("copy")))
 	s.with("HADOOP_CONF_DIR=missing").refuses(1, "sluice yarn session start --binary copy", "HADOOP_CONF_DIR")

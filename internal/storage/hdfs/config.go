@@ -55,7 +55,7 @@ func (c *config) findNameNodes(site hadoopconf.HadoopConf, authority string) err
 	if authority == "" {
 		standard, err := url.Parse(cmp.Or(site["fs.defaultFS"], site["fs.default.name"]))
 		if err != nil || standard.Scheme != "hdfs" || standard.Host == "" {
-			return errors.New("hdfs:/// needs an hdfs:// URI as fs.defaultFS: set HADOOP_CONF_DIR, or name the NameNode, as in hdfs://host:8020/data")
+			return errors.New("hdfs:/// needs an hdfs:// URI as fs.defaultFS: set it in the core-site.xml of HADOOP_CONF_DIR, or name the NameNode, as in hdfs://host:8020/data")
 		}
 		authority = standard.Host
 	}

@@ -160,6 +160,7 @@ func TestWhatIsLostIsReplacedAndExplained(t *testing.T) {
 	b.after(0, 0)
 	clear(b.demand.Joined)
 	b.after(0, 0)
+	b.contains(b.Waiting(), "1 container has lost touch")
 	if lost, _ := b.after(rejoinPatience+1, 1); len(lost) != 1 || !slices.Contains(b.released, silent.ID) {
 		t.Errorf("%v were given up, and %v released", lost, b.released)
 	}

@@ -14,15 +14,20 @@ import (
 // Waiting says why the session has fewer TaskManagers than it wants, or is "".
 func (f *Fleet) Waiting() string {
 	var reasons []string
-	starting := 0
+	starting, away := 0, 0
 	for _, c := range f.containers {
-		if !c.joinBy.IsZero() {
+		if !c.joinBy.IsZero() && c.hasJoined {
+			away++
+		} else if !c.joinBy.IsZero() {
 			starting++
 		}
 	}
 	if len(f.asks) > 0 {
 		reasons = append(reasons, fmt.Sprintf("YARN has been asked for %s of %s, and the queue has room for %s",
 			english.Plural(len(f.asks), "container", ""), sizeOf(f.Resource), sizeOf(f.headroom)))
+	}
+	if away > 0 {
+		reasons = append(reasons, fmt.Sprintf("%s lost touch, and will be replaced unless back within %v", english.Plural(away, "container has", "containers have"), rejoinPatience))
 	}
 	if starting > 0 {
 		reasons = append(reasons, english.Plural(starting, "container has", "containers have")+" yet to join")
