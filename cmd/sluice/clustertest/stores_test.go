@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 
@@ -22,7 +21,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/storage"
 )
 
-var loadServers = sync.OnceValue(func() error { return services.Load("hdfs", "s3") })
+// servers has the one that each variable's URI is on.
+var servers = map[string]string{"HDFS_URI": "hdfs", "S3_URI": "s3"}
 
 // remote is a site whose commands can reach a new folder on a server.
 type remote struct {
@@ -33,7 +33,7 @@ type remote struct {
 
 func newRemote(t *testing.T, variable string) remote {
 	r := remote{site: newSite(t)}
-	r.check(loadServers())
+	r.check(services.Load(servers[variable]))
 	for _, name := range []string{"HADOOP_CONF_DIR", "AWS_ENDPOINT_URL_S3", "AWS_REGION", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"} {
 		r.site = r.with(name + "=" + os.Getenv(name))
 	}
@@ -47,7 +47,7 @@ func newRemote(t *testing.T, variable string) remote {
 
 func onServers(t *testing.T, test func(remote)) {
 	t.Parallel()
-	for name, variable := range map[string]string{"hdfs": "HDFS_URI", "s3": "S3_URI"} {
+	for variable, name := range servers {
 		t.Run(name, func(t *testing.T) { test(newRemote(t, variable)) })
 	}
 }
@@ -101,8 +101,9 @@ func (r remote) expectLedger(folders ...string) {
 // expectNoSecret searches the folder on the server, and all that commands have printed and daemons have kept.
 func (r remote) expectNoSecret() {
 	r.Helper()
+	secret := os.Getenv("AWS_SECRET_ACCESS_KEY") // none is loaded for HDFS alone
 	search := func(name string, content []byte, err error) {
-		if strings.Contains(string(content), os.Getenv("AWS_SECRET_ACCESS_KEY")) || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if secret != "" && strings.Contains(string(content), secret) || err != nil && !errors.Is(err, fs.ErrNotExist) {
 			r.Errorf("%s holds the secret key, or cannot be read: %v", name, err)
 		}
 	}
