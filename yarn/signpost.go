@@ -15,7 +15,8 @@ const signpost = `<!doctype html>
 <meta charset="utf-8">
 <meta http-equiv="refresh" content="0; url=%[1]s/">
 <title>Sluice</title>
-<p>This application's JobManager is at <a href="%[1]s/">%[1]s</a>. Commands take <code>--jobmanager %[2]s</code>.</p>
+<p>This application's dashboard is at <a href="%[1]s/">%[1]s</a>.
+For a link that signs you in, run <code>sluice dashboard --jobmanager %[2]s</code>.</p>
 `
 
 // putUpSignpost serves the tracking URL, which sends a browser on to the JobManager, until ctx ends.

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/sluice-engine/sluice/internal/client"
 	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/secure"
@@ -90,6 +91,21 @@ func startSession(config yarn.Config, tokenFile string) (started yarn.Session, e
 	return started, err
 }
 
+// showDashboard only warns if it fails, since the session runs all the same.
+func showDashboard(s yarn.Session, tokenFile string) {
+	var link string
+	cluster, err := client.Connect(s.Address, tokenFile)
+	if err == nil {
+		defer cluster.Close()
+		link, err = cluster.Dashboard(context.Background())
+	}
+	if err != nil {
+		fmt.Fprintf(harmless{}, "there is no link to the dashboard, but 'sluice dashboard' may give one: %v\n", err)
+		return
+	}
+	fmt.Fprintln(harmless{}, "dashboard:", link)
+}
+
 // harmless is standard error, for text that a server has sent.
 type harmless struct{}
 
@@ -113,6 +129,7 @@ func sessionStartCommand() *cobra.Command {
 		}
 		fmt.Fprintf(harmless{}, "%s with %s ready in the queue %s; it is tracked at %s\nto use it: sluice run --jobmanager %s JOB, or export SLUICE_JOBMANAGER=%[5]s\n",
 			english.Plural(config.TaskManagers, "TaskManager", ""), english.Plural(config.TaskManagers*config.Slots, "slot", ""), s.Queue, s.TrackingURL, s.Address)
+		showDashboard(s, tokenFile)
 		return failed(request{asJSON: asJSON}.say(s, nil, "%s", s.Address))
 	}}
 	flags := command.Flags()

@@ -75,6 +75,7 @@ func runOnYARN(config yarn.Config, taskManagers int, args []string) error {
 		return err
 	}
 	fmt.Fprintf(harmless{}, "running in %s; it is tracked at %s\n", started.Address, started.TrackingURL)
+	showDashboard(started, s.TokenFile)
 	job := ownCommand([]string{"run"}, args, variable("jobmanager")+"="+started.Address)
 	job.Stdin, job.Stdout, job.Stderr = os.Stdin, os.Stdout, os.Stderr
 	status, err := runObeying(job)

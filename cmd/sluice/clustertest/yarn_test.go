@@ -35,13 +35,13 @@ func twoSessions(t *testing.T) {
 	r.site = r.with("PASSWORD=" + secret)
 	other := r.start("sluice yarn session start --slots 1 --queue urgent")
 	first := r.startSession("--taskmanagers 2 --slots 1 --memory 2GiB --name $(first) --pass-env PASSWORD")
-	second := r.sessionIn(other.expect(0, "1 TaskManager with 1 slot ready"))
+	second := r.sessionIn(other.expect(0, "1 TaskManager with 1 slot ready", "dashboard: http", "#ticket="))
 	first.awaitContainers(3)
 	app := first.application()
 	if app.State != "RUNNING" || app.Name != "$(first)" || second.application().Queue != "root.urgent" || first.overview().SlotsTotal != 2 {
 		t.Fatalf("the sessions are %+v and %+v", app, second.application())
 	}
-	r.contains(r.get(app.TrackingURL), "http://"+first.overview().Address+"/")
+	r.contains(r.get(app.TrackingURL), "http://"+first.overview().Address+"/", "sluice dashboard --jobmanager yarn://"+first.id)
 	r.contains(r.run("sluice yarn session list"), first.id, second.id, "RUNNING")
 
 	r.run(r.at("sluice gen wordcount --rows 20000 --output @/words"))
@@ -87,7 +87,7 @@ func oneJob(t *testing.T) {
 	hog := r.start("sluice yarn run --slots 1 --memory 512MiB --restarts 0 userjob --hog 2000")
 	detached := r.start("sluice yarn run --detach -p 1 --mode streaming userjob" + r.hold("read"))
 	good := r.start("sluice yarn run --taskmanagers 2 --slots 1 --name counting userjob --output out")
-	good.expect(0, "counting finished")
+	good.expect(0, "dashboard: http", "counting finished")
 	r.site.expectLedger("out")
 	s := r.sessionIn(good.said())
 	s.expectGone("SUCCEEDED")
