@@ -185,12 +185,16 @@ func (c *Client) others(heard []string) []string {
 func (c *Client) adopt(a answer) *Leader {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.heardOf = a.JobManagers
-	if old := c.leader; old != nil && old.Address == a.from.Address && old.term == a.Term && old.Tenure.Err() == nil {
-		old.doubted = false
+	old := c.leader
+	if old != nil && old.Address == a.from.Address && old.term == a.Term && old.Tenure.Err() == nil {
+		old.doubted, c.heardOf = false, slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.heardOf, a.JobManagers))))
 		return old
-	} else if old != nil {
-		old.end(errReplaced)
+	}
+	if c.heardOf = a.JobManagers; old != nil {
+		// One that was deposed stands again, and may lead before the client has heard of that.
+		if old.end(errReplaced); a.JobManagers != nil {
+			c.heardOf = append(c.heardOf, old.Address)
+		}
 	}
 	l := &Leader{Endpoint: a.from, term: a.Term}
 	if l.Tenure, l.end = context.WithCancelCause(c.open); a.JobManagers != nil {

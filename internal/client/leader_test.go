@@ -43,3 +43,31 @@ func TestAStandbyWithAnotherTokenDoesNotEndTheWaitForALeader(t *testing.T) {
 		t.Errorf("a client whose token nobody has taken got %v", err)
 	}
 }
+
+func TestADeposedLeaderIsFoundWhenItLeadsAgain(t *testing.T) {
+	var leader atomic.Int64
+	addresses := make([]string, 3)
+	for i := range addresses {
+		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_ = json.NewEncoder(w).Encode(api.Leadership{Leads: leader.Load() == int64(i), JobManagers: addresses[i : i+1]})
+		}))
+		addresses[i] = server.Listener.Addr().String()
+		server.Start()
+		defer server.Close()
+	}
+	c, err := New(addresses[0], "token")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.Close()
+	for step, next := range []int64{1, 2, 1} {
+		if leader.Store(next); step < 2 {
+			c.others(addresses[next : next+1])
+		}
+		found, err := c.Leader(t.Context())
+		if err != nil || found.Address != addresses[next] {
+			t.Fatalf("step %d found %v, %v", step, found, err)
+		}
+		c.Doubt(found)
+	}
+}
