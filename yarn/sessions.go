@@ -52,9 +52,10 @@ func sessionOf(r yarnrpc.Report) Session {
 		ID: r.ID.String(), Address: yarnapp.Scheme + r.ID.String(), TrackingURL: r.TrackingURL, Name: r.Name, User: r.User, Queue: r.Queue,
 		State: string(r.State), Reason: strings.TrimSpace(r.Diagnostics), Started: r.Started.UTC(), Containers: max(0, r.Containers),
 	}
-	if r.State == yarnrpc.Running {
+	switch r.State {
+	case yarnrpc.Running:
 		s.JobManager = net.JoinHostPort(r.Host, strconv.Itoa(r.Port))
-	} else if r.State == yarnrpc.Finished {
+	case yarnrpc.Finished:
 		s.State = string(r.Final)
 	}
 	return s

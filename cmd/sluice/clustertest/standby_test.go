@@ -44,12 +44,12 @@ func (e electorate) knowingAll() {
 	e.site = e.with("SLUICE_JOBMANAGER=" + strings.Join(e.overview().JobManagers, ","))
 }
 
-// awaitProgress waits until a job has committed more, under the leader that the cluster has now.
-func (c *cluster) awaitProgress(name string, parts func() int) {
+// awaitProgress waits until userjob has committed more, under the leader that the cluster has now.
+func (c *cluster) awaitProgress(parts func() int) {
 	c.Helper()
 	before := parts()
 	c.await("more output", func() bool { return parts() > before+4 })
-	c.awaitJob(name, "a checkpoint", func(job api.Job) bool { return job.Status == api.Running && job.Checkpoints > 0 })
+	c.awaitJob("userjob", "a checkpoint", func(job api.Job) bool { return job.Status == api.Running && job.Checkpoints > 0 })
 }
 
 func TestOutputIsExactThroughAKilledAndAPausedLeader(t *testing.T) {
@@ -63,26 +63,26 @@ func TestOutputIsExactThroughAKilledAndAPausedLeader(t *testing.T) {
 			}
 			e := newElectorate(r.site, r.uri+"/shared", 3)
 			client := e.start(r.at("sluice run -p 2 --mode streaming --checkpoint-dir @/c --checkpoint-interval 200ms userjob --output @/out") + e.hold("trickle"))
-			e.awaitProgress("userjob", parts)
+			e.awaitProgress(parts)
 			e.knowingAll()
 
 			e.signal(syscall.SIGKILL, e.jobManager.Process.Pid)
-			e.awaitProgress("userjob", parts)
+			e.awaitProgress(parts)
 
 			// The coordinator is paused too, with its lock. It wakes to find its workers gone.
 			paused, coordinator := e.overview(), e.visitors("coordinator", 1)[0]
 			e.signal(syscall.SIGSTOP, paused.PID, coordinator.pid)
-			e.awaitProgress("userjob", parts)
+			e.awaitProgress(parts)
 			e.signal(syscall.SIGCONT, coordinator.pid, paused.PID)
 			e.await("the deposed leader to stand by", func() bool {
 				return slices.Index(e.overview().JobManagers, paused.Address) == 1 && isGone(coordinator.pid)
 			})
-			e.awaitProgress("userjob", parts)
+			e.awaitProgress(parts)
 			e.run("sluice list --jobmanager " + paused.Address)
 
 			// One that is stopped resigns, and the one that was deposed leads again.
 			e.signal(syscall.SIGTERM, e.overview().PID)
-			e.awaitProgress("userjob", parts)
+			e.awaitProgress(parts)
 			e.openGate()
 			client.expect(0, "userjob finished")
 			expectLedger("out")

@@ -199,10 +199,10 @@ func faultsOnYARN(t *testing.T) {
 		t.Helper()
 		s.await(from, func() bool { return strings.Contains(client.said(), from) })
 		s.awaitMembers(2)
-		s.awaitProgress("userjob", r.parts)
+		s.awaitProgress(r.parts)
 		s.awaitContainers(3)
 	}
-	s.awaitProgress("userjob", r.parts)
+	s.awaitProgress(r.parts)
 
 	victim := s.members()[0]
 	r.signal(syscall.SIGKILL, victim.PID)
@@ -224,7 +224,7 @@ func faultsOnYARN(t *testing.T) {
 	committed := r.parts()
 	r.await("output without a ResourceManager", func() bool { return r.parts() > committed+4 })
 	r.check(services.ActivateResourceManager(t.Context(), services.ResourceManagers[1]))
-	if s.awaitProgress("userjob", r.parts); s.job("userjob").Restarts != restarts {
+	if s.awaitProgress(r.parts); s.job("userjob").Restarts != restarts {
 		t.Fatalf("the failover restarted the job: %s", client.said())
 	}
 
