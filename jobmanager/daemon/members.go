@@ -71,11 +71,12 @@ func (s *server) serveMember(link *protocol.Link) {
 func (s *server) admit(m *member, first protocol.Message) error {
 	register, _ := first.Body.(protocol.Register)
 	m.TaskManager = register.TaskManager
-	if register.Version != protocol.Version {
+	switch {
+	case register.Version != protocol.Version:
 		return control.Permanent(fmt.Errorf("it has protocol version %q, and the JobManager has %q", register.Version, protocol.Version))
-	} else if m.ID == "" || m.Host == "" || m.Slots < 1 || m.Slots > keys.GroupCount {
+	case m.ID == "" || m.Host == "" || m.Slots < 1 || m.Slots > keys.GroupCount:
 		return control.Permanent(errors.New("its registration is malformed"))
-	} else if s.Host != nil && !s.Host.Wants(m.ID) {
+	case s.Host != nil && !s.Host.Wants(m.ID):
 		return errors.New("it runs in no container that the session has")
 	}
 	s.mu.Lock()
