@@ -76,3 +76,9 @@ func NewOption[C any](name string, set func(*C)) Option { return Option(build.Ne
 func ApplyOptions[C any](config *C, options []Option) (rest []Option) {
 	return build.Apply(config, options)
 }
+
+// MaxRate limits a source to so many records a second, over all its subtasks. With 0 it has
+// no limit of its own. The job's, from WithMaxRate or --max-rate, holds if it is lower.
+func MaxRate(recordsPerSecond float64) Option {
+	return NewOption("MaxRate", func(c *build.SourceConfig) { c.MaxRate = recordsPerSecond })
+}

@@ -2,6 +2,7 @@ package dataflow
 
 import (
 	"cmp"
+	"math"
 
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/codec"
@@ -32,7 +33,9 @@ func addSource[T, P any](env *Env, from Source[T, P], traits graph.Traits, optio
 	var targets build.DropTargets
 	options = ApplyOptions(&config, ApplyOptions(&targets, options))
 	node := build.NewNode((*build.Env)(env), build.Configure((*build.Env)(env), "Read", options), traits)
-	node.Kind = "source"
+	if node.Kind, node.MaxRate = "source", config.MaxRate; !(config.MaxRate >= 0 && config.MaxRate <= math.MaxFloat64) {
+		node.Env.Failf("the MaxRate of %s must be a number, and not negative", node.Name)
+	}
 	flow := build.OutputOf[T](node, 0, false)
 	positions, rejects := build.DeclareOpaque[P](node, "positions"), rejectsOf(node, config, targets)
 	if told, ok := from.(CheckpointedSource[P]); ok {

@@ -44,6 +44,10 @@ func (v *ValueState[V]) Get(in Scope) (value V, ok bool) {
 // Set sets the key's value.
 func (v *ValueState[V]) Set(in Scope, value V) { *v.of(in).edit() = value }
 
+// Edit returns the key's value to be changed in place, which is the zero value if it had none. The
+// pointer is good until the function returns, or uses this state again.
+func (v *ValueState[V]) Edit(in Scope) *V { return v.of(in).edit() }
+
 // Clear removes the key's value.
 func (v *ValueState[V]) Clear(in Scope) { v.of(in).clear() }
 

@@ -30,6 +30,8 @@ type Node struct {
 	// List is set for a source, and Committer for a committing sink.
 	List      func(*Call) ([]Listed, error)
 	Committer Committer
+	// MaxRate is a source's own limit on records a second, or 0.
+	MaxRate float64
 	// Checkpointed, if set, is told a source's positions in each checkpoint that completes.
 	Checkpointed func(call *Call, positions [][]byte) error
 	// Migrate rewrites a stored position or prepared piece for today's type.

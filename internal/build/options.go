@@ -47,7 +47,10 @@ type Config struct {
 }
 
 // SourceConfig is what every source's options can set.
-type SourceConfig struct{ SkipMalformed bool }
+type SourceConfig struct {
+	SkipMalformed bool
+	MaxRate       float64
+}
 
 // Configure returns an operator's Config, and fails the job on an option that
 // nothing has taken.

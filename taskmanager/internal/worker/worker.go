@@ -3,6 +3,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -70,8 +71,8 @@ func New(ctx context.Context, id control.WorkerID, config Config, report func(co
 		Disk:  spill.NewDisk(config.SpillFolder), Slots: config.Slots, Spread: config.Peers != nil,
 	}
 	for number, node := range plan.Nodes {
-		if node.Is(graph.Source) && config.MaxRate > 0 {
-			job.Pacers[number] = source.NewPacer(config.MaxRate)
+		if own := config.Program.Nodes[number].MaxRate; node.Is(graph.Source) && own+config.MaxRate > 0 {
+			job.Pacers[number] = source.NewPacer(min(cmp.Or(own, config.MaxRate), cmp.Or(config.MaxRate, own)))
 		}
 		if node.ID != "" && !node.Is(graph.Source|graph.Sink) {
 			job.State.Stores += min(node.Parallelism, config.Slots)
