@@ -16,7 +16,7 @@ import (
 const (
 	// minSkew is the fewest records whose uneven spread is worth a word. It is
 	// minHotSkew if a key is known to be hot, which takes minSampled keys and hotShare of them.
-	minSkew, minHotSkew = 100_000, 100
+	minSkew, minHotSkew = 100_000, 1000
 	minSampled          = 64
 	hotShare            = 0.2
 	// longCall is how long a call must last to be shown.

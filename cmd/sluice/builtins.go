@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-engine/sluice/jobs/convert"
 	"github.com/sluice-engine/sluice/jobs/greenbuildings"
 	"github.com/sluice-engine/sluice/jobs/kmeans"
+	"github.com/sluice-engine/sluice/jobs/nexmark"
 	"github.com/sluice-engine/sluice/jobs/pagerank"
 	"github.com/sluice-engine/sluice/jobs/terasort"
 	"github.com/sluice-engine/sluice/jobs/tpchq3"
@@ -31,6 +32,7 @@ var builtins = []builtin{
 	{"tpch-q3", "find the unshipped orders of most value, as TPC-H query 3 does", tpchq3.Define, severalFiles(tpchq3.Generate)},
 	{"pagerank", "rank the vertices of a graph", pagerank.Define, oneFile(pagerank.Generate)},
 	{"components", "find the connected components of a graph", components.Define, oneFile(components.Generate)},
+	{"nexmark", "answer a query of the Nexmark benchmark, over auctions and bids", nexmark.Define, oneFile(nexmark.Generate)},
 	{"convert", "convert between CSV, JSON Lines, Parquet and Arrow", convert.Define, oneFile(greenbuildings.Generate)},
 }
 

@@ -639,7 +639,7 @@ components:
         back_pressured_ms: {type: number, description: The time that its whole chain has waited for room downstream.}
         skewed:
           type: boolean
-          description: Set if, after a shuffle by key, one subtask got over twice the others' mean, and 100,000 records, or 100 with a hot key.
+          description: Set if, after a shuffle by key, one subtask got over twice the others' mean, and 100,000 records, or 1,000 with a hot key.
         site: {type: string, description: The file and line that added it.}
         chain: {type: integer, description: Its chain's index.}
         source: {type: boolean, description: Set for a source.}

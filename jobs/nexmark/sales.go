@@ -1,0 +1,136 @@
+package nexmark
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/sluice-engine/sluice/dataflow"
+	op "github.com/sluice-engine/sluice/operators"
+)
+
+// sale is an auction and its highest bid. Its event time is when the auction expires.
+type sale struct{ Auction, Seller, Category, Opens, Expires, Price int64 }
+
+type offer struct{ Auction, Price, At int64 }
+
+// lot is what is known of one auction.
+type lot struct {
+	sale
+	Opened, Sold bool
+	// Early is the offers that have come before the auction has.
+	Early []offer
+}
+
+func (l *lot) take(o offer) {
+	if l.Opens <= o.At && o.At <= l.Expires && (o.Price > l.Price || !l.Sold) {
+		l.Price, l.Sold = o.Price, true
+	}
+}
+
+// sales closes each auction that has had a bid between its start and its expiry, both included.
+func sales[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, sale] {
+	auctions := op.FlatMap(events, func(e event, emit func(sale)) {
+		if a := e.Auction; a != nil {
+			emit(sale{Auction: a.ID, Seller: a.Seller, Category: a.Category, Opens: a.At, Expires: a.Expires})
+		}
+	}, dataflow.Name("Auctions"), dataflow.ReadOnly())
+	offers := op.FlatMap(events, func(e event, emit func(offer)) {
+		if e.isBid() {
+			emit(offer{e.Bid.Auction, e.Bid.Price, e.Bid.At})
+		}
+	}, dataflow.Name("Bids"), dataflow.ReadOnly())
+	lots := op.NewValue[lot]("lot")
+	return op.Connect(op.KeyBy(auctions, func(s sale) int64 { return s.Auction }), op.KeyBy(offers, func(o offer) int64 { return o.Auction }), op.CoProcessor[int64, sale, offer, sale]{
+		OnFirst: func(c *op.Context[int64, sale], opened sale) error {
+			l := lots.Edit(c)
+			l.sale, l.Opened = opened, true
+			for _, o := range l.Early {
+				l.take(o)
+			}
+			l.Early = nil
+			c.SetTimer(time.UnixMilli(l.Expires))
+			return nil
+		},
+		OnSecond: func(c *op.Context[int64, sale], o offer) error {
+			if l := lots.Edit(c); l.Opened {
+				l.take(o)
+			} else if l.Early = append(l.Early, o); len(l.Early) == 1 {
+				c.SetTimer(c.Time())
+			}
+			return nil
+		},
+		OnTimer: func(c *op.Context[int64, sale], timer op.Timer) error {
+			l, now := lots.Edit(c), timer.At.UnixMilli()
+			// An auction that is still unknown opens after now, if at all.
+			switch l.Early = slices.DeleteFunc(l.Early, func(o offer) bool { return o.At <= now }); {
+			case len(l.Early) > 0:
+				c.SetTimer(time.UnixMilli(slices.MaxFunc(l.Early, func(a, b offer) int { return cmp.Compare(a.At, b.At) }).At))
+			case !l.Opened || now >= l.Expires:
+				if l.Sold {
+					c.Emit(l.sale)
+				}
+				lots.Clear(c)
+			}
+			return nil
+		},
+	}, op.Uses(lots), dataflow.Name("Close auctions"))
+}
+
+type categoryAverage struct {
+	WindowStart, WindowEnd time.Time
+	Category               int64
+	AvgPrice               float64
+}
+
+// categoryAverages is q4: each category's mean price of the sales in each sliding window.
+func categoryAverages[E dataflow.Extent](all dataflow.Flow[E, sale]) dataflow.Flow[E, categoryAverage] {
+	prices := op.Window(op.KeyBy(all, func(s sale) int64 { return s.Category }), op.Sliding(windowSize, windowSlide), op.Summarize(func(s sale) float64 { return float64(s.Price) }))
+	return op.Map(prices, func(w op.Windowed[int64, op.Summary]) categoryAverage {
+		return categoryAverage{w.Start, w.End, w.Key, w.Value.Avg}
+	})
+}
+
+type sellerAverage struct {
+	Auction, Seller int64
+	AvgPrice        float64
+}
+
+const recentSales = 10
+
+// sellerAverages is q6: at each sale, the mean price of its seller's last ten. Those of one millisecond count in order of auction.
+func sellerAverages[E dataflow.Extent](all dataflow.Flow[E, sale]) dataflow.Flow[E, sellerAverage] {
+	type record struct {
+		// Pending is the sales that the watermark has not reached, in order.
+		Pending []sale
+		Sales   int
+		Prices  [recentSales]int64
+	}
+	records := op.NewValue[record]("sales")
+	return op.Process(op.KeyBy(all, func(s sale) int64 { return s.Seller }), op.Processor[int64, sale, sellerAverage]{
+		OnRecord: func(c *op.Context[int64, sellerAverage], s sale) error {
+			r := records.Edit(c)
+			at, _ := slices.BinarySearchFunc(r.Pending, s, func(a, b sale) int {
+				return cmp.Or(cmp.Compare(a.Expires, b.Expires), cmp.Compare(a.Auction, b.Auction))
+			})
+			r.Pending = slices.Insert(r.Pending, at, s)
+			c.SetTimer(c.Time())
+			return nil
+		},
+		OnTimer: func(c *op.Context[int64, sellerAverage], timer op.Timer) error {
+			r := records.Edit(c)
+			for ; len(r.Pending) > 0 && r.Pending[0].Expires <= timer.At.UnixMilli(); r.Pending = r.Pending[1:] {
+				r.Prices[r.Sales%recentSales], r.Sales = r.Pending[0].Price, r.Sales+1
+				var sum int64
+				for _, price := range r.Prices {
+					sum += price
+				}
+				c.Emit(sellerAverage{r.Pending[0].Auction, c.Key(), float64(sum) / float64(min(r.Sales, recentSales))})
+			}
+			if len(r.Pending) == 0 {
+				r.Pending = nil
+			}
+			return nil
+		},
+	}, op.Uses(records), dataflow.Name("Last ten"))
+}
