@@ -8,10 +8,19 @@ import (
 // FlatMap turns each record into any number of others, which f passes to emit
 // before it returns. If the job is failing, emit panics to end f: do not recover that.
 func FlatMap[E dataflow.Extent, T, U any](in dataflow.Flow[E, T], f func(record T, emit func(U)), options ...dataflow.Option) dataflow.Flow[E, U] {
-	return FlatMapWith(in, same(func(record T, emit func(U)) error {
-		f(record, emit)
-		return nil
-	}), options...)
+	return perRecord(in, "FlatMap", options, func(_ *dataflow.Subtask, out *task.Output[U]) (func(task.Batch[T]) error, error) {
+		emitter := task.NewEmitter(out)
+		return func(batch task.Batch[T]) error {
+			emitter.From(batch.Split)
+			for i := range batch.Records {
+				if batch.Times != nil {
+					emitter.At(batch.Times[i])
+				}
+				f(batch.Records[i], emitter.Emit)
+			}
+			return emitter.Flush()
+		}, nil
+	})
 }
 
 // FlatMapWith is FlatMap with a function made for each subtask, whose error fails the job.

@@ -36,6 +36,13 @@ func (k *Keys[K]) Pack(typed []K) []string {
 		}
 		return k.packed
 	}
+	if len(typed) > 0 && unsafe.Sizeof(typed[0]) == 0 {
+		k.bytes = k.encoding.Append(k.bytes[:0], &typed[0]) // the type has only this value
+		for i := range k.packed {
+			k.packed[i] = View(k.bytes)
+		}
+		return k.packed
+	}
 	k.bytes, k.ends = k.bytes[:0], k.ends[:0]
 	for i := range typed {
 		k.bytes = k.encoding.Append(k.bytes, &typed[i])

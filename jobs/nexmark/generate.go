@@ -45,6 +45,9 @@ type generator struct {
 	// rate is events a second of event time.
 	rate int64
 	*tables
+	// These are room for the next ones, which is made for many at once.
+	persons  []person
+	auctions []auction
 }
 
 // tables has the text that all strings are cut from, and prices that rise by one factor from a dollar to a million.
@@ -70,7 +73,7 @@ var sharedTables = sync.OnceValue(func() *tables {
 })
 
 func newGenerator(seed uint64, rate int64) generator {
-	return generator{uint64(random(seed).mixed()), rate, sharedTables()}
+	return generator{seed: uint64(random(seed).mixed()), rate: rate, tables: sharedTables()}
 }
 
 // random is a stream of numbers: each takes its bits off the top, and mixed renews them.
@@ -103,16 +106,27 @@ func (g *generator) fill(e *event, n int64) {
 	r, people, place := random(g.seed+uint64(n)), n/epoch+1, n%epoch
 	switch {
 	case place == 0:
-		*e = event{Person: g.person(r, n, people-1)}
+		e.Person, e.Auction, e.Bid = g.person(r, n, people-1), nil, bid{}
 	case place <= auctionsPerEpoch:
-		*e = event{Auction: g.auction(r, n, people, (people-1)*auctionsPerEpoch+place-1)}
+		e.Person, e.Auction, e.Bid = nil, g.auction(r, n, people, (people-1)*auctionsPerEpoch+place-1), bid{}
 	default:
-		*e = event{Bid: g.bid(r, n, people)}
+		e.Person, e.Auction = nil, nil
+		g.bid(&e.Bid, r, n, people)
 	}
 }
 
+func next[T any](room *[]T) *T {
+	if len(*room) == 0 {
+		*room = make([]T, 64)
+	}
+	first := &(*room)[0]
+	*room = (*room)[1:]
+	return first
+}
+
 func (g *generator) person(r random, n, number int64) *person {
-	p := &person{ID: firstID + number, At: g.timeOf(n), Name: g.text(&r, 8, 8), Email: g.text(&r, 3, 7) + "@example.com"}
+	p := next(&g.persons)
+	*p = person{ID: firstID + number, At: g.timeOf(n), Name: g.text(&r, 8, 8), Email: g.text(&r, 3, 7) + "@example.com"}
 	p.CreditCard, p.City, p.State = g.digits[r.below(textStarts):][:19], cities[r.take(int64(len(cities)))], states[r.take(int64(len(states)))]
 	p.Extra = g.padding(&r, personBytes-8-len(p.Name)-len(p.Email)-len(p.CreditCard)-len(p.City)-len(p.State))
 	return p
@@ -120,7 +134,8 @@ func (g *generator) person(r random, n, number int64) *person {
 
 // auction has a hot seller three times in four, and lasts on average until openAuctions more have begun.
 func (g *generator) auction(r random, n, people, number int64) *auction {
-	a := &auction{ID: firstID + number, At: g.timeOf(n), Item: g.text(&r, 3, 17), Description: g.text(&r, 3, 97)}
+	a := next(&g.auctions)
+	*a = auction{ID: firstID + number, At: g.timeOf(n), Item: g.text(&r, 3, 17), Description: g.text(&r, 3, 97)}
 	a.Seller, a.Category = somebody(&r, people, 0), firstCategory+r.take(categories)
 	a.Expires = a.At + 1 + r.below(max(1, 2*(g.timeOf(n+openAuctions*epoch/auctionsPerEpoch)-a.At)))
 	a.InitialBid = g.price(&r)
@@ -130,25 +145,24 @@ func (g *generator) auction(r random, n, people, number int64) *auction {
 }
 
 // bid is for a hot auction one time in two, and from a hot bidder three times in four.
-func (g *generator) bid(r random, n, people int64) bid {
-	bidder, latest := somebody(&r, people, 1), people*auctionsPerEpoch-1
+func (g *generator) bid(b *bid, r random, n, people int64) {
+	latest := people*auctionsPerEpoch - 1
 	oldest := max(0, latest-openAuctions)
+	b.Bidder = somebody(&r, people, 1)
 	hot, number := r.take(2), oldest+r.take(latest-oldest+1+unborn)
-	if hot > 0 {
-		number = latest / hotEvery * hotEvery
-	}
-	price := g.price(&r)
-	return bid{Auction: firstID + number, Bidder: bidder, Price: price, At: g.timeOf(n), Extra: g.cut(&r, (bidBytes-32)*4/5, (bidBytes-32)*2/5+2)}
+	b.Auction, b.At = firstID+hottestIf(hot, latest/hotEvery*hotEvery, number), g.timeOf(n)
+	b.Price = g.price(&r)
+	b.Extra = g.cut(&r, (bidBytes-32)*4/5, (bidBytes-32)*2/5+2)
 }
+
+// hottestIf has no branch, since a processor cannot foretell a random choice.
+func hottestIf(hot, hottest, other int64) int64 { return other ^ (other^hottest)&(-hot>>63) }
 
 // somebody is the hot person at an offset among the latest hotEvery, or any who is active or about to register.
 func somebody(r *random, people, offset int64) int64 {
 	active := min(people, activePeople)
 	hot, number := r.below(4), people-active+r.take(active+unborn)
-	if hot > 0 {
-		number = (people-1)/hotEvery*hotEvery + offset
-	}
-	return firstID + number
+	return firstID + hottestIf(hot, (people-1)/hotEvery*hotEvery+offset, number)
 }
 
 // price is spread evenly over six powers of ten.

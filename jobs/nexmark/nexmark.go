@@ -82,7 +82,7 @@ func answer[E dataflow.Extent](j *job, untimed dataflow.Flow[E, event]) error {
 	case "q7":
 		write(j, highestBids(timed()))
 	case "q8":
-		write(j, newSellers(timed()))
+		write(j, newSellers(op.EventTime(op.Filter(untimed, func(e event) bool { return !e.isBid() }), timeOf, j.maxDelay)))
 	default:
 		return dataflow.Usagef("--query must be one of q0 to q8, not %q", j.query)
 	}
