@@ -1,6 +1,9 @@
 package dataflow
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/secrets"
@@ -51,9 +54,27 @@ func hidingReports(hidden *secrets.Set, send func(control.Report)) func(control.
 	}
 }
 
+// hideInCounters changes nothing that the task still has.
 func hideInCounters(hidden *secrets.Set, counters *control.Counters) {
 	counters.Stall = hidden.Hide(counters.Stall)
 	for i := range counters.Keys {
 		counters.Keys[i].Key = hidden.Hide(counters.Keys[i].Key)
+	}
+	if counters.Time != nil {
+		counters.Time = new(*counters.Time)
+		counters.Time.Holder = hidden.Hide(counters.Time.Holder)
+	}
+	for _, operator := range counters.Operators {
+		hideInNames(hidden, operator.Named)
+		hideInNames(hidden, operator.Gauges)
+		hideInNames(hidden, operator.Histograms)
+	}
+}
+
+func hideInNames[V any](hidden *secrets.Set, named map[string]V) {
+	for _, name := range slices.Sorted(maps.Keys(named)) {
+		value := named[name]
+		delete(named, name)
+		named[hidden.Hide(name)] = value
 	}
 }

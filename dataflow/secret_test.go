@@ -20,6 +20,7 @@ func blabbing(seen *string) definition {
 		values.Collect(op.MapWith(values.Slice(env, []int{1}, dataflow.Parallelism(1)), func(s *dataflow.Subtask) (func(int) (int, error), error) {
 			*seen, _ = secret.Value()
 			s.Logger().With("with", *seen).Warn("says "+*seen, "secret", secret, "bytes", []byte(*seen), slog.Group("group", "error", fmt.Errorf("in %s", *seen)))
+			s.Counter("calls to " + *seen).Add(1)
 			return nil, fmt.Errorf("failed with %s", *seen)
 		}))
 		return nil
@@ -36,8 +37,8 @@ func TestASecretReachesTheJobAndNeitherItsLogNorItsError(t *testing.T) {
 	for _, reference := range []string{"env:THE_KEY", "file:" + path} {
 		var seen string
 		log := &logBook{}
-		_, err := dataflow.Run(t.Context(), blabbing(&seen), dataflow.WithSecret("key", reference), dataflow.WithLogger(slog.New(slog.NewJSONHandler(log, nil))))
-		if said := fmt.Sprint(err, log); seen != value || strings.Contains(said, "sesame") || !strings.Contains(said, "failed with [secret key]") || !strings.Contains(said, "says [secret key]") {
+		result, err := dataflow.Run(t.Context(), blabbing(&seen), dataflow.WithSecret("key", reference), dataflow.WithLogger(slog.New(slog.NewJSONHandler(log, nil))))
+		if said := fmt.Sprint(err, log, result.Counters); seen != value || len(result.Counters) != 1 || strings.Contains(said, "sesame") || !strings.Contains(said, "failed with [secret key]") || !strings.Contains(said, "says [secret key]") {
 			t.Errorf("the job saw %q, and said %s", seen, said)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // errCancelled ends a job that is cancelled through its dashboard.
-var errCancelled = errors.New("it was cancelled from its dashboard")
+var errCancelled = errors.New("it was cancelled through --ui")
 
 // Dashboard returns a link that signs a browser in to the job's dashboard within
 // the next ten minutes. It is "" for a job that was started without WithUI.

@@ -82,6 +82,7 @@ type Job struct {
 	began     time.Time
 	// failures is for the scheduler's goroutine, which replaces it and never changes it.
 	failures []api.Failure
+	rootAt   time.Time
 
 	// err and last are set before ended is closed.
 	ended chan struct{}

@@ -117,12 +117,15 @@ func (m *JobManager) step(event scheduler.Event) {
 		case scheduler.Send:
 			m.taskManagers[e.TaskManager](e.Command)
 		case scheduler.Call:
-			m.jobs[e.Job].calls.Put(e)
+			job := m.jobs[e.Job]
+			if job.calls.Put(e); e.Method == control.CallCommit {
+				job.rootAt = time.Time{}
+			}
 		case scheduler.Interrupt:
 			m.jobs[e.Job].interrupt()
 		case scheduler.Warn:
 			job := m.jobs[e.Job]
-			job.failures = withFailure(job.failures, time.Now(), e)
+			job.noteFailure(time.Now(), e)
 			job.config.Settings.Logger.Warn(e.Message, "cause", e.Cause)
 		case scheduler.Answer:
 			if job := m.jobs[e.Job]; job != nil {

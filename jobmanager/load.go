@@ -2,9 +2,11 @@ package jobmanager
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/control"
@@ -14,11 +16,13 @@ import (
 )
 
 const (
-	// minSkew is the fewest records whose uneven spread is worth a word. It is
-	// minHotSkew if a key is known to be hot, which takes minSampled keys and hotShare of them.
+	// minSkew is the fewest records whose uneven spread is worth a word, or a tenth of that in an interval.
+	// It is minHotSkew if a key is known to be hot, which takes minSampled keys and hotShare of them.
 	minSkew, minHotSkew = 100_000, 1000
 	minSampled          = 64
 	hotShare            = 0.2
+	// shownKey is the most characters that are shown of one.
+	shownKey = 120
 	// longCall is how long a call must last to be shown.
 	longCall = time.Second
 )
@@ -60,6 +64,13 @@ func countAt(counts []int64, index int) int64 {
 	return 0
 }
 
+// flows is what running tasks have passed in their intervals.
+type flows struct {
+	// rates is by operator and output, and taken by streaming operator and subtask.
+	rates map[[2]int]float64
+	taken map[int][]int64
+}
+
 // addLoad describes the operators, chains and exchanges.
 func addLoad(p *api.Progress, plan *graph.Plan, s *scheduler.Status) {
 	for id := range plan.Nodes {
@@ -79,12 +90,11 @@ func addLoad(p *api.Progress, plan *graph.Plan, s *scheduler.Status) {
 			Shares: whole.shares(), MostBusy: whole.shares().Busy,
 		})
 	}
-	// rates is by operator and output.
-	rates := map[[2]int]float64{}
+	recent := flows{map[[2]int]float64{}, map[int][]int64{}}
 	for rest := s.Running; len(rest) > 0; {
 		chain := rest[0].ID.Chain
 		end := cmp.Or(slices.IndexFunc(rest, func(t scheduler.Task) bool { return t.ID.Chain != chain })+1, len(rest)+1) - 1
-		addRunning(p, plan, rest[:end], rates)
+		addRunning(p, plan, rest[:end], recent)
 		rest = rest[end:]
 	}
 	for _, edge := range plan.Edges {
@@ -93,15 +103,19 @@ func addLoad(p *api.Progress, plan *graph.Plan, s *scheduler.Status) {
 		}
 		exchange := api.Exchange{
 			From: edge.From, To: edge.To, Partitioning: string(edge.Partitioning), Blocking: edge.Transport == graph.Blocking, Feedback: edge.Role == graph.Feedback,
-			Records: countAt(s.Operators[edge.From].Outputs, edge.Output), Rate: rates[[2]int{edge.From, edge.Output}],
+			Records: countAt(s.Operators[edge.From].Outputs, edge.Output), Rate: recent.rates[[2]int{edge.From, edge.Output}],
 		}
 		if consumer := &p.Operators[edge.To]; edge.Partitioning == graph.Hash {
-			hot, least := hotKeyOf(s.Keys[edge.Result]), int64(minSkew)
+			hot, taken := hotKeyOf(s.Keys[edge.Result]), consumer.BySubtask
+			least := int64(minSkew)
+			if lately := recent.taken[edge.To]; len(lately) == len(taken) {
+				taken, least = lately, minSkew/10
+			}
 			if hot != nil {
 				least = minHotSkew
 			}
-			if isSkewed(consumer, least) {
-				consumer.Skewed, exchange.HotKey = true, hot
+			if skew := skewOf(taken, least); skew != nil {
+				consumer.Skew, exchange.HotKey = skew, hot
 			}
 		}
 		p.Exchanges = append(p.Exchanges, exchange)
@@ -132,7 +146,7 @@ func addOperator(p *api.Progress, node *graph.Node, counts *scheduler.Operator) 
 }
 
 // addRunning puts the last few seconds of one chain's running tasks in place of its whole past.
-func addRunning(p *api.Progress, plan *graph.Plan, tasks []scheduler.Task, rates map[[2]int]float64) {
+func addRunning(p *api.Progress, plan *graph.Plan, tasks []scheduler.Task, recent flows) {
 	chain, watermark := &p.Chains[tasks[0].ID.Chain], int64(eventtime.End)
 	chain.Running, chain.Shares, chain.MostBusy = len(tasks), api.Shares{}, -1
 	for at := range tasks {
@@ -154,7 +168,7 @@ func addRunning(p *api.Progress, plan *graph.Plan, tasks []scheduler.Task, rates
 			for output, records := range now.Outputs {
 				rate := lately.rate(records - countAt(before.Outputs, output))
 				o.RateOut += rate
-				rates[[2]int{now.Node, output}] += rate
+				recent.rates[[2]int{now.Node, output}] += rate
 			}
 			if chain.Busiest == subtask {
 				o.Load = lately.share(now.Own - before.Own)
@@ -162,26 +176,43 @@ func addRunning(p *api.Progress, plan *graph.Plan, tasks []scheduler.Task, rates
 			if now.Lags {
 				o.Backlog = new(*cmp.Or(o.Backlog, new(int64)) + now.Backlog)
 			}
-			// For a batch operator to sort or merge all that it holds is one long call, and no sign of trouble.
-			node := &plan.Nodes[now.Node]
-			if lasted := api.Millis(now.Holding); now.Holding >= longCall && (node.Streaming || !node.Is(graph.Spills)) && (o.Call == nil || lasted > o.Call.Duration) {
+			if lasted := api.Millis(now.Holding); isOverdue(&plan.Nodes[now.Node], &now) && (o.Call == nil || lasted > o.Call.Duration) {
 				o.Call = &api.Call{Subtask: subtask, Duration: lasted}
+			}
+			if plan.Nodes[now.Node].Streaming {
+				recent.taken[now.Node] = append(recent.taken[now.Node], make([]int64, subtask+1-len(recent.taken[now.Node]))...)
+				recent.taken[now.Node][subtask] = now.RecordsIn - before.RecordsIn
 			}
 		}
 	}
 	chain.Watermark = timeOf(watermark)
 }
 
-// isSkewed reports whether one subtask got so many records, and twice as many as the others do on average.
-func isSkewed(o *api.Operator, least int64) bool {
-	most, others := slices.Max(o.BySubtask), int64(len(o.BySubtask)-1)
-	return others > 0 && most >= least && most*others > 2*(o.RecordsIn-most)
+// isOverdue reports whether an operator's call has lasted far longer than its earlier records would
+// explain. For a batch operator to sort or merge all that it holds is one long call, and no sign of trouble.
+func isOverdue(node *graph.Node, c *control.OperatorCounters) bool {
+	perRecord := float64(c.Own-c.Holding) / float64(max(1, c.RecordsIn-c.Taken))
+	if c.RecordsIn == c.Taken {
+		perRecord = 0
+	}
+	return c.Holding >= max(longCall, time.Duration(3*perRecord*float64(c.Taken))) && (node.Streaming || !node.Is(graph.Spills))
+}
+
+// skewOf is set if one subtask got so many records, and twice as many as the others do on average.
+func skewOf(taken []int64, least int64) *api.Skew {
+	most, all, others := slices.Max(taken), sum(taken), int64(len(taken)-1)
+	if others == 0 || most < least || most*others <= 2*(all-most) {
+		return nil
+	}
+	return &api.Skew{Subtask: slices.Index(taken, most), Share: float64(most) / float64(all)}
 }
 
 func hotKeyOf(keys scheduler.Keys) (hot *api.HotKey) {
 	for _, key := range slices.Sorted(maps.Keys(keys.Common)) {
 		if share := float64(keys.Common[key]) / float64(keys.Sampled); keys.Sampled >= minSampled && share >= hotShare && (hot == nil || share > hot.Share) {
-			hot = &api.HotKey{Key: key, Share: share}
+			if hot = (&api.HotKey{Key: key, Share: share}); utf8.RuneCountInString(key) > shownKey {
+				hot.Key = fmt.Sprintf("%.*s…", shownKey, key)
+			}
 		}
 	}
 	return hot

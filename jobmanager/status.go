@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	keptFailures = 30
-	// A failure that comes within aftermath of another is taken for its consequence.
+	// KeptFailures is how many a job remembers.
+	KeptFailures = 30
+	// A failure that comes within aftermath of a root one is taken for its consequence, unless a checkpoint is between.
 	aftermath = time.Minute
 )
 
@@ -63,7 +64,11 @@ func (j *Job) describe(s scheduler.Status, failures []api.Failure) Status {
 	workerOn := map[string]control.WorkerID{}
 	for _, w := range s.Workers {
 		workerOn[w.TaskManager] = w.ID
-		p.Workers = append(p.Workers, api.Worker{TaskManager: w.TaskManager, Slots: w.Slots, MemoryUsed: w.Memory.Used, MemoryLimit: w.Memory.Limit})
+		shown := api.Worker{TaskManager: w.TaskManager, Slots: w.Slots, MemoryUsed: w.Memory.Used, MemoryLimit: w.Memory.Limit}
+		if !w.HeardAt.IsZero() {
+			shown.Silent = api.Millis(time.Since(w.HeardAt))
+		}
+		p.Workers = append(p.Workers, shown)
 	}
 	return Status{Progress: p, Restarting: s.Restarting, WorkerOn: workerOn}
 }
@@ -83,13 +88,20 @@ func describeCheckpoints(earlier []api.Checkpoint, recent []scheduler.Checkpoint
 	return all[max(0, len(all)-scheduler.KeptCheckpoints):]
 }
 
-// withFailure returns a new list, from which the oldest may have gone, but never the latest root.
-func withFailure(all []api.Failure, now time.Time, warning scheduler.Warn) []api.Failure {
-	added := api.Failure{Time: now.UTC(), Reaction: warning.Message, Root: len(all) == 0 || now.Sub(all[len(all)-1].Time) > aftermath}
+// noteFailure is for the scheduler's goroutine.
+func (j *Job) noteFailure(now time.Time, warning scheduler.Warn) {
+	added := api.Failure{Time: now.UTC(), Reaction: warning.Message, Root: now.Sub(j.rootAt) > aftermath}
 	if warning.Cause != nil {
 		added.Cause = warning.Cause.Error()
 	}
-	if all = append(slices.Clone(all), added); len(all) <= keptFailures {
+	if j.failures = withFailure(j.failures, added); added.Root {
+		j.rootAt = now
+	}
+}
+
+// withFailure returns a new list, from which the oldest may have gone, but never the latest root.
+func withFailure(all []api.Failure, added api.Failure) []api.Failure {
+	if all = append(slices.Clone(all), added); len(all) <= KeptFailures {
 		return all
 	} else if slices.ContainsFunc(all[1:], func(f api.Failure) bool { return f.Root }) {
 		return all[1:]

@@ -69,7 +69,7 @@ type Operator struct {
 	Own           Millis  `json:"own_ms"`
 	// Load is its share of the time of its chain's busiest subtask.
 	Load    float64 `json:"load"`
-	Skewed  bool    `json:"skewed,omitempty"`
+	Skew    *Skew   `json:"skew,omitempty"`
 	Backlog *int64  `json:"backlog,omitempty"`
 	Call    *Call   `json:"call,omitempty"`
 
@@ -78,7 +78,13 @@ type Operator struct {
 	Histograms map[string]control.Histogram `json:"histograms,omitempty"`
 }
 
-// Call is the longest that is under way in an operator, if it has lasted a second.
+// Skew is a subtask that gets far more records than the others.
+type Skew struct {
+	Subtask int     `json:"subtask"`
+	Share   float64 `json:"share"`
+}
+
+// Call is the longest that is overdue in an operator.
 type Call struct {
 	Subtask  int    `json:"subtask"`
 	Duration Millis `json:"duration_ms"`
@@ -181,7 +187,7 @@ type Failure struct {
 	Time     time.Time `json:"time"`
 	Cause    string    `json:"cause"`
 	Reaction string    `json:"reaction"`
-	// Root is set for the first of those that came close together.
+	// Root is set unless it is taken for a consequence of an earlier one.
 	Root bool `json:"root,omitempty"`
 }
 
@@ -192,6 +198,8 @@ type Worker struct {
 	Slots       int    `json:"slots"`
 	MemoryUsed  int64  `json:"memory_used"`
 	MemoryLimit int64  `json:"memory_limit"`
+	// Silent is how long its running tasks have not reported.
+	Silent Millis `json:"silent_ms"`
 }
 
 // Finding is one reason why a job is slow or stuck.

@@ -48,8 +48,9 @@ type Accumulated struct {
 
 // OperatorCounters are one operator's totals.
 type OperatorCounters struct {
-	Node      int
-	RecordsIn int64
+	Node int
+	// Taken is the part of RecordsIn that was in the latest batch.
+	RecordsIn, Taken int64
 	// Outputs has the records of each output.
 	Outputs []int64
 	// Own is the part of the task's Busy that was spent in this operator, and not in those it calls.

@@ -114,6 +114,9 @@ func (s *Server) routes() map[string]web.Route {
 		"GET /metrics": web.Plain(metrics.Handler(func(scrape metrics.Scrape) {
 			scrape.Job(new(s.job.Describe(false)))
 		})),
+		"POST /jobs": func(http.ResponseWriter, *http.Request) (any, error) {
+			return nil, errors.New("this is one job's embedded run, and no cluster")
+		},
 		"GET /jobs/{job}": s.withJob(func(_ http.ResponseWriter, r *http.Request) (any, error) {
 			tasks, err := web.Parameter(r, "tasks", true, strconv.ParseBool)
 			return s.job.Describe(tasks), err

@@ -80,12 +80,20 @@ func waiting(job *api.Job) []api.Finding {
 }
 
 func stuck(job *api.Job) (found []api.Finding) {
+	for _, worker := range job.Workers {
+		if time.Duration(worker.Silent) >= standstill {
+			found = append(found, api.Finding{
+				Kind: Stuck, Text: fmt.Sprintf("The worker on %s has not reported for %v, so its figures are old.", worker.TaskManager, seconds(worker.Silent)),
+				Advice: "It is still starting, or it is frozen or cut off, and is then replaced after the heartbeat time-out.",
+			})
+		}
+	}
 	for id, o := range job.Operators {
 		// An operator that has said what it waits for needs no guess.
 		if o.Call != nil && time.Duration(o.Call.Duration) >= standstill && !strings.HasPrefix(job.Waiting, o.Name+": ") {
 			found = append(found, api.Finding{
 				Kind: Stuck, Operator: &id,
-				Text:   fmt.Sprintf("%s is stuck: subtask %d has been in one call for %v, and has passed nothing on.", named(o), o.Call.Subtask, seconds(o.Call.Duration)),
+				Text:   fmt.Sprintf("%s is stuck: subtask %d has been in one call for %v.", named(o), o.Call.Subtask, seconds(o.Call.Duration)),
 				Advice: "The worker's goroutine profile shows what it waits for.",
 			})
 		}
@@ -124,6 +132,10 @@ func watermark(job *api.Job) []api.Finding {
 		held = fmt.Sprintf("%s has held the watermark for %v, having given no record yet", job.HeldBy, seconds(job.HeldFor))
 	}
 	if !job.Reached.After(job.Watermark) {
+		// Sources that wait for their consumers have later records, and are not the cause.
+		if slices.ContainsFunc(job.Operators, func(o api.Operator) bool { return o.Source && job.Chains[o.Chain].BackPressured >= heldBack }) {
+			return nil
+		}
 		return []api.Finding{{Kind: Watermark, Text: "Event time stands still: " + held + ", and no split is ahead of it.", Advice: "Windows close when later records come."}}
 	}
 	return []api.Finding{{
@@ -134,11 +146,10 @@ func watermark(job *api.Job) []api.Finding {
 
 func skew(job *api.Job) (found []api.Finding) {
 	for id, o := range job.Operators {
-		if !o.Skewed {
+		if o.Skew == nil {
 			continue
 		}
-		most := slices.Max(o.BySubtask)
-		uneven := fmt.Sprintf("subtask %d of the %d of %s got %d%% of its records", slices.Index(o.BySubtask, most), len(o.BySubtask), named(o), 100*most/o.RecordsIn)
+		uneven := fmt.Sprintf("subtask %d of the %d of %s gets %s of its records", o.Skew.Subtask, len(o.BySubtask), named(o), percent(o.Skew.Share))
 		finding := api.Finding{Kind: Skew, Operator: &id, Text: "The keys are spread unevenly: " + uneven + ".", Advice: "Choose a key with more values."}
 		for _, exchange := range job.Exchanges {
 			if hot := exchange.HotKey; exchange.To == id && hot != nil {
@@ -164,11 +175,14 @@ func bottleneck(job *api.Job) []api.Finding {
 	}
 	id := slices.MaxFunc(busiest.Operators, func(a, b int) int { return cmp.Compare(job.Operators[a].Load, job.Operators[b].Load) })
 	o := job.Operators[id]
-	found := api.Finding{Kind: Bottleneck, Operator: &id, Advice: "Raise its parallelism, or see in the worker's CPU profile what it spends the time on."}
+	found := api.Finding{Kind: Bottleneck, Operator: &id, Advice: "Raise its parallelism (or an AsyncMap's Concurrency), or see in the worker's profiles where the time goes."}
 	found.Text = fmt.Sprintf("%s is the bottleneck: it takes %s of its chain's time", named(o), percent(o.Load))
-	if busiest.Busy < saturated {
+	if busiest.Busy < saturated && job.Streaming {
 		found.Text = fmt.Sprintf("%s is the bottleneck: it takes %s of the time of subtask %d, while others have time to spare", named(o), percent(o.Load), busiest.Busiest)
 		found.Advice = "Spread the work more evenly over the subtasks."
+	}
+	if job.Operators[busiest.Operators[0]].Skew != nil {
+		found.Advice = "" // the skew has its own
 	}
 	if waits := upstreamWait(job, o.Chain); waits >= heldBack {
 		found.Text += fmt.Sprintf(", and its input waits for it %s of the time", percent(waits))

@@ -10,9 +10,9 @@ import (
 
 // healthy is Read, then Parse and Score, then Write.
 func healthy() *api.Job {
-	job := &api.Job{Summary: api.Summary{Status: api.Running}}
+	job := &api.Job{Summary: api.Summary{Status: api.Running}, Progress: api.Progress{Streaming: true}}
 	for i, name := range []string{"Read", "Parse", "Score", "Write"} {
-		job.Operators = append(job.Operators, api.Operator{Name: name, Site: "job.go:1", Chain: (i + 1) / 2, RecordsIn: 100, BySubtask: []int64{10, 90}})
+		job.Operators = append(job.Operators, api.Operator{Name: name, Site: "job.go:1", Chain: (i + 1) / 2, Source: i == 0, RecordsIn: 100, BySubtask: []int64{10, 90}})
 	}
 	job.Chains = []api.ChainLoad{{Operators: []int{0}, Running: 2}, {Operators: []int{1, 2}, Running: 2}, {Operators: []int{3}, Running: 2}}
 	job.Exchanges = []api.Exchange{{From: 0, To: 1}, {From: 2, To: 3}}
@@ -54,11 +54,16 @@ func TestFindings(t *testing.T) {
 		"a split with no record": {func(j *api.Job) { j.HeldBy, j.HeldFor, j.Reached = "a.csv", long, noon }, "watermark", "having given no record yet, while others have reached 2026-01-01T12:00:00Z"},
 		"quiet input":            {func(j *api.Job) { j.HeldBy, j.HeldFor, j.Watermark, j.Reached = "a.csv", long, noon, noon }, "watermark", "no split is ahead of it"},
 		"a moving watermark":     {func(j *api.Job) { j.HeldBy, j.HeldFor, j.Reached = "a.csv", long/10, noon }, "", ""},
-		"few keys":               {func(j *api.Job) { j.Operators[1].Skewed = true }, "skew", "unevenly: subtask 1 of the 2 of Parse (job.go:1) got 90%"},
+		"few keys":               {func(j *api.Job) { j.Operators[1].Skew = &api.Skew{Subtask: 1, Share: 0.9} }, "skew", "unevenly: subtask 1 of the 2 of Parse (job.go:1) gets 90%"},
 		"a hot key comes before its bottleneck": {func(j *api.Job) {
 			slowScore(j)
-			j.Operators[1].Skewed, j.Exchanges[0].HotKey = true, &api.HotKey{Key: "a\nb", Share: 0.8}
+			j.Operators[1].Skew, j.Exchanges[0].HotKey = &api.Skew{}, &api.HotKey{Key: "a\nb", Share: 0.8}
 		}, "skew bottleneck", `The key "a\nb" is hot, with about 80%`},
+		"a frozen worker": {func(j *api.Job) { j.Workers = []api.Worker{{TaskManager: "b", Silent: long}} }, "stuck", "The worker on b has not reported for 7s"},
+		"back-pressure that holds the watermark": {func(j *api.Job) {
+			slowScore(j)
+			j.HeldBy, j.HeldFor, j.Watermark, j.Reached = "a.csv", long, noon, noon
+		}, "bottleneck", "Score"},
 		"failing checkpoints": {func(j *api.Job) {
 			j.CheckpointHistory = []api.Checkpoint{{Status: api.Finished}, {Status: api.Failed}, {Status: api.Failed, Error: "disk full"}, {Status: api.Running}}
 		}, "checkpoint", "The last 2 checkpoints failed: disk full"},

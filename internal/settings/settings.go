@@ -189,7 +189,7 @@ func (s *Settings) check() error {
 	case s.Speculation != 0 && !(s.Speculation >= 1 && s.Speculation <= 1000):
 		return errors.New("--speculation must be from 1 to 1000, or 0 for none")
 	case s.UI != "" && s.JobManager != "":
-		return errors.New("--ui is for an embedded run: 'sluice dashboard' prints the link to a cluster's")
+		return errors.New("--ui, or SLUICE_UI, is for an embedded run: 'sluice dashboard' prints the link to a cluster's")
 	case s.Detach && s.JobManager == "":
 		return errors.New("--detach needs --jobmanager")
 	case s.CheckpointsKept < 1:

@@ -29,11 +29,11 @@ type Context struct {
 	links    []link
 	instance Instance
 	// own is its account with the task's stopwatch.
-	own         time.Duration
-	in, backlog atomic.Int64
-	lags        atomic.Bool
-	outs        []*atomic.Int64
-	metrics     metrics
+	own                time.Duration
+	in, taken, backlog atomic.Int64
+	lags               atomic.Bool
+	outs               []*atomic.Int64
+	metrics            metrics
 }
 
 // link joins an operator's output to the next operator or to an exchange.
@@ -87,7 +87,9 @@ func enter[T any](c *Context, push func(Batch[T]) error) func(Batch[T]) error {
 	count := rowCounter[T](c.Node.Is(graph.Sink))
 	return func(batch Batch[T]) error {
 		caller := c.Task.switchTo(c)
-		c.in.Add(count(batch.Records))
+		taken := count(batch.Records)
+		c.in.Add(taken)
+		c.taken.Store(taken)
 		err := push(batch)
 		c.Task.switchTo(caller)
 		return c.blame(err)

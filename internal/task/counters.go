@@ -22,7 +22,7 @@ func (t *Task) Counters() control.Counters {
 		counters.Stall = *t.stalls[0]
 	}
 	for _, c := range t.operators {
-		op := control.OperatorCounters{Node: c.ID, RecordsIn: c.in.Load(), Progress: c.Progress.Load(), Backlog: c.backlog.Load(), Lags: c.lags.Load()}
+		op := control.OperatorCounters{Node: c.ID, RecordsIn: c.in.Load(), Taken: c.taken.Load(), Progress: c.Progress.Load(), Backlog: c.backlog.Load(), Lags: c.lags.Load()}
 		for _, out := range c.outs {
 			op.Outputs = append(op.Outputs, out.Load())
 		}

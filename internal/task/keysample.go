@@ -11,8 +11,8 @@ import (
 const (
 	// keysAtOnce are sampled after each reading of the counters, and the latest keysKept count.
 	keysAtOnce, keysKept = 16, 256
-	// keyLength is the most characters that are kept of one.
-	keyLength = 120
+	// keyLength is the most characters that are kept of one. It is far more than is shown, so that a secret in it is whole when it is hidden.
+	keyLength = 4096
 )
 
 // KeySampler finds the commonest key on an edge, at a cost that does not grow with the records.

@@ -44,10 +44,9 @@ func Figures(job api.Job) []string {
 	if job.Spilled > 0 {
 		lines = append(lines, "spilled to disk: "+memory.Size(job.Spilled))
 	}
-	if at := slices.IndexFunc(job.Operators, func(o api.Operator) bool { return o.Skewed }); at >= 0 {
+	if at := slices.IndexFunc(job.Operators, func(o api.Operator) bool { return o.Skew != nil }); at >= 0 {
 		o := job.Operators[at]
-		most := slices.Max(o.BySubtask)
-		lines = append(lines, fmt.Sprintf("skew: subtask %d of the %d of %s got %d%% of its records", slices.Index(o.BySubtask, most), len(o.BySubtask), o.Name, 100*most/o.RecordsIn))
+		lines = append(lines, fmt.Sprintf("skew: subtask %d of the %d of %s got %d%% of its records", o.Skew.Subtask, len(o.BySubtask), o.Name, int(100*o.Skew.Share)))
 	}
 	if job.Retries > 0 {
 		lines = append(lines, fmt.Sprintf("tasks retried: %d", job.Retries))

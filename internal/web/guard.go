@@ -54,7 +54,7 @@ func (g Guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.serveProbe(w, path)
 	case reads && g.Page != nil && r.URL.Path == "/":
 		http.ServeFileFS(w, r, g.Page, "index.html")
-	case reads && g.Page != nil && isAsset:
+	case reads && g.Page != nil && isAsset && fs.ValidPath(asset):
 		http.ServeFileFS(w, r, g.Page, asset)
 	case new(http.CrossOriginProtection).Check(r) != nil:
 		refuse(http.StatusForbidden, "a request from a page of another origin can change nothing")

@@ -61,7 +61,7 @@ func TestEachCredentialOpensOnlyItsRoutes(t *testing.T) {
 }
 
 func TestOnlyThePageAndTheProbesAreOpen(t *testing.T) {
-	for route, want := range map[string]int{"GET /": 200, "GET /page/main.js": 200, "GET /page/absent": 404, "GET /healthz": 200, "GET /v1/readyz": 503, "POST /healthz": 401, "GET /metrics": 401} {
+	for route, want := range map[string]int{"GET /": 200, "GET /page/main.js": 200, "GET /page/absent": 404, "GET /page/": 401, "GET /healthz": 200, "GET /v1/readyz": 503, "POST /healthz": 401, "GET /metrics": 401} {
 		if got := ask(route, "").Code; got != want {
 			t.Errorf("%s gives %d, want %d", route, got, want)
 		}

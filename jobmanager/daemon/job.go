@@ -115,7 +115,11 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 	if j.server.archive != nil {
 		j.server.running.Go(j.keepSavingTapes)
 	}
+	earlier := lasting(j.describe(false).Progress)
 	if resumed {
+		lost := api.Failure{Time: time.Now().UTC(), Cause: "the JobManager was started again or replaced", Reaction: "the job is resumed", Root: true}
+		earlier.Failures = append(slices.Clip(earlier.Failures[max(0, len(earlier.Failures)+1-jobmanager.KeptFailures):]), lost)
+		progress = earlier
 		j.logger.Warn("the JobManager has been started again or replaced, and resumes the job")
 		if j.ReadsInput {
 			return progress, errors.New("its JobManager was restarted, and standard input cannot be read a second time")
@@ -131,15 +135,11 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 	}
 	// before is the launch that was given up for one of less parallelism.
 	var before *launch
-	earlier := j.describe(false).Progress
 	defer func() { j.server.manager.Retire(j.scheduled) }()
 	for shrinks := j.Elastic && j.server.Host == nil; ; room, ranBefore = 0, false {
 		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, room: room, ranBefore: ranBefore, earlier: earlier}
 		progress, err = l.run()
-		earlier = api.Progress{
-			Share: -1, Checkpoints: progress.Checkpoints, FailedCheckpoints: progress.FailedCheckpoints, CheckpointHistory: progress.CheckpointHistory,
-			Restarts: progress.Restarts, Failures: progress.Failures,
-		}
+		earlier = lasting(progress)
 		j.mu.Lock()
 		rescaleTo := j.rescaleTo
 		j.rescaleTo, j.Job.Progress = 0, earlier

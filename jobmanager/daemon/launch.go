@@ -92,7 +92,9 @@ func (l *launch) run() (progress api.Progress, err error) {
 	j.announce()
 	j.mu.Unlock()
 
+	stop := l.keepHistory()
 	err = l.submitted.Wait()
+	stop()
 	l.coordinator.end()
 	s.mu.Lock()
 	delete(s.launches, config.ID)

@@ -637,9 +637,9 @@ components:
         records_in_by_subtask: {type: array, items: {type: integer}, description: Each subtask's part of records_in.}
         busy_ms: {type: number, description: The time that its whole chain has worked.}
         back_pressured_ms: {type: number, description: The time that its whole chain has waited for room downstream.}
-        skewed:
-          type: boolean
-          description: Set if, after a shuffle by key, one subtask got over twice the others' mean, and 100,000 records, or 1,000 with a hot key.
+        skew:
+          $ref: "#/components/schemas/Skew"
+          description: Set if, after a shuffle by key, one subtask got over twice the others' mean, lately in a running stream and else in all.
         site: {type: string, description: The file and line that added it.}
         chain: {type: integer, description: Its chain's index.}
         source: {type: boolean, description: Set for a source.}
@@ -649,7 +649,7 @@ components:
         own_ms: {type: number, description: Its own part of busy_ms.}
         load: {type: number, description: "Its share of the time of its chain's busiest running subtask, or of all the chain's time if none runs."}
         backlog: {type: integer, description: "The records that a source has yet to read, if it knows."}
-        call: {$ref: "#/components/schemas/Call", description: "The longest call that is under way in it, if that has lasted a second."}
+        call: {$ref: "#/components/schemas/Call", description: "The longest call under way in it that has lasted a second, and three times what its earlier records would explain."}
         counters: {type: object, additionalProperties: {type: integer}, description: Its named counters.}
         gauges: {type: array, items: {$ref: "#/components/schemas/Gauge"}, description: "Its gauges, by name and subtask."}
         histograms: {type: object, additionalProperties: {$ref: "#/components/schemas/Histogram"}, description: "Its histograms, summed over its subtasks."}
@@ -726,6 +726,14 @@ components:
         key: {type: string, description: "The key as text, up to 120 characters."}
         share: {type: number, description: "Its share of the sample, from 0 to 1."}
 
+    Skew:
+      type: object
+      description: A subtask that gets far more records than the others.
+      required: [subtask, share]
+      properties:
+        subtask: {type: integer, description: Its number.}
+        share: {type: number, description: "Its share of the operator's records, from 0 to 1."}
+
     Call:
       type: object
       description: A call of an operator that has neither returned nor passed anything on.
@@ -788,18 +796,19 @@ components:
         time: {type: string, format: date-time, description: When the JobManager learnt of it.}
         cause: {type: string, description: The error.}
         reaction: {type: string, description: What was done about it.}
-        root: {type: boolean, description: Set if no other came in the minute before it.}
+        root: {type: boolean, description: "Set unless it came within a minute of the last root, with no checkpoint between."}
 
     Worker:
       type: object
       description: A job's process on a TaskManager.
-      required: [taskmanager, slots, memory_used, memory_limit]
+      required: [taskmanager, slots, memory_used, memory_limit, silent_ms]
       properties:
         job: {type: string, description: "The job's id, where that is not plain."}
         taskmanager: {type: string, description: The TaskManager's id.}
         slots: {type: integer, description: The slots that it holds.}
         memory_used: {type: integer, description: "The bytes that its Go runtime holds, or 0 until it has reported."}
         memory_limit: {type: integer, description: The bytes that it may use.}
+        silent_ms: {type: number, description: How long its running tasks have not reported.}
 
     Finding:
       type: object

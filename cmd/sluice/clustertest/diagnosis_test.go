@@ -20,7 +20,7 @@ func TestEachTroubleGetsItsDiagnosis(t *testing.T) {
 		says             []string
 	}{
 		{"slow", "--batch-size 32 userjob --kind orders --fault slow", "bottleneck", []string{"Score (orders.go:", "is the bottleneck", "its input waits for it", "1,000 records behind"}},
-		{"skewed", "--max-rate 2000 userjob --kind orders --fault skewed", "skew", []string{`The key "walk-in" is hot`, "of the 2 of Score"}},
+		{"skewed", "--max-rate 5000 userjob --kind orders --fault skewed", "skew", []string{`The key "walk-in" is hot`, "of the 2 of Score"}},
 		{"stuck", "userjob --kind orders --fault stuck", "stuck", []string{"Score (orders.go:", "is stuck", "in one call"}},
 		{"silent", "--max-rate 2000 userjob --kind orders --fault silent", "watermark", []string{"till 1 has held the watermark at 2027-01-15T", "while others have reached"}},
 		{"unsaved", "--checkpoint-dir checkpoints --checkpoint-interval 100ms --checkpoint-timeout 2s --restarts 1000 userjob --kind orders --fault stuck", "checkpoint", []string{"failed: ", "had not passed the barrier"}},

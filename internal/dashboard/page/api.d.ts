@@ -120,7 +120,7 @@ export interface Operator {
   back_pressured_ms: number;
   own_ms: number;
   load: number;
-  skewed?: boolean;
+  skew?: Skew;
   backlog?: number;
   call?: Call;
   counters?: Record<string, number>;
@@ -212,6 +212,11 @@ export interface Shares {
   back_pressured: number;
 }
 
+export interface Skew {
+  subtask: number;
+  share: number;
+}
+
 export interface Span {
   chain: number;
   subtask: number;
@@ -291,4 +296,5 @@ export interface Worker {
   slots: number;
   memory_used: number;
   memory_limit: number;
+  silent_ms: number;
 }

@@ -35,7 +35,7 @@ function view(overview, jobs, members, workers) {
     card("TaskManagers", table(members, [
       ["Name", (member) => [member.id, h("div.note", {}, [member.host, member.rack, member.platform].filter(Boolean).join(" · "))]],
       ["Slots", slots],
-      ["In its slots", (member) => on(member).map((worker) => h("div", {},
+      ["In its slots", (member) => on(member).map((worker) => h("div.clipped", {},
         jobLink(jobs.find((job) => job.id === worker.job) ?? { id: worker.job ?? "", name: "" }), h("span.note", {}, ` ${plural(worker.slots, "slot")}, ${bytes(worker.memory_used)}`))), "wide"],
       ["Memory", (member) => meter(`${bytes(used(on(member)))} of ${bytes(member.memory)}`, ["plain", used(on(member)) / member.memory])],
       ["Data port", (member) => member.address],

@@ -75,8 +75,8 @@ const moodOf = (chain) => (chain.running === 0 ? "done" : chain.most_busy >= 0.7
 
 /** @param {Job} job @param {ChainLoad} chain */
 function stateOf(job, chain) {
-  if (chain.running > 0) return moodOf(chain) === "busy" ? `busy ${percent(chain.most_busy)}` : describeShares(chain);
-  return chain.finished === chain.parallelism ? "finished" : hasEnded(job.status) ? "ended" : chain.finished > 0 ? `${chain.finished} finished` : "waiting";
+  if (chain.running > 0) return moodOf(chain) === "busy" ? `busy ${chain.busy < 0.75 ? "up to " : ""}${percent(chain.most_busy)}` : describeShares(chain);
+  return chain.finished === chain.parallelism ? (job.rounds && !hasEnded(job.status) ? "done for now" : "finished") : hasEnded(job.status) ? "ended" : chain.finished > 0 ? `${chain.finished} finished` : "waiting";
 }
 
 /** @param {Job} job @param {Operator[]} operators */

@@ -65,8 +65,8 @@ export function jobPage(id) {
   };
 }
 
-/** @param {Job} job */
-const readRate = (job) => sum((job.operators ?? []).filter((operator) => operator.source).map((source) => source.rate_out));
+/** That of the sources or, in a later stage, of the operator that takes most. @param {Job} job */
+const readRate = ({ operators = [] }) => sum(operators.filter((operator) => operator.source).map((source) => source.rate_out)) || most(operators.map((operator) => operator.rate_in));
 
 /** @param {Job} job */
 function findings(job) {

@@ -71,7 +71,7 @@ function settingsOf(flags) {
   const settings = Object.create(null);
   for (let flag; (flag = flags.shift()) !== undefined;) {
     const [, name, given] = /^--([^=]+)(?:=(.*))?$/s.exec(flag === "-p" ? "--parallelism" : flag) ?? [];
-    const value = given ?? flags.shift();
+    const value = given ?? (flags[0]?.startsWith("--") ? undefined : flags.shift());
     if (!name || value === undefined) throw new Error(`Engine flags are written --name value, which ${flag} is not.`);
     settings[name] = name in settings ? settings[name] + (name === "drop-state" ? "," : "\n") + value : value;
   }

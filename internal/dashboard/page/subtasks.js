@@ -23,7 +23,7 @@ export function subtaskTable(job, chain) {
   const all = job.tasks?.filter((task) => task.chain === chain) ?? [];
   const records = all.map((task) => task.records);
   const largest = most(records);
-  const skewed = job.operators?.some((operator) => operator.chain === chain && operator.skewed);
+  const skewed = job.operators?.some((operator) => operator.chain === chain && operator.skew);
   const shown = all.length > shownSubtasks ? all.toSorted((a, b) => b.records - a.records).slice(0, shownSubtasks) : all;
   return [
     all.length > 1 && largest > 0 && h("p.note", {}, `Skew: the fullest of the ${plural(all.length, "subtask")} has ${((largest * all.length) / sum(records)).toFixed(2)} times the mean.`,

@@ -5,6 +5,8 @@ import { card, empty, legend } from "./widgets.js";
 
 const colours = 8;
 const ticks = 6;
+/** The JobManager remembers so many that have ended. */
+const kept = 1000;
 
 /** @type {import("./job.js").Tab} */
 export const timelineTab = {
@@ -16,7 +18,7 @@ export const timelineTab = {
     const across = (/** @type {number} */ ms) => `${(100 * ms) / length}%`;
     const colourOf = (/** @type {number} */ chain) => `colour${chain % colours}`;
     const shown = [...new Set(timeline.map((span) => span.chain))].sort((a, b) => a - b);
-    return card("Tasks on slots",
+    return card(timeline.length >= kept ? "The latest tasks on slots" : "Tasks on slots",
       h("div.timeline", {},
         lanesOf(timeline).map(([name, spans]) => [h("div.clipped", {}, name), h("div.lane", {}, spans.map((span) => h("span", {
           class: span.status === "FAILED" ? "bad" : span.status === "CANCELED" ? "done" : colourOf(span.chain),

@@ -56,6 +56,7 @@ type worker struct {
 	held, share int
 	lost        bool
 	memory      control.Memory
+	heardAt     time.Time
 }
 
 // attempt is one copy of a region's tasks. Nothing of a batch attempt counts until
@@ -154,6 +155,9 @@ func (j *job) deploy(region *region, nodes []*node) {
 	a := &attempt{region: region, began: j.now, speculative: region.state == deployed}
 	for _, n := range nodes {
 		w := j.workerAt(n)
+		if w.held == 0 {
+			w.heardAt = j.now
+		}
 		w.held, j.held, a.workers = w.held+1, j.held+1, append(a.workers, w)
 	}
 	if region.state, region.copies = deployed, append(region.copies, a); !a.speculative {
@@ -258,6 +262,7 @@ func (j *job) reported(report control.Report) {
 		return
 	}
 	if ended, ok := report.News.(control.Ended); ok {
+		t.worker.heardAt = j.now
 		j.taskReturned(t, ended)
 	} else if j.phase == running && !t.attempt.void {
 		j.heard(t, report.News)
@@ -272,6 +277,7 @@ func (j *job) heard(t *task, news control.News) {
 		}
 	case control.Counters:
 		t.noteCounters(news)
+		t.worker.heardAt = j.now
 	case control.SourceTime:
 		j.noteTime(t.id, news)
 	case control.BarrierPassed:

@@ -64,6 +64,8 @@ type Worker struct {
 	TaskManager string
 	Slots       int
 	Memory      control.Memory
+	// HeardAt is when it last reported or was given work, or zero if it has no task.
+	HeardAt time.Time
 }
 
 // Task is one attempt of one subtask of a chain.
@@ -128,7 +130,11 @@ func (j *job) status(withTasks bool) Status {
 	if withTasks {
 		s.Spans = j.recentSpans()
 	}
+	heardAt := map[*worker]time.Time{}
 	for _, t := range j.run.tasks {
+		if j.phase == running && !t.attempt.void {
+			heardAt[t.worker] = t.worker.heardAt
+		}
 		if j.phase == running {
 			s.Waiting = max(s.Waiting, t.counters.Stall)
 		}
@@ -138,7 +144,7 @@ func (j *job) status(withTasks bool) Status {
 	}
 	for _, w := range j.run.workers {
 		if !w.lost {
-			s.Workers = append(s.Workers, Worker{w.Worker, w.node.Name, w.held, w.memory})
+			s.Workers = append(s.Workers, Worker{ID: w.Worker, TaskManager: w.node.Name, Slots: w.held, Memory: w.memory, HeardAt: heardAt[w]})
 		}
 	}
 	for id, l := range slices.Backward(j.run.loops) {
