@@ -17,9 +17,11 @@ import (
 	"github.com/sluice-engine/sluice/jobs/components"
 	"github.com/sluice-engine/sluice/jobs/greenbuildings"
 	"github.com/sluice-engine/sluice/jobs/kmeans"
+	"github.com/sluice-engine/sluice/jobs/mobility"
 	"github.com/sluice-engine/sluice/jobs/pagerank"
 	"github.com/sluice-engine/sluice/jobs/terasort"
 	"github.com/sluice-engine/sluice/jobs/tpchq3"
+	"github.com/sluice-engine/sluice/jobs/urban"
 	"github.com/sluice-engine/sluice/jobs/wordcount"
 )
 
@@ -36,6 +38,8 @@ var generators = []struct {
 	{"sort", terasort.Generate, "e680496e9a6954e0a56383d5b232204b036684154940d404501c918021f8c943"},
 	{"pagerank", pagerank.Generate, "4d8af1b05fdd3c411aff2ac449f4101eb5e16dba2a9110afa2d5a7cba8ce5666"},
 	{"components", components.Generate, "4d8af1b05fdd3c411aff2ac449f4101eb5e16dba2a9110afa2d5a7cba8ce5666"},
+	{"mobility", mobility.Generate, "81e9efd1a3e1781bafacb3f5d03dc381e27974ca3b6e5f7dc56ed44d8e5265ad"},
+	{"urban", urban.Generate, "cec84a4da941c4a74575623fc849ec289f902d2ad97a3c418d815c32f2acf7fa"},
 	{"tpch-q3", allTables, "2b2938e99d70641c9e67558e691af6bc773cd030161ac0bd630144a53625553f"},
 }
 

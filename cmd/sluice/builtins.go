@@ -12,9 +12,11 @@ import (
 	"github.com/sluice-engine/sluice/jobs/greenbuildings"
 	"github.com/sluice-engine/sluice/jobs/kmeans"
 	"github.com/sluice-engine/sluice/jobs/nexmark"
+	"github.com/sluice-engine/sluice/jobs/mobility"
 	"github.com/sluice-engine/sluice/jobs/pagerank"
 	"github.com/sluice-engine/sluice/jobs/terasort"
 	"github.com/sluice-engine/sluice/jobs/tpchq3"
+	"github.com/sluice-engine/sluice/jobs/urban"
 	"github.com/sluice-engine/sluice/jobs/wordcount"
 )
 
@@ -33,6 +35,8 @@ var builtins = []builtin{
 	{"pagerank", "rank the vertices of a graph", pagerank.Define, oneFile(pagerank.Generate)},
 	{"components", "find the connected components of a graph", components.Define, oneFile(components.Generate)},
 	{"nexmark", "answer a query of the Nexmark benchmark, over auctions and bids", nexmark.Define, oneFile(nexmark.Generate)},
+	{"mobility", "summarise counts of people by area, time and type of user", mobility.Define, oneFile(mobility.Generate)},
+	{"urban", "find a city's places, and the routes between them, in geotagged posts", urban.Define, oneFile(urban.Generate)},
 	{"convert", "convert between CSV, JSON Lines, Parquet and Arrow", convert.Define, oneFile(greenbuildings.Generate)},
 }
 
