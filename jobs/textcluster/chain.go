@@ -9,7 +9,7 @@ import (
 // A triangle has in row i the similarities of cluster i to those before it.
 type triangle [][]float32
 
-func (t triangle) at(i, j int) *float32 { return &t[max(i, j)][min(i, j)] }
+func (t triangle) at(i, j int) float32 { return t[max(i, j)][min(i, j)] }
 
 // A linkage gives the similarity to two merged clusters from that to each, and the first's
 // share of their documents. It is never above both, which the chain relies on.
@@ -43,6 +43,7 @@ type forest struct {
 	alive        []int // rising
 	sizes        []int
 	nearest      []neighbour
+	scratch      [2][]float32
 }
 
 // agglomerate merges all into one cluster, and uses up the similarities. It follows a chain of
@@ -57,7 +58,7 @@ func agglomerate(ctx context.Context, similarities triangle, link linkage) (merg
 		tip := len(chain) - 1
 		next := f.nearestTo(chain[tip])
 		// A tie goes to the link before, or the chain could run in a circle.
-		if tip == 0 || next.similarity > *similarities.at(chain[tip], chain[tip-1]) {
+		if tip == 0 || next.similarity > similarities.at(chain[tip], chain[tip-1]) {
 			chain = append(chain, next.cluster)
 			continue
 		}
@@ -71,7 +72,7 @@ func agglomerate(ctx context.Context, similarities triangle, link linkage) (merg
 // newForest finds all the first neighbours row by row. Reading down a column misses the cache at every step.
 func newForest(similarities triangle) *forest {
 	n := len(similarities)
-	f := &forest{similarities, make([]int, n), slices.Repeat([]int{1}, n), make([]neighbour, n)}
+	f := &forest{similarities, make([]int, n), slices.Repeat([]int{1}, n), make([]neighbour, n), [2][]float32{make([]float32, n), make([]float32, n)}}
 	for i, before := range similarities {
 		best, earlier := neighbour{similarity: -1}, f.nearest[:len(before)]
 		for j, similarity := range before {
@@ -90,40 +91,61 @@ func (n *neighbour) consider(cluster, size int, similarity float32) {
 }
 
 func (f *forest) nearestTo(cluster int) neighbour {
-	if known := f.nearest[cluster]; f.sizes[known.cluster] == known.size {
-		return known
+	if known := f.nearest[cluster]; f.sizes[known.cluster] != known.size {
+		f.setNearest(cluster, f.read(cluster, f.scratch[0]))
 	}
-	best := neighbour{similarity: -1}
+	return f.nearest[cluster]
+}
+
+// read gives a cluster's similarity to each that is alive but itself. Its loop
+// down the column does nothing else, so that many cache misses overlap.
+func (f *forest) read(cluster int, into []float32) []float32 {
 	at, _ := slices.BinarySearch(f.alive, cluster)
-	own := f.similarities[cluster]
-	for _, other := range f.alive[:at] {
-		best.consider(other, 0, own[other])
+	rows, own := f.similarities, f.similarities[cluster]
+	for i, other := range f.alive[:at] {
+		into[i] = own[other]
 	}
-	for _, other := range f.alive[at+1:] {
-		best.consider(other, 0, f.similarities[other][cluster])
+	for i, other := range f.alive[at+1:] {
+		into[at+1+i] = rows[other][cluster]
+	}
+	return into[:len(f.alive)]
+}
+
+func (f *forest) write(cluster int, from []float32) {
+	at, _ := slices.BinarySearch(f.alive, cluster)
+	rows, own := f.similarities, f.similarities[cluster]
+	for i, other := range f.alive[:at] {
+		own[other] = from[i]
+	}
+	for i, other := range f.alive[at+1:] {
+		rows[other][cluster] = from[at+1+i]
+	}
+}
+
+func (f *forest) setNearest(cluster int, similarities []float32) {
+	best := neighbour{similarity: -1}
+	for i, other := range f.alive {
+		if other != cluster {
+			best.consider(other, 0, similarities[i])
+		}
 	}
 	best.size = f.sizes[best.cluster]
 	f.nearest[cluster] = best
-	return best
 }
 
 // merge keeps the later of the two, which has more of its similarities in its own row.
 func (f *forest) merge(m merge, link linkage) {
-	at, _ := slices.BinarySearch(f.alive, m.first)
-	f.alive = slices.Delete(f.alive, at, at+1)
 	size := f.sizes[m.first] + f.sizes[m.last]
 	share := float64(f.sizes[m.first]) / float64(size)
-	f.sizes[m.first], f.sizes[m.last] = 0, size
-	best := neighbour{similarity: -1}
-	for _, other := range f.alive {
-		if other != m.last {
-			kept := f.similarities.at(m.last, other)
-			*kept = link(*f.similarities.at(m.first, other), *kept, share)
-			best.consider(other, 0, *kept)
-		}
+	gone, kept := f.read(m.first, f.scratch[0]), f.read(m.last, f.scratch[1])
+	for i := range kept {
+		kept[i] = link(gone[i], kept[i], share)
 	}
-	best.size = f.sizes[best.cluster]
-	f.nearest[m.last] = best
+	at, _ := slices.BinarySearch(f.alive, m.first)
+	f.alive, kept = slices.Delete(f.alive, at, at+1), slices.Delete(kept, at, at+1)
+	f.sizes[m.first], f.sizes[m.last] = 0, size
+	f.write(m.last, kept)
+	f.setNearest(m.last, kept)
 }
 
 // cutTree makes all but the k-1 least similar merges, and gives each document's cluster.

@@ -22,7 +22,7 @@ type cosines struct {
 func (j *job) hierarchical(all documents) dataflow.DataSet[member] {
 	// As a broadcast set, the cosines count against --memory.
 	matrix := op.NewBroadcastSet(allCosines(all))
-	once := values.Slice(all.Env(), []int{0}, dataflow.Parallelism(1))
+	once := values.Slice(all.Env(), []int{}, dataflow.Parallelism(1))
 	rows := op.MapPartition(once, func(s *dataflow.Subtask, _ iter.Seq[int], emit func(row)) error {
 		unordered, err := matrix.Records(s)
 		if err != nil {

@@ -1,6 +1,10 @@
 package textcluster
 
-import "github.com/sluice-engine/sluice/jobs/internal/tfidf"
+import (
+	"slices"
+
+	"github.com/sluice-engine/sluice/jobs/internal/tfidf"
+)
 
 // An index lists for each term the vectors that have it, by rising position.
 type index struct {
@@ -16,7 +20,7 @@ func newIndex(vectors []tfidf.Vector) index {
 		x.starts[term+1] = x.starts[term] + count
 	}
 	x.positions, x.weights = make([]int32, x.starts[len(counts)]), make([]float64, x.starts[len(counts)])
-	next := append(counts[:0], x.starts[:len(counts)]...)
+	next := slices.Clone(x.starts)
 	for position, v := range vectors {
 		for i, term := range v.Terms {
 			x.positions[next[term]], x.weights[next[term]] = int32(position), v.Weights[i]
