@@ -20,6 +20,7 @@ import (
 	"github.com/sluice-engine/sluice/jobs/mobility"
 	"github.com/sluice-engine/sluice/jobs/pagerank"
 	"github.com/sluice-engine/sluice/jobs/terasort"
+	"github.com/sluice-engine/sluice/jobs/textcluster"
 	"github.com/sluice-engine/sluice/jobs/tpchq3"
 	"github.com/sluice-engine/sluice/jobs/urban"
 	"github.com/sluice-engine/sluice/jobs/wordcount"
@@ -40,6 +41,8 @@ var generators = []struct {
 	{"components", components.Generate, "4d8af1b05fdd3c411aff2ac449f4101eb5e16dba2a9110afa2d5a7cba8ce5666"},
 	{"mobility", mobility.Generate, "81e9efd1a3e1781bafacb3f5d03dc381e27974ca3b6e5f7dc56ed44d8e5265ad"},
 	{"urban", urban.Generate, "cec84a4da941c4a74575623fc849ec289f902d2ad97a3c418d815c32f2acf7fa"},
+	{"textcluster", textcluster.Generate, "777b9af502b4f685a7a4d88712793d2bf01796734ef161a649f99f9c8a128840"},
+	{"bm25", documentsAndQueries, "368c19b05a0e2d92ab1723636e43130abd3b4282d318c834824eac1d92965a7b"},
 	{"tpch-q3", allTables, "2b2938e99d70641c9e67558e691af6bc773cd030161ac0bd630144a53625553f"},
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/jobs/bm25"
 	"github.com/sluice-engine/sluice/jobs/components"
 	"github.com/sluice-engine/sluice/jobs/convert"
 	"github.com/sluice-engine/sluice/jobs/greenbuildings"
@@ -15,6 +16,7 @@ import (
 	"github.com/sluice-engine/sluice/jobs/mobility"
 	"github.com/sluice-engine/sluice/jobs/pagerank"
 	"github.com/sluice-engine/sluice/jobs/terasort"
+	"github.com/sluice-engine/sluice/jobs/textcluster"
 	"github.com/sluice-engine/sluice/jobs/tpchq3"
 	"github.com/sluice-engine/sluice/jobs/urban"
 	"github.com/sluice-engine/sluice/jobs/wordcount"
@@ -37,6 +39,8 @@ var builtins = []builtin{
 	{"nexmark", "answer a query of the Nexmark benchmark, over auctions and bids", nexmark.Define, oneFile(nexmark.Generate)},
 	{"mobility", "summarise counts of people by area, time and type of user", mobility.Define, oneFile(mobility.Generate)},
 	{"urban", "find a city's places, and the routes between them, in geotagged posts", urban.Define, oneFile(urban.Generate)},
+	{"textcluster", "cluster documents by their words", textcluster.Define, oneFile(textcluster.Generate)},
+	{"bm25", "find the best documents for each query", bm25.Define, severalFiles(bm25.Generate)},
 	{"convert", "convert between CSV, JSON Lines, Parquet and Arrow", convert.Define, oneFile(greenbuildings.Generate)},
 }
 

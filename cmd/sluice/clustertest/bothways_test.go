@@ -22,6 +22,9 @@ var bothWays = []struct{ input, command string }{
 	{"tpch-q3 --rows 15000", "tpch-q3 --input in --split-size 1MiB"},
 	{"pagerank --rows 50000", "pagerank --input in --split-size 64KiB --output OUT"},
 	{"components --rows 50000", "components --input in --split-size 64KiB"},
+	{"textcluster --rows 600", "textcluster --input in --split-size 64KiB --k 20"},
+	{"textcluster --rows 600", "textcluster --input in --split-size 64KiB --k 20 --method hierarchical"},
+	{"bm25 --rows 600", "bm25 --input in/documents.jsonl --queries in.bm25/queries.txt --split-size 64KiB"},
 	{"convert --rows 20000", "convert --input in* --input-format csv --split-size 64KiB"},
 }
 
