@@ -1,4 +1,4 @@
-// Package text splits text into words, quickly.
+// Package text splits text into words and finds the nearest words of a dictionary, quickly.
 package text
 
 import "github.com/sluice-engine/sluice/internal/kernels"

@@ -25,3 +25,7 @@ func stopsAVX2(text string, separator byte, stops []int32) int {
 func decimalsAVX2(text string, bounds []int32, stride int, mark byte, values []float64) int {
 	return decimalsPortable(text, bounds, stride, mark, values)
 }
+
+func findStripAVX2(p *Patterns, text []Symbol, from, to, limit int) (at int, scores strip) {
+	return findStripPortable(p, text, from, to, limit)
+}
