@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-engine/sluice/jobs/kmeans"
 	"github.com/sluice-engine/sluice/jobs/nexmark"
 	"github.com/sluice-engine/sluice/jobs/mobility"
+	"github.com/sluice-engine/sluice/jobs/levenshtein"
 	"github.com/sluice-engine/sluice/jobs/pagerank"
 	"github.com/sluice-engine/sluice/jobs/terasort"
 	"github.com/sluice-engine/sluice/jobs/textcluster"
@@ -32,6 +33,7 @@ var builtins = []builtin{
 	{"wordcount", "count the words of a text", wordcount.Define, oneFile(wordcount.Generate)},
 	{"greenbuildings", "summarise sensor readings by windows of time", greenbuildings.Define, oneFile(greenbuildings.Generate)},
 	{"kmeans", "cluster points", kmeans.Define, oneFile(kmeans.Generate)},
+	{"levenshtein", "find the nearest words of a dictionary", levenshtein.Define, severalFiles(levenshtein.Generate)},
 	{"sort", "sort records of 100 bytes, as TeraSort does", terasort.Define, oneFile(terasort.Generate)},
 	{"tpch-q3", "find the unshipped orders of most value, as TPC-H query 3 does", tpchq3.Define, severalFiles(tpchq3.Generate)},
 	{"pagerank", "rank the vertices of a graph", pagerank.Define, oneFile(pagerank.Generate)},
