@@ -36,8 +36,15 @@ func (t trial) measure(ctx context.Context, s system, out string) (measurement, 
 			return measurement{}, err
 		}
 	}
-	job = strings.NewReplacer("$scratch", scratch, "$centroids", centroids).Replace(job)
-	command, err := s.command(t, temp, append(strings.Fields(job), "--input", t.input, "--output", out))
+	if !strings.Contains(job, "$input") {
+		job += " --input $input"
+	}
+	arguments := strings.Fields(job)
+	paths := strings.NewReplacer("$scratch", scratch, "$centroids", centroids, "$input", t.input)
+	for i, argument := range arguments {
+		arguments[i] = paths.Replace(argument)
+	}
+	command, err := s.command(t, temp, append(arguments, "--output", out))
 	if err != nil {
 		return measurement{}, err
 	}

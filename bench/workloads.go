@@ -13,7 +13,8 @@ type workload struct {
 
 	// jobs gives the arguments for each system that takes part; --input and
 	// --output are added. $scratch stands for an empty folder made for the run,
-	// and $centroids for a file of the input's first rows.
+	// and $centroids for a file of the input's first rows. A job that names files
+	// in the folder $input gives its own --input.
 	jobs map[string]string
 	jvm  map[string]string // each peer's JVM flags, beyond those in its jvm.options
 
@@ -43,6 +44,10 @@ var workloads = []workload{
 	{
 		name: "kmeans-60m", kind: "kmeans", rows: 60_000_000,
 		jobs: folding(kmeansJob), jvm: on(foldingPeers, "-Xmx3g -Xmn340m"), keyColumns: 1, target: 5,
+	},
+	{
+		name: "levenshtein", kind: "levenshtein", rows: 159_624, keyColumns: 1, target: 3,
+		jobs: folding("levenshtein --dictionary $input/dictionary.txt --input $input/words.txt"), jvm: on(foldingPeers, "-Xmx1g"),
 	},
 	{
 		name: "startup", kind: "wordcount", rows: 13,

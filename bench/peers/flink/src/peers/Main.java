@@ -28,6 +28,7 @@ public final class Main {
             case "greenbuildings-streaming" -> StreamingJob.build(options, configuration);
             case "kafkacopy" -> KafkaJob.build(options, configuration);
             case "kmeans" -> BatchJobs.kmeans(options);
+            case "levenshtein" -> SpellingJob.plan(options);
             case "sort" -> SortJob.plan(options);
             case "tpch-q3" -> QueryJob.plan(options);
             case "pagerank" -> GraphJobs.pagerank(options);

@@ -38,6 +38,7 @@ public final class Main {
       long start = System.nanoTime();
       switch (options.job) {
         case "kmeans" -> kmeans(spark, options);
+        case "levenshtein" -> SpellingJob.run(spark, options);
         case "sort" -> SortJob.run(spark, options);
         case "tpch-q3" -> QueryJob.run(spark, options);
         case "pagerank" -> GraphJobs.pagerank(spark, options);
