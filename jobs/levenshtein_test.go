@@ -70,7 +70,7 @@ func TestLevenshteinOfBadInput(t *testing.T) {
 	expectError(t, "--mode streaming", levenshtein.Define, "--dictionary", good, "--input", "-", "--watch")
 	expectError(t, blank+" has no words", levenshtein.Define, "--dictionary", blank, "--input", good)
 	expectError(t, blank+" has no words", levenshtein.Define, "--dictionary", blank, "--input", file(t, ""))
-	for line, message := range map[string]string{"tw\xf6": ": line 2", strings.Repeat("o", 100_001): `: the line that starts "ooo`} {
+	for line, message := range map[string]string{"tw\xf6": ": line 2", strings.Repeat("o", 100_001): ": line 2, column 1: the line has 100001 code points"} {
 		bad := file(t, "one\n"+line)
 		expectError(t, bad+message, levenshtein.Define, "--dictionary", bad, "--input", good)
 		expectError(t, bad+message, levenshtein.Define, "--dictionary", good, "--input", bad)

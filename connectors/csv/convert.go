@@ -143,6 +143,8 @@ func storeFloat(text string, m decimalMark, p unsafe.Pointer, col *column) error
 	v, err := parseFloat(text, m, col.finite)
 	if err != nil {
 		return err
+	} else if col.unsigned && v < 0 {
+		return fmt.Errorf("%.48q is negative", text)
 	}
 	if col.size == 8 {
 		*(*float64)(p) = v

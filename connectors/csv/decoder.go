@@ -67,7 +67,7 @@ func shortcutFor(c *column, m decimalMark) shortcut {
 		return asString
 	case c.kind == kindInt && c.size == 8:
 		return asInt64
-	case c.kind == kindFloat && c.size == 8 && m.readsPoint():
+	case c.kind == kindFloat && c.size == 8 && m.readsPoint() && !c.unsigned:
 		return asFloat64
 	case c.kind == kindTime:
 		return asTime

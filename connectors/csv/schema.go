@@ -51,7 +51,7 @@ type column struct {
 	size            uintptr      // of value
 	pointer, spread bool
 
-	optional, required, nfc, finite bool
+	optional, required, nfc, finite, unsigned bool
 }
 
 var (
@@ -137,11 +137,11 @@ func (c *column) parseTag(tag string) error {
 	if slices.ContainsFunc(c.names, func(name string) bool { return naming.Key(name) == "" }) {
 		return fmt.Errorf("has an empty name in its tag %q", tag)
 	}
-	options := map[string]*bool{"optional": &c.optional, "required": &c.required, "nfc": &c.nfc, "finite": &c.finite}
+	options := map[string]*bool{"optional": &c.optional, "required": &c.required, "nfc": &c.nfc, "finite": &c.finite, "unsigned": &c.unsigned}
 	for _, name := range parts[1:] {
 		option, ok := options[strings.TrimSpace(name)]
 		if !ok {
-			return fmt.Errorf("has the tag option %q: expected optional, required, nfc or finite", name)
+			return fmt.Errorf("has the tag option %q: expected optional, required, nfc, finite or unsigned", name)
 		}
 		*option = true
 	}
@@ -161,6 +161,8 @@ func (s *schema) add(t reflect.Type, c column, named bool) error {
 	switch {
 	case c.nfc && c.kind != kindString:
 		return fmt.Errorf("field %s is tagged nfc but is not a string", c.field)
+	case c.unsigned && c.kind != kindFloat:
+		return fmt.Errorf("field %s is tagged unsigned but is not a float", c.field)
 	case c.finite && c.kind != kindFloat:
 		return fmt.Errorf("field %s is tagged finite but is not a float", c.field)
 	case isGroup(t):

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/sluice-engine/sluice/connectors/files"
-	"github.com/sluice-engine/sluice/connectors/lines"
 	"github.com/sluice-engine/sluice/dataflow"
 	op "github.com/sluice-engine/sluice/operators"
 	"github.com/sluice-engine/sluice/text"
@@ -28,10 +27,10 @@ func (j *job) readDictionary(env *dataflow.Env) *dictionary {
 		dataflow.Parallelism(1), files.SplitSize(math.MaxInt64), dataflow.Name("Read dictionary"),
 		files.Encoding(j.flags.Lookup("encoding").Value.String()),
 	}
-	if j.skipsMalformed() {
+	if j.flags.Lookup("skip-malformed").Value.String() == "true" {
 		options = append(options, dataflow.SkipMalformed())
 	}
-	words := wordsOf(j, files.Read(env, j.dictionary, lines.Text(), options...), j.dictionary)
+	words := files.Read(env, j.dictionary, wordLines, options...)
 	return &dictionary{path: j.dictionary, set: op.NewBroadcastSet(words)}
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluice-engine/sluice/connectors/csv"
 	"github.com/sluice-engine/sluice/connectors/kafka"
-	"github.com/sluice-engine/sluice/connectors/lines"
 	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
 	op "github.com/sluice-engine/sluice/operators"
@@ -46,9 +45,9 @@ func (j *job) build(env *dataflow.Env) error {
 	case j.watch && j.input == "-":
 		return dataflow.Usagef("--watch is for a folder: to answer standard input as it is typed, give the engine --mode streaming")
 	case j.watch || kafka.IsAddress(j.input):
-		lookUp(j, endpoint.Follow(env, j.input, lines.Text(), j.ioFlags))
+		lookUp(j, endpoint.Follow(env, j.input, wordLines, j.ioFlags))
 	default:
-		lookUp(j, endpoint.Read(env, j.input, lines.Text(), j.ioFlags))
+		lookUp(j, endpoint.Read(env, j.input, wordLines, j.ioFlags))
 	}
 	return nil
 }
@@ -56,7 +55,7 @@ func (j *job) build(env *dataflow.Env) error {
 func lookUp[E dataflow.Extent](j *job, input dataflow.Flow[E, string]) {
 	shared := j.readDictionary(input.Env())
 	// A word is much work, so even one split of them is shared out.
-	words := op.Rebalance(wordsOf(j, input, j.input))
+	words := op.Rebalance(input)
 	rows := op.FlatMapWith(words, func(s *dataflow.Subtask) (func(string, func(row)) error, error) {
 		known, index, err := shared.open(s)
 		return func(word string, emit func(row)) error {

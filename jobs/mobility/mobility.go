@@ -12,12 +12,12 @@ import (
 	op "github.com/sluice-engine/sluice/operators"
 )
 
-// A reading's count is whole, so sums are exact in any order.
+// A reading's count may be an estimate, and so need not be whole.
 type reading struct {
 	Area     string    `csv:"area|area_id,required,nfc"`
 	At       time.Time `csv:"timestamp|time"`
 	UserType string    `csv:"user_type,required,nfc"`
-	Count    uint32    `csv:"count"`
+	Count    float64   `csv:"count,finite,unsigned"`
 }
 
 type job struct {

@@ -40,9 +40,9 @@ func profiles(readings dataflow.DataSet[reading], zone *time.Location) dataflow.
 		return profileKey{r.Area, int16(year), uint8(month+2) / 3, isWeekend(local), uint8(local.Hour() / slotHours * slotHours), r.UserType}
 	})
 	// A key has about a thousand readings at most, so its counts can be gathered.
-	spreads := op.Aggregate(keyed, op.Aggregator[reading, []uint32, spread]{
-		Add:    func(counts *[]uint32, r reading) { *counts = append(*counts, r.Count) },
-		Merge:  func(counts *[]uint32, other []uint32) { *counts = append(*counts, other...) },
+	spreads := op.Aggregate(keyed, op.Aggregator[reading, []float64, spread]{
+		Add:    func(counts *[]float64, r reading) { *counts = append(*counts, r.Count) },
+		Merge:  func(counts *[]float64, other []float64) { *counts = append(*counts, other...) },
 		Result: spreadOf,
 	})
 	return op.Map(inKeyOrder(spreads), func(p op.Pair[profileKey, spread]) profile {
@@ -65,16 +65,16 @@ func wallClock(t time.Time, zone *time.Location) time.Time {
 func isWeekend(t time.Time) bool { return t.Weekday() == time.Saturday || t.Weekday() == time.Sunday }
 
 // spreadOf rounds a tenth up, so that it has at least one reading.
-func spreadOf(counts []uint32) spread {
+func spreadOf(counts []float64) spread {
 	slices.Sort(counts)
 	n, tenth := len(counts), (len(counts)+9)/10
 	return spread{n, mean(counts), mean(counts[:tenth]), mean(counts[n-tenth:])}
 }
 
-func mean(counts []uint32) float64 {
-	var sum uint64
+func mean(counts []float64) float64 {
+	var sum float64
 	for _, count := range counts {
-		sum += uint64(count)
+		sum += count
 	}
-	return float64(sum) / float64(len(counts))
+	return sum / float64(len(counts))
 }

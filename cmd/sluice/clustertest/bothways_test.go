@@ -26,6 +26,10 @@ var bothWays = []struct{ input, command string }{
 	{"textcluster --rows 600", "textcluster --input in --split-size 64KiB --k 20"},
 	{"textcluster --rows 600", "textcluster --input in --split-size 64KiB --k 20 --method hierarchical"},
 	{"bm25 --rows 600", "bm25 --input in/documents.jsonl --queries in.bm25/queries.txt --split-size 64KiB"},
+	{"nexmark --rows 20000", "nexmark --input in --split-size 512KiB --query q4"},
+	{"nexmark --rows 1", "--mode streaming --checkpoint-dir OUT.c --checkpoint-interval 20ms nexmark --events 100000 --query q6 --output OUT"},
+	{"mobility --rows 20000", "mobility --input in --split-size 64KiB"},
+	{"urban --rows 10000", "urban --input in --split-size 256KiB --result sequences"},
 	{"convert --rows 20000", "convert --input in* --input-format csv --split-size 64KiB"},
 }
 
