@@ -29,3 +29,9 @@ func decimalsAVX2(text string, bounds []int32, stride int, mark byte, values []f
 func findStripAVX2(p *Patterns, text []Symbol, from, to, limit int) (at int, scores strip) {
 	return findStripPortable(p, text, from, to, limit)
 }
+
+func addProductAVX2(_, _, _ []float64) { panic("kernels: no AVX2") }
+
+func addTransposedProductAVX2(_, _, _ []float64) { panic("kernels: no AVX2") }
+
+func logisticAVX2(_, _ []float64, _ *exponential) { panic("kernels: no AVX2") }
