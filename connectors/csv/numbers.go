@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/connectors/internal/naming"
@@ -27,13 +28,45 @@ const (
 // over, and so is a first column that the header leaves unnamed, as pandas and R
 // write row labels.
 func Numbers(options ...Option) format.Input[vector.Block] {
-	return numbers{newSettings(options), new(sync.Map)}
+	return numbers{newSettings(options), new(sync.Map), new(atomic.Pointer[fileWidth])}
 }
 
 type numbers struct {
 	settings settings
 	// headers has the first header read with each set of names, by those names sorted.
 	headers *sync.Map
+	first   *atomic.Pointer[fileWidth]
+}
+
+type fileWidth struct {
+	file  string
+	width int
+}
+
+// checkWidth refuses, for OneWidth, a file that is not as wide as the first.
+func (n numbers) checkWidth(file string, width int) error {
+	if !n.settings.oneWidth {
+		return nil
+	}
+	n.first.CompareAndSwap(nil, &fileWidth{file, width})
+	if first := n.first.Load(); first.width != width {
+		return fmt.Errorf("%s has rows of %d numbers, and %s has rows of %d: they need one width", file, width, first.file, first.width)
+	}
+	return nil
+}
+
+// passing returns how many of the rows in values come before one that CheckRows refuses.
+func (n numbers) passing(values []float64, dim int) (rows int) {
+	if n.settings.checkRow == nil {
+		return len(values) / dim
+	}
+	for row := range slices.Chunk(values, dim) {
+		if _, err := n.settings.checkRow(row); err != nil {
+			break
+		}
+		rows++
+	}
+	return rows
 }
 
 // checkOrder refuses a file that has another's columns in another order, since
@@ -109,6 +142,12 @@ func (r *blockReader) Read(dst []vector.Block) (int, error) {
 	}
 	r.values = r.values[:0]
 	err := r.gather(r.dim * min(blockRows, max(blockValues/r.dim, 1)))
+	// A file with no rows has no width. A wrong one explains a malformed row best.
+	if len(r.values) > 0 || errors.As(err, new(*format.RecordError)) && r.dim > 1 {
+		if err := r.format.checkWidth(r.file.Name(), r.dim); err != nil {
+			return 0, err
+		}
+	}
 	if len(r.values) == 0 {
 		return 0, err
 	}
@@ -170,6 +209,7 @@ func (r *blockReader) readPlain(most int) {
 		if g := &r.grid; r.Separator != blankRuns && g.cut(text[pos:], limit-pos, len(r.Targets), room, r.Separator[0], notData{}) {
 			values = slices.Grow(values, g.rows*r.dim)
 			r.readColumns(g, values[n:n+g.rows*r.dim])
+			g.rows = r.format.passing(values[n:n+g.rows*r.dim], r.dim)
 			if rows, length := g.finish(room); rows > 0 {
 				values, pos = values[:n+rows*r.dim], pos+length
 				continue
@@ -177,7 +217,7 @@ func (r *blockReader) readPlain(most int) {
 		}
 		values = slices.Grow(values, r.dim)
 		end := r.plainRow(text, pos, values[n:n+r.dim])
-		if end < 0 {
+		if end < 0 || r.format.passing(values[n:n+r.dim], r.dim) == 0 {
 			break
 		}
 		values, pos = values[:n+r.dim], end+1
@@ -276,6 +316,11 @@ func (r *blockReader) useRow(cells []field) (int, error) {
 			return i, err
 		}
 		values = append(values, v)
+	}
+	if check := r.format.settings.checkRow; check != nil {
+		if index, err := check(values[len(r.values):]); err != nil {
+			return max(slices.Index(r.Targets, index), 0), err
+		}
 	}
 	r.values = values
 	return 0, nil

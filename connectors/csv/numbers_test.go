@@ -1,6 +1,7 @@
 package csv_test
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -151,5 +152,24 @@ func TestNumbersFromAPipe(t *testing.T) {
 	batch := make([]vector.Block, 4)
 	if n, err := reader.Read(batch); n != 1 || err != nil || !reflect.DeepEqual(batch[0].Values, []float64{1, 2}) {
 		t.Errorf("got %v, %v", batch[:n], err)
+	}
+}
+
+func TestCheckRowsMakesARowMalformed(t *testing.T) {
+	positive := csv.CheckRows(func(row []float64) (int, error) {
+		if row[1] < 0 {
+			return 1, errors.New("it is negative")
+		}
+		return 0, nil
+	})
+	for _, separator := range []string{",", " "} {
+		good := strings.Repeat("a,1,2\n", 30)
+		text := strings.ReplaceAll("id,x,y\n"+good+"b,1,-2\n"+good+"c,1,\"-2\"\n", ",", separator)
+		rows, got := readNumbers(t, text, csv.Ignore("id"), positive)
+		skipped := fmt.Sprint(got.Skipped)
+		if rows != strings.Repeat("[1 2]", 60) || len(got.Skipped) != 2 || !strings.Contains(skipped, "line 32, column 3") ||
+			!strings.Contains(skipped, "line 63, column 3") || !strings.Contains(skipped, "it is negative") {
+			t.Errorf("%q: got %s, %q, %q", separator, rows, got.Skipped, got.Failure)
+		}
 	}
 }

@@ -25,6 +25,8 @@ type settings struct {
 	verbatim         bool
 	ignore           []string // as naming.Key gives them
 	width            int
+	oneWidth         bool
+	checkRow         func([]float64) (int, error)
 	columns          []string // of a file with no header
 	leading          bool
 	lines            lineRules
@@ -181,6 +183,17 @@ func Width(n int) Option {
 			s.err = fmt.Errorf("csv: a width must be from 1 to %d, not %d", maxColumns, n)
 		}
 	}
+}
+
+// OneWidth makes [Numbers] fail on a file whose rows are wider or narrower than
+// those of another that it has read in the same process, and name both.
+func OneWidth() Option { return func(s *settings) { s.oneWidth = true } }
+
+// CheckRows makes [Numbers] take a row for malformed if check returns an error,
+// with the index in row of the number at fault. It may be called more than once
+// for a row, and from many goroutines, and must not keep or change the row.
+func CheckRows(check func(row []float64) (index int, err error)) Option {
+	return func(s *settings) { s.checkRow = check }
 }
 
 // Flags defines --separator, --decimal, --date-order, --epoch, --header and
