@@ -12,7 +12,8 @@ import (
 // histograms are all on the dashboard and in /metrics, up to 200 of each for a subtask.
 func (s *Subtask) Counter(name string) *Counter { return (*Counter)(s.operator().Counter(name)) }
 
-// Gauge returns the gauge of that name. Each subtask's is shown apart.
+// Gauge returns the gauge of that name. Each subtask's is shown apart. That of
+// an operator with one subtask is also in the job's Result and closing summary.
 func (s *Subtask) Gauge(name string) *Gauge { return (*Gauge)(s.operator().Gauge(name)) }
 
 // Histogram returns the histogram of that name, which is summed over the operator's

@@ -14,7 +14,9 @@ type Result struct {
 	// record with a method RowCount() int, such as an Arrow batch, counts as that many.
 	Read, Written int64
 	// Counters has the total of each named counter.
-	Counters  map[string]int64
+	Counters map[string]int64
+	// Gauges has the last value of each gauge of an operator with one subtask.
+	Gauges    map[string]float64
 	Operators []OperatorResult
 	// Spilled is the bytes, compressed, that batch operators and results put on disk.
 	Spilled  int64
@@ -57,7 +59,7 @@ func (j *Job) describe() *Result { return resultOf(j.submitted.Status(false).Pro
 
 func resultOf(s api.Progress) *Result {
 	r := &Result{
-		Duration: time.Duration(s.Duration), Read: s.Read, Written: s.Written, Counters: s.Counters, Spilled: s.Spilled, progress: s,
+		Duration: time.Duration(s.Duration), Read: s.Read, Written: s.Written, Counters: s.Counters, Gauges: s.Gauges(), Spilled: s.Spilled, progress: s,
 		ResumedFrom: s.ResumedFrom, Checkpoints: s.Checkpoints, Restarts: s.Restarts, Retries: s.Retries, Stopped: s.Stopped, AlreadyFinished: s.AlreadyFinished,
 		Progress: s.Share, Round: s.Round, Rounds: s.Rounds, Waiting: s.Waiting, HeldBy: s.HeldBy, Watermark: s.Watermark,
 	}

@@ -52,6 +52,20 @@ type Progress struct {
 	Accumulated []control.Accumulated `json:"accumulated,omitempty"`
 }
 
+// Gauges has the gauges of the operators that have one subtask, as figures of the
+// whole job. Of two with one name, the later operator's holds.
+func (p Progress) Gauges() map[string]float64 {
+	gauges := map[string]float64{}
+	for _, o := range p.Operators {
+		for _, gauge := range o.Gauges {
+			if len(o.BySubtask) == 1 {
+				gauges[gauge.Name] = gauge.Value
+			}
+		}
+	}
+	return gauges
+}
+
 // Operator is one operator's counts.
 type Operator struct {
 	Name          string  `json:"name"`

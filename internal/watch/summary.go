@@ -57,6 +57,10 @@ func Figures(job api.Job) []string {
 	for _, name := range slices.Sorted(maps.Keys(job.Counters)) {
 		lines = append(lines, fmt.Sprintf("%s: %s", name, humanize.Comma(job.Counters[name])))
 	}
+	gauges := job.Gauges()
+	for _, name := range slices.Sorted(maps.Keys(gauges)) {
+		lines = append(lines, fmt.Sprintf("%s: %s", name, humanize.Commaf(gauges[name])))
+	}
 	if job.ResumedFrom != "" {
 		lines = append(lines, "resumed from "+job.ResumedFrom+"; the counts are since then")
 	}
