@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-engine/sluice/jobs/levenshtein"
 	"github.com/sluice-engine/sluice/jobs/mobility"
 	"github.com/sluice-engine/sluice/jobs/nexmark"
+	"github.com/sluice-engine/sluice/jobs/logreg"
 	"github.com/sluice-engine/sluice/jobs/pagerank"
 	"github.com/sluice-engine/sluice/jobs/terasort"
 	"github.com/sluice-engine/sluice/jobs/textcluster"
@@ -34,6 +35,7 @@ var builtins = []builtin{
 	{"greenbuildings", "summarise sensor readings by windows of time", greenbuildings.Define, oneFile(greenbuildings.Generate)},
 	{"kmeans", "cluster points", kmeans.Define, oneFile(kmeans.Generate)},
 	{"levenshtein", "find the nearest words of a dictionary", levenshtein.Define, severalFiles(levenshtein.Generate)},
+	{"logreg", "fit a logistic regression", logreg.Define, oneFile(logreg.Generate)},
 	{"sort", "sort records of 100 bytes, as TeraSort does", terasort.Define, oneFile(terasort.Generate)},
 	{"tpch-q3", "find the unshipped orders of most value, as TPC-H query 3 does", tpchq3.Define, severalFiles(tpchq3.Generate)},
 	{"pagerank", "rank the vertices of a graph", pagerank.Define, oneFile(pagerank.Generate)},

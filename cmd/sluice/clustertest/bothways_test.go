@@ -19,6 +19,7 @@ var bothWays = []struct{ input, command string }{
 	{"greenbuildings --rows 60000", "--mode streaming --state badger --checkpoint-dir OUT.c --checkpoint-interval 20ms greenbuildings --input in --split-size 128KiB --output OUT"},
 	{"kmeans --rows 40000", "kmeans --input in --split-size 128KiB --k 6 --tolerance 1e-6"},
 	{"levenshtein --rows 40000", "levenshtein --dictionary in.levenshtein/dictionary.txt --input in/words.txt --top 2"},
+	{"logreg --rows 2000", "logreg --input in --split-size 128KiB --iterations 5"},
 	{"sort --rows 300000", "--memory 16MiB sort --input in --split-size 4MiB --output OUT"},
 	{"tpch-q3 --rows 15000", "tpch-q3 --input in --split-size 1MiB"},
 	{"pagerank --rows 50000", "pagerank --input in --split-size 64KiB --output OUT"},
