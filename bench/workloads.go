@@ -50,6 +50,15 @@ var workloads = []workload{
 		jobs: folding("levenshtein --dictionary $input/dictionary.txt --input $input/words.txt"), jvm: on(foldingPeers, "-Xmx1g"),
 	},
 	{
+		name: "logreg", kind: "logreg", rows: 80_000,
+		jobs: regression("200", "128m"), jvm: on(foldingPeers, "-Xmx1g"), keyColumns: 1, target: 3,
+	},
+	{
+		// Spark keeps the 1.3 GB of rows on its heap, and Flink beside it.
+		name: "logreg-2m", kind: "logreg", rows: 2_000_000,
+		jobs: regression("20", "2700m"), jvm: map[string]string{"flink": "-Xmx1g", "spark": "-Xms3g -Xmx3g -Xmn340m"}, keyColumns: 1,
+	},
+	{
 		name: "startup", kind: "wordcount", rows: 13,
 		jobs: folding("wordcount"), jvm: on(foldingPeers, "-Xmx1g -XX:TieredStopAtLevel=1"), keyColumns: 1, target: 50,
 	},
@@ -93,6 +102,13 @@ func streamingOn(sluiceState, flinkState string) map[string]string {
 		"sluice": "--mode streaming --state " + sluiceState + " " + checkpoints + " greenbuildings",
 		"flink":  "greenbuildings-streaming --state " + flinkState + " " + checkpoints,
 	}
+}
+
+// regression needs managed memory of twice the rows' size, since Flink gives its cache half.
+func regression(rounds, flinkManaged string) map[string]string {
+	jobs := folding("logreg --iterations " + rounds)
+	jobs["flink"] += " --taskmanager.memory.managed.size " + flinkManaged
+	return jobs
 }
 
 // foldingPeers run the jobs whose work is all in code written for the job, to

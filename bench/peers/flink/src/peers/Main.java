@@ -29,6 +29,7 @@ public final class Main {
             case "kafkacopy" -> KafkaJob.build(options, configuration);
             case "kmeans" -> BatchJobs.kmeans(options);
             case "levenshtein" -> SpellingJob.plan(options);
+            case "logreg" -> RegressionJob.plan(options);
             case "sort" -> SortJob.plan(options);
             case "tpch-q3" -> QueryJob.plan(options);
             case "pagerank" -> GraphJobs.pagerank(options);

@@ -39,6 +39,7 @@ public final class Main {
       switch (options.job) {
         case "kmeans" -> kmeans(spark, options);
         case "levenshtein" -> SpellingJob.run(spark, options);
+        case "logreg" -> RegressionJob.run(spark, options);
         case "sort" -> SortJob.run(spark, options);
         case "tpch-q3" -> QueryJob.run(spark, options);
         case "pagerank" -> GraphJobs.pagerank(spark, options);
