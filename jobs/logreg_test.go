@@ -132,6 +132,12 @@ func TestLogRegMayOvershootAndRecover(t *testing.T) {
 	plainly.expect(t, weightRows(naiveDescent(rows, 30, 1, 0)...), logreg.Define, append(args, "30")...)
 }
 
+func TestLogRegDoesNotRetryAWrongWidth(t *testing.T) {
+	if _, _, err := plainly.try(t, logreg.Define, "--input", patients, "--test", file(t, "1,0\n")); err == nil || strings.Contains(err.Error(), "tried") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestBadLabelledRowsAndFlags(t *testing.T) {
 	good := file(t, "1,2,0\n3,4,1\n")
 	in := func(text string, flags ...string) []string { return append(flags, "--input", file(t, text)) }

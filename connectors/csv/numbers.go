@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-engine/sluice/connectors/format"
 	"github.com/sluice-engine/sluice/connectors/internal/naming"
 	"github.com/sluice-engine/sluice/internal/cell"
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/vector"
 )
 
@@ -50,7 +51,7 @@ func (n numbers) checkWidth(file string, width int) error {
 	}
 	n.first.CompareAndSwap(nil, &fileWidth{file, width})
 	if first := n.first.Load(); first.width != width {
-		return fmt.Errorf("%s has rows of %d numbers, and %s has rows of %d: they need one width", file, width, first.file, first.width)
+		return control.Permanent(fmt.Errorf("%s has rows of %d numbers, and %s has rows of %d: they need one width", file, width, first.file, first.width))
 	}
 	return nil
 }
