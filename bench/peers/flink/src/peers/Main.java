@@ -58,8 +58,8 @@ public final class Main {
     configuration.setString("parallelism.default", Integer.toString(Options.CORES));
     configuration.setString("pipeline.object-reuse", "true");
     if (options.job.equals("kmeans")) {
-      // Room to cache the points, which are smaller as doubles than as text.
-      long bytes = new File(options.require("--input")).length() + (16 << 20);
+      // The points are smaller as doubles than as text, and their cache gets half of this memory.
+      long bytes = 2 * new File(options.require("--input")).length() + (16 << 20);
       configuration.setString("taskmanager.memory.managed.size", Long.toString(bytes));
     } else if (options.get("--state", "").equals("rocksdb")) {
       configuration.setString("taskmanager.memory.managed.size", "512m");
