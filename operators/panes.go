@@ -19,7 +19,7 @@ func byGrid[K, T, A, R, I any](w windowing[K, T, A, R], in folding[K, I, A], rec
 	in.into(node, 0)
 	results := build.OutputOf[Windowed[K, R]](node, 0, !w.processing)
 	panes := build.Declare(node, state.Spec[A]{Name: "panes", Key: state.KeyOf(in.encoding), Ordered: true})
-	timers := build.Declare(node, state.Spec[struct{}]{Name: "timers", Key: panes.Key, Ordered: true})
+	timers := build.Declare(node, state.Spec[reach]{Name: "timers", Key: panes.Key, Ordered: true})
 	drops := dropsOf[T](node, w.targets, lateCounter, lateAdvice)
 	w.targets.Check(node, build.Drops[T])
 	shared := w.kind == slidingKind && w.size > w.slide || w.lateness > 0
@@ -54,7 +54,7 @@ type gridWindows[K, T, A, R, I any] struct {
 	*folder[K, I, A]
 	c         *task.Context
 	spec      state.Spec[A]
-	timers    *state.Table[struct{}]
+	timers    *state.Table[reach]
 	shared    bool
 	finder    paneFinder
 	watermark int64
@@ -112,11 +112,26 @@ func (g *gridWindows[K, T, A, R, I]) add(records []I, panes []int64) error {
 			fired = (min(g.watermark, 2*eventtime.Max)-window.end+1)/slide + 1
 		}
 		if fired < count {
-			if _, _, err := g.timers.Put(g.table.Index().Key(id), window.end+fired*slide-1); err != nil {
+			pane := g.table.Index().Space(id)
+			if err := g.setTimer(g.table.Index().Key(id), window.end+fired*slide-1, reach{pane, pane}); err != nil {
 				return err
 			}
 		}
 	}
+	return nil
+}
+
+// reach is a time in the first of the panes that a key has in a window, and one in the last. Only those between are looked up.
+type reach struct{ First, Last int64 }
+
+func (g *gridWindows[K, T, A, R, I]) setTimer(packed string, at int64, panes reach) error {
+	id, isNew, err := g.timers.Put(packed, at)
+	if err != nil {
+		return err
+	} else if known := g.timers.Values[id]; !isNew {
+		panes = reach{min(panes.First, known.First), max(panes.Last, known.Last)}
+	}
+	g.timers.Values[id] = panes
 	return nil
 }
 
@@ -136,7 +151,7 @@ func (g *gridWindows[K, T, A, R, I]) addBehind(one task.Batch[I], pane []int64) 
 	key := g.keys[0]
 	for ; count > 0 && window.end-1 <= g.watermark; count-- {
 		if !g.closed(window.end) {
-			if _, err := g.emitMerged(key, g.packer.Pack(g.keys)[0], window, true); err != nil {
+			if err := g.emitMerged(key, g.packer.Pack(g.keys)[0], window, reach{window.start, window.end - 1}, true); err != nil {
 				return err
 			}
 		}
@@ -154,24 +169,22 @@ func (g *gridWindows[K, T, A, R, I]) emit(key K, window span, accumulator A, lat
 	g.emitter.Emit(Windowed[K, R]{Key: key, Start: timeOf(window.start), End: timeOf(window.end), Value: g.aggregator.Result(accumulator), Late: late})
 }
 
-// emitMerged emits a window from copies of its panes, and returns where the last of them starts.
-func (g *gridWindows[K, T, A, R, I]) emitMerged(key K, packed string, window span, late bool) (last int64, err error) {
+// emitMerged emits a window from copies of its panes.
+func (g *gridWindows[K, T, A, R, I]) emitMerged(key K, packed string, window span, panes reach, late bool) error {
 	var empty A
 	g.merged = empty
-	for at := window.start; at < window.end; {
-		pane := g.finder.grid.pane(at)
-		id, err := g.table.Get(packed, pane.end-1)
+	for at := max(window.start, panes.First); at <= panes.Last; {
+		end := g.finder.paneAt(at).end
+		id, err := g.table.Get(packed, end-1)
 		if err != nil {
-			return 0, err
+			return err
 		}
-		if id != state.Absent {
+		if at = end; id != state.Absent {
 			g.aggregator.Merge(&g.merged, copyOf(g.spec.Values, g.table.Values[id]))
-			last = pane.start
 		}
-		at = pane.end
 	}
 	g.emit(key, window, g.merged, late)
-	return last, nil
+	return nil
 }
 
 func (g *gridWindows[K, T, A, R, I]) handle(event task.Event) (err error) {
@@ -219,9 +232,10 @@ func (g *gridWindows[K, T, A, R, I]) fireTimers(last int64, ids []int32) error {
 	var packed []byte
 	return g.eachKey(g.timers.Index(), ids, func(key K, id int32) error {
 		packed = append(packed[:0], g.timers.Index().Key(id)...)
-		lastPane, err := g.emitMerged(key, hashtable.View(packed), window, false)
-		if err == nil && lastPane >= window.start+slide {
-			_, _, err = g.timers.Put(hashtable.View(packed), last+slide)
+		panes := g.timers.Values[id]
+		err := g.emitMerged(key, hashtable.View(packed), window, panes, false)
+		if err == nil && panes.Last >= window.start+slide {
+			err = g.setTimer(hashtable.View(packed), last+slide, panes)
 		}
 		return err
 	})

@@ -196,13 +196,20 @@ func (f *paneFinder) findAll(times, dst []int64) (panes []int64, earliest int64)
 	panes = task.Resize(dst, len(times))
 	for i, at := range times {
 		if at < f.recent.start || at >= f.recent.end {
-			if f.recent, f.before = f.before, f.recent; at < f.recent.start || at >= f.recent.end {
-				f.recent = f.grid.pane(at)
-			}
+			f.paneAt(at)
 		}
 		if panes[i] = f.recent.end - 1; i == 0 || panes[i] < earliest {
 			earliest = panes[i]
 		}
 	}
 	return panes, earliest
+}
+
+func (f *paneFinder) paneAt(at int64) span {
+	if at < f.recent.start || at >= f.recent.end {
+		if f.recent, f.before = f.before, f.recent; at < f.recent.start || at >= f.recent.end {
+			f.recent = f.grid.pane(at)
+		}
+	}
+	return f.recent
 }

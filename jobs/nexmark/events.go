@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
+	"strconv"
 	"time"
 )
 
@@ -46,6 +48,9 @@ type bid struct {
 	Extra   string `json:"extra"`
 }
 
+// lastTime is the end of the year 9999.
+const lastTime = 253_402_300_799_999
+
 // needed is the keys of each kind of event that some query reads.
 var needed = map[string][]string{
 	"person":  {"id", "name", "city", "state", "date_time"},
@@ -67,11 +72,21 @@ func (e *event) UnmarshalJSON(text []byte) error {
 			if given[key] == nil {
 				return fmt.Errorf("the %s has no %s", kind, key)
 			}
+			isTime := key == "date_time" || key == "expires"
+			if millis, err := strconv.ParseInt(string(*given[key]), 10, 64); isTime && (err != nil || millis < 0 || millis > lastTime) {
+				return fmt.Errorf("the %s of the %s must be milliseconds since 1970, not %.48s", key, kind, *given[key])
+			}
 		}
 	}
 	type unchecked event
 	*e = event{}
-	return json.Unmarshal(text, (*unchecked)(e))
+	err := json.Unmarshal(text, (*unchecked)(e))
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Type.Kind() == reflect.String {
+		return fmt.Errorf("%s must be a string", wrong.Field)
+	} else if ok {
+		return fmt.Errorf("%s must be a whole number", wrong.Field)
+	}
+	return err
 }
 
 func (e *event) isBid() bool { return e.Person == nil && e.Auction == nil }

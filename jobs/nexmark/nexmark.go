@@ -24,7 +24,7 @@ type job struct {
 	query, input, output string
 	events, rate         int64
 	seed                 uint64
-	maxDelay             time.Duration
+	maxDelay, align      time.Duration
 	discard              bool
 	ioFlags              dataflow.Option
 }
@@ -38,13 +38,19 @@ func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
 	flags.Uint64Var(&j.seed, "seed", 1, "the same seed gives the same events")
 	flags.StringVar(&j.input, "input", "", "read `events` as sluice gen writes them instead"+endpoint.Inputs)
 	flags.DurationVar(&j.maxDelay, "max-delay", 4*time.Second, "how far out of order events may be in streaming mode")
+	flags.DurationVar(&j.align, "align", 20*time.Second, "in streaming mode, pause a split that is further than this ahead of the others; 0 for never")
 	flags.StringVar(&j.output, "output", "", "the `folder` for the query's rows"+endpoint.Outputs)
 	flags.BoolVar(&j.discard, "discard", false, "only count the rows, as benchmarks do")
 	return j.build
 }
 
 func (j *job) build(env *dataflow.Env) error {
+	// With the query in its id, the input refuses the checkpoints of another.
+	j.query = strings.ToLower(j.query)
+	id := dataflow.ID(j.query + "-events")
 	switch {
+	case j.query == "":
+		return dataflow.Usagef("--query is required")
 	case (j.events < 0) == (j.input == ""):
 		return dataflow.Usagef("give either --events, which must not be negative, or --input")
 	case j.events > maxEvents || j.rate < 0 || j.maxDelay < 0:
@@ -54,17 +60,17 @@ func (j *job) build(env *dataflow.Env) error {
 	case j.discard && j.output != "":
 		return dataflow.Usagef("give --discard or --output, not both")
 	case kafka.IsAddress(j.input):
-		return answer(j, endpoint.Follow(env, j.input, jsonl.Of[event](), j.ioFlags))
+		return answer(j, endpoint.Follow(env, j.input, jsonl.Of[event](), id, j.ioFlags))
 	case j.input != "":
-		return answer(j, endpoint.Read(env, j.input, jsonl.Of[event](), j.ioFlags))
+		return answer(j, endpoint.Read(env, j.input, jsonl.Of[event](), id, j.ioFlags))
 	}
 	generated := source{newGenerator(j.seed, cmp.Or(j.rate, defaultRate)), j.events}
-	return answer(j, dataflow.Read(env, generated, dataflow.Name("Generate"), dataflow.MaxRate(float64(j.rate))))
+	return answer(j, dataflow.Read(env, generated, id, dataflow.Name("Generate"), dataflow.MaxRate(float64(j.rate))))
 }
 
 func answer[E dataflow.Extent](j *job, untimed dataflow.Flow[E, event]) error {
-	timed := func() dataflow.Flow[E, event] { return op.EventTime(untimed, timeOf, j.maxDelay) }
-	switch strings.ToLower(j.query) {
+	timed := func() dataflow.Flow[E, event] { return op.EventTime(untimed, timeOf, j.maxDelay, op.Align(j.align)) }
+	switch j.query {
 	case "q0":
 		write(j, passThrough(untimed))
 	case "q1":
@@ -82,7 +88,7 @@ func answer[E dataflow.Extent](j *job, untimed dataflow.Flow[E, event]) error {
 	case "q7":
 		write(j, highestBids(timed()))
 	case "q8":
-		write(j, newSellers(op.EventTime(op.Filter(untimed, func(e event) bool { return !e.isBid() }), timeOf, j.maxDelay)))
+		write(j, newSellers(op.EventTime(op.Filter(untimed, func(e event) bool { return !e.isBid() }), timeOf, j.maxDelay, op.Align(j.align))))
 	default:
 		return dataflow.Usagef("--query must be one of q0 to q8, not %q", j.query)
 	}

@@ -112,10 +112,17 @@ func hotItems[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E
 
 // highestBids is q7: the highest bids of each tumbling window.
 func highestBids[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, bidRow[int64]] {
-	bids := op.FlatMap(events, func(e event, emit func(bid)) {
-		if e.isBid() {
-			emit(e.Bid)
-		}
+	// A subtask need not pass on a bid below one that it has passed on for the same window.
+	bids := op.FlatMapWith(events, func(*dataflow.Subtask) (func(event, func(bid)) error, error) {
+		var from, until, highest int64
+		return func(e event, emit func(bid)) error {
+			if b := &e.Bid; e.isBid() && (b.Price >= highest || b.At < from || b.At >= until) {
+				from = time.UnixMilli(b.At).Truncate(windowSize).UnixMilli()
+				until, highest = from+windowSize.Milliseconds(), b.Price
+				emit(*b)
+			}
+			return nil
+		}, nil
 	})
 	return op.Map(highestOfEach(bids, windowSize, func(b bid) int64 { return b.Price }), func(b bid) bidRow[int64] { return rowOf(&b, b.Price) })
 }

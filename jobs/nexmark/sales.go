@@ -9,10 +9,16 @@ import (
 	op "github.com/sluice-engine/sluice/operators"
 )
 
-// sale is an auction and its highest bid. Its event time is when the auction expires.
+// sale is an auction and its highest bid. Its event time is the end of the second in which the auction expires.
 type sale struct{ Auction, Seller, Category, Opens, Expires, Price int64 }
 
-type offer struct{ Auction, Price, At int64 }
+// move is a bid, or the opening of an auction, which has an expiry in place of a price.
+type move struct {
+	Auction, At, Amount, Seller, Category int64
+	Opens                                 bool
+}
+
+type offer struct{ Price, At int64 }
 
 // lot is what is known of one auction.
 type lot struct {
@@ -28,53 +34,74 @@ func (l *lot) take(o offer) {
 	}
 }
 
+// endOfSecond lets many keys' timers share a time, and one key's be the same.
+func endOfSecond(millis int64) time.Time {
+	return time.UnixMilli(millis - (millis%1000+1000)%1000 + 999)
+}
+
 // sales closes each auction that has had a bid between its start and its expiry, both included.
 func sales[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, sale] {
-	auctions := op.FlatMap(events, func(e event, emit func(sale)) {
+	moves := op.FlatMap(events, func(e event, emit func(move)) {
 		if a := e.Auction; a != nil {
-			emit(sale{Auction: a.ID, Seller: a.Seller, Category: a.Category, Opens: a.At, Expires: a.Expires})
+			emit(move{a.ID, a.At, a.Expires, a.Seller, a.Category, true})
+		} else if e.isBid() {
+			emit(move{Auction: e.Bid.Auction, At: e.Bid.At, Amount: e.Bid.Price})
 		}
-	}, dataflow.Name("Auctions"), dataflow.ReadOnly())
-	offers := op.FlatMap(events, func(e event, emit func(offer)) {
-		if e.isBid() {
-			emit(offer{e.Bid.Auction, e.Bid.Price, e.Bid.At})
-		}
-	}, dataflow.Name("Bids"), dataflow.ReadOnly())
+	})
 	lots := op.NewValue[lot]("lot")
-	return op.Connect(op.KeyBy(auctions, func(s sale) int64 { return s.Auction }), op.KeyBy(offers, func(o offer) int64 { return o.Auction }), op.CoProcessor[int64, sale, offer, sale]{
-		OnFirst: func(c *op.Context[int64, sale], opened sale) error {
-			l := lots.Edit(c)
-			l.sale, l.Opened = opened, true
-			for _, o := range l.Early {
-				l.take(o)
-			}
-			l.Early = nil
-			c.SetTimer(time.UnixMilli(l.Expires))
-			return nil
-		},
-		OnSecond: func(c *op.Context[int64, sale], o offer) error {
-			if l := lots.Edit(c); l.Opened {
-				l.take(o)
-			} else if l.Early = append(l.Early, o); len(l.Early) == 1 {
-				c.SetTimer(c.Time())
-			}
-			return nil
-		},
-		OnTimer: func(c *op.Context[int64, sale], timer op.Timer) error {
-			l, now := lots.Edit(c), timer.At.UnixMilli()
-			// An auction that is still unknown opens after now, if at all.
-			switch l.Early = slices.DeleteFunc(l.Early, func(o offer) bool { return o.At <= now }); {
-			case len(l.Early) > 0:
-				c.SetTimer(time.UnixMilli(slices.MaxFunc(l.Early, func(a, b offer) int { return cmp.Compare(a.At, b.At) }).At))
-			case !l.Opened || now >= l.Expires:
-				if l.Sold {
-					c.Emit(l.sale)
-				}
-				lots.Clear(c)
-			}
-			return nil
-		},
+	return op.ProcessWith(op.KeyBy(moves, func(m move) int64 { return m.Auction }), func(s *dataflow.Subtask) (op.Processor[int64, move, sale], error) {
+		a := &auctioneer{lots: lots, subtask: s}
+		return op.Processor[int64, move, sale]{OnRecord: a.onMove, OnTimer: a.onTimer}, nil
 	}, op.Uses(lots), dataflow.Name("Close auctions"))
+}
+
+type auctioneer struct {
+	lots    *op.ValueState[lot]
+	subtask *dataflow.Subtask
+	warned  bool
+}
+
+func (a *auctioneer) onMove(c *op.Context[int64, sale], m move) error {
+	l := a.lots.Edit(c)
+	switch {
+	case l.Opened && !m.Opens:
+		l.take(offer{m.Amount, m.At})
+		return nil
+	case m.Opens:
+		l.sale, l.Opened = sale{m.Auction, m.Seller, m.Category, m.At, m.Amount, l.Price}, true
+		for _, o := range l.Early {
+			l.take(o)
+		}
+		l.Early = nil
+		c.SetTimer(endOfSecond(l.Expires))
+	default:
+		if l.Early = append(l.Early, offer{m.Amount, m.At}); len(l.Early) == 1 {
+			c.SetTimer(endOfSecond(m.At))
+		}
+	}
+	// The auction may have closed without this bid, or lost its bids before it came.
+	if !c.Time().After(c.Watermark()) {
+		if a.subtask.Counter("late records").Add(1); !a.warned {
+			a.subtask.Logger().Warn("an event came after the watermark had passed it; allow more --max-delay, or run in batch mode", "time", c.Time())
+			a.warned = true
+		}
+	}
+	return nil
+}
+
+func (a *auctioneer) onTimer(c *op.Context[int64, sale], timer op.Timer) error {
+	l, now := a.lots.Edit(c), timer.At.UnixMilli()
+	// An auction that is still unknown opens after now, if at all.
+	switch l.Early = slices.DeleteFunc(l.Early, func(o offer) bool { return o.At <= now }); {
+	case len(l.Early) > 0:
+		c.SetTimer(endOfSecond(slices.MaxFunc(l.Early, func(a, b offer) int { return cmp.Compare(a.At, b.At) }).At))
+	case !l.Opened || now >= l.Expires:
+		if l.Sold {
+			c.Emit(l.sale)
+		}
+		a.lots.Clear(c)
+	}
+	return nil
 }
 
 type categoryAverage struct {

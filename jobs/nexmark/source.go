@@ -38,9 +38,9 @@ type reader struct {
 }
 
 func (r *reader) Read(into []event) (n int, err error) {
-	for ; n < len(into) && r.at.Next < r.end; n++ {
-		r.fill(&into[n], r.at.Next)
-		if r.at.Next++; r.at.Next%epoch == 0 {
+	for n < len(into) && r.at.Next < r.end {
+		made := r.fill(into[n:][:min(int64(len(into)-n), r.end-r.at.Next)], r.at.Next)
+		if n, r.at.Next = n+made, r.at.Next+int64(made); r.at.Next%epoch == 0 {
 			r.at.Next += (r.at.Splits - 1) * epoch
 		}
 	}
