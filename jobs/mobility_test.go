@@ -78,11 +78,11 @@ func TestMobilityNamesBadInput(t *testing.T) {
 	}
 	input := file(t, good)
 	for _, w := range cityWays {
-		if printed, _, err := w.try(t, mobility.Define, "--input", input, "--areas", "b,a,c"); printed != "" || err == nil || !strings.Contains(err.Error(), `no readings of ["b" "c"]`) {
+		if printed, _, err := w.try(t, mobility.Define, "--input", input, "--areas", "b,a,c"); printed != "" || err == nil || !strings.Contains(err.Error(), `no readings of "b" "c"`) {
 			t.Errorf("%+v printed %q and gave %v", w, printed, err)
 		}
 	}
-	expectError(t, `no readings of ["a"]`, mobility.Define, "--input", file(t, ""), "--areas", "a")
+	expectError(t, `no readings of "a"`, mobility.Define, "--input", file(t, ""), "--areas", "a")
 	expectError(t, "--query must be", mobility.Define, "--input", input, "--query", "sum")
 	expectError(t, "--timezone", mobility.Define, "--input", input, "--timezone", "Rome")
 	expectError(t, "--input is required", mobility.Define)

@@ -81,7 +81,7 @@ func (n numbers) checkOrder(file string, names []string) error {
 	mine := header{file, strings.Join(keys, ",")}
 	slices.Sort(keys)
 	if first, _ := n.headers.LoadOrStore(strings.Join(keys, ","), mine); first.(header).order != mine.order {
-		return fmt.Errorf("%s has the columns %s, and %s has %s: put them in one order", file, mine.order, first.(header).file, first.(header).order)
+		return control.Permanent(fmt.Errorf("%s has the columns %s, and %s has %s: put them in one order", file, mine.order, first.(header).file, first.(header).order))
 	}
 	return nil
 }

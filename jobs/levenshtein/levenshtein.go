@@ -40,6 +40,8 @@ func (j *job) build(env *dataflow.Env) error {
 	switch {
 	case j.dictionary == "" || j.input == "":
 		return dataflow.Usagef("--dictionary and --input are required")
+	case j.dictionary == "-" && j.input == "-":
+		return dataflow.Usagef("only one of --dictionary and --input can be standard input")
 	case j.top < 1:
 		return dataflow.Usagef("--top must be at least 1, not %d", j.top)
 	case j.watch && j.input == "-":

@@ -53,7 +53,7 @@ func (l areaList) choose(all dataflow.DataSet[reading]) dataflow.DataSet[reading
 			unknown = slices.DeleteFunc(unknown, func(name string) bool { return name == area.Key })
 		}
 		if len(unknown) > 0 {
-			return dataflow.Permanent(fmt.Errorf("--areas: the input has no readings of %q", unknown))
+			return dataflow.Permanent(fmt.Errorf("--areas: the input has no readings of %s", strings.Trim(fmt.Sprintf("%q", unknown), "[]")))
 		}
 		return nil
 	}, dataflow.Name("Check areas"), dataflow.Parallelism(1))

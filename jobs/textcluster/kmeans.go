@@ -52,7 +52,7 @@ func (j *job) start(all documents) centroids {
 			found++
 		}
 		if found < j.k {
-			return j.tooFew(found, "documents whose terms differ")
+			return j.tooFew(found, "documents whose terms differ, of those that --min-df and --max-df leave")
 		}
 		return nil
 	}, dataflow.Parallelism(1), dataflow.Name("Start"))

@@ -2,6 +2,7 @@
 package textcluster
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 
@@ -54,6 +55,8 @@ func (j *job) check() error {
 	switch {
 	case j.input.Path == "":
 		return dataflow.Usagef("--input is required")
+	case j.terms != "" && j.terms == cmp.Or(j.output, "-"):
+		return dataflow.Usagef("--terms needs another place than the clusters go to")
 	case j.k < 1:
 		return dataflow.Usagef("--k is required, and must be above 0")
 	case j.iterations < 0 || j.topTerms < 1:

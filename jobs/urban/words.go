@@ -1,6 +1,7 @@
 package urban
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -32,8 +33,8 @@ func newKeywordFinder(stopLines []string, minLetters int) *keywordFinder {
 // words of a tag are run together, so that "Old Town" and #OldTown are one.
 func (f *keywordFinder) keywords(prose string, tags []string) string {
 	f.found = f.found[:0]
-	if hasAddress(prose) {
-		prose = strings.Join(slices.DeleteFunc(strings.Fields(prose), hasAddress), " ")
+	if strings.Contains(prose, "@") || strings.Contains(prose, "://") || strings.Contains(prose, "www.") {
+		prose = addresses.ReplaceAllString(prose, " ")
 	}
 	text.Words(prose, f.consider)
 	for _, tag := range tags {
@@ -45,10 +46,8 @@ func (f *keywordFinder) keywords(prose string, tags []string) string {
 	return strings.Join(slices.Compact(f.found), " ")
 }
 
-// hasAddress recognises links, mail addresses and mentions of users.
-func hasAddress(s string) bool {
-	return strings.Contains(s, "@") || strings.Contains(s, "://")
-}
+// addresses are links, mail addresses and mentions of users.
+var addresses = regexp.MustCompile(`(?:[A-Za-z]+://|\bwww\.)\S*|[\w.+-]+@[\w-]+(?:\.[\w-]+)+|@[\pL\pN_]+`)
 
 func (f *keywordFinder) consider(word string) {
 	letters := 0
