@@ -6,7 +6,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** A peer's command line: the job's name, then pairs of a flag and its value. */
+/** A peer's command line: the job's name, then flags. One that is given no value is "true". */
 final class Options {
   static final int CORES = Runtime.getRuntime().availableProcessors();
 
@@ -14,12 +14,13 @@ final class Options {
   private final Map<String, String> values = new HashMap<>();
 
   Options(String[] args) {
-    if (args.length % 2 == 0) {
-      throw new IllegalArgumentException("usage: JOB [--FLAG VALUE]...");
+    if (args.length == 0) {
+      throw new IllegalArgumentException("usage: JOB [--FLAG [VALUE]]...");
     }
     job = args[0];
-    for (int i = 1; i < args.length; i += 2) {
-      values.put(args[i], args[i + 1]);
+    for (int i = 1; i < args.length; i++) {
+      boolean bare = i + 1 == args.length || args[i + 1].startsWith("--");
+      values.put(args[i], bare ? "true" : args[++i]);
     }
   }
 

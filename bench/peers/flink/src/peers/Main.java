@@ -26,6 +26,7 @@ public final class Main {
       Pipeline pipeline =
           switch (options.job) {
             case "greenbuildings-streaming" -> StreamingJob.build(options, configuration);
+            case "nexmark" -> NexmarkJob.build(options, configuration);
             case "kafkacopy" -> KafkaJob.build(options, configuration);
             case "kmeans" -> BatchJobs.kmeans(options);
             case "levenshtein" -> SpellingJob.plan(options);
