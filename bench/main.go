@@ -42,7 +42,7 @@ func main() {
 }
 
 func parseFlags() (chosen settings, err error) {
-	workloadNames := flag.String("workloads", joinNames(workloads), "workloads to run, separated by commas")
+	workloadNames := flag.String("workloads", joinNames(workloads), "workloads to run, separated by commas; nexmark is all its queries")
 	systemNames := flag.String("systems", joinNames(systems), "systems to run, separated by commas")
 	flag.IntVar(&chosen.repetitions, "repetitions", 3, "timed runs of each system, after one warm-up")
 	flag.Float64Var(&chosen.scale, "scale", 1, "share of each input's rows to use, as in 0.05 for a quick run")
@@ -55,7 +55,7 @@ func parseFlags() (chosen settings, err error) {
 	case !(chosen.scale > 0 && chosen.scale <= 1):
 		return chosen, fmt.Errorf("-scale is %v, and must be above 0 and at most 1", chosen.scale)
 	}
-	if chosen.workloads, err = pick(workloads, *workloadNames); err != nil {
+	if chosen.workloads, err = pick(workloads, expandNexmark(*workloadNames)); err != nil {
 		return chosen, err
 	}
 	chosen.systems, err = pick(systems, *systemNames)
@@ -130,6 +130,9 @@ func runWorkload(ctx context.Context, w workload, chosen settings) ([]timing, er
 		return nil, err
 	}
 	var trials runner = firstAnswers{}
+	if w.generates {
+		trials = warmUpAnswers{firstAnswers{}}
+	}
 	if w.inKafka {
 		loaded, err := loadTopics(ctx, timedInput)
 		if err != nil {

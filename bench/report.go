@@ -55,6 +55,7 @@ func report(results []result, chosen settings, environment []string) string {
 	}
 	return figures.Table(times, "Workload", "System", "Whole process", "Spread", "Without start-up", "CPU time", "Peak memory") +
 		figures.Table(ratios, "Workload", "Best peer", "Times faster", "Target", "Times faster without start-up", "Share of its memory") +
+		nexmarkReport(results, chosen.scale) +
 		fmt.Sprintf("- Medians of %d after a warm-up, at scale %v\n- %s\n", chosen.repetitions, chosen.scale, strings.Join(environment, "\n- "))
 }
 

@@ -22,7 +22,7 @@ type trial struct {
 	warmUp bool
 }
 
-// measure runs the job, which is to write to out.
+// measure runs the job, which is to write to out, or to discard its rows if out is empty.
 func (t trial) measure(ctx context.Context, s system, out string) (measurement, error) {
 	scratch, centroids, temp := filepath.Join(t.dir, "scratch"), filepath.Join(t.dir, "centroids.csv"), filepath.Join(t.dir, "tmp")
 	for _, dir := range []string{scratch, temp} {
@@ -36,7 +36,9 @@ func (t trial) measure(ctx context.Context, s system, out string) (measurement, 
 			return measurement{}, err
 		}
 	}
-	if !strings.Contains(job, "$input") {
+	if t.generates {
+		job += " --events $input"
+	} else if !strings.Contains(job, "$input") {
 		job += " --input $input"
 	}
 	arguments := strings.Fields(job)
@@ -44,7 +46,11 @@ func (t trial) measure(ctx context.Context, s system, out string) (measurement, 
 	for i, argument := range arguments {
 		arguments[i] = paths.Replace(argument)
 	}
-	command, err := s.command(t, temp, append(arguments, "--output", out))
+	sink := []string{"--output", out}
+	if out == "" {
+		sink = []string{"--discard"}
+	}
+	command, err := s.command(t, temp, append(arguments, sink...))
 	if err != nil {
 		return measurement{}, err
 	}
@@ -63,6 +69,10 @@ func (first firstAnswers) run(ctx context.Context, t trial, s system) (measureme
 	if err := pagecache.Fill(t.input); err != nil {
 		return measurement{}, err
 	}
+	return first.check(ctx, t, s)
+}
+
+func (first firstAnswers) check(ctx context.Context, t trial, s system) (measurement, error) {
 	out := filepath.Join(t.dir, "output")
 	measured, err := t.measure(ctx, s, out)
 	if err != nil {

@@ -10,6 +10,8 @@ type workload struct {
 	rows int64
 	// warmUpRows, if not 0, gives the warm-up a smaller input of its own.
 	warmUpRows int64
+	// generates is for a job that makes its own rows, and is told how many in place of an input.
+	generates bool
 
 	// jobs gives the arguments for each system that takes part; --input and
 	// --output are added. $scratch stands for an empty folder made for the run,
@@ -79,6 +81,15 @@ var workloads = []workload{
 		name: "kafka", kind: "greenbuildings", rows: 20_000_000, inKafka: true, jvm: on(foldingPeers, "-Xms1g -Xmx1g"), target: 2,
 		jobs: map[string]string{"sluice": "--mode streaming " + checkpoints + " " + copyJob, "flink": "kafkacopy " + checkpoints},
 	},
+	nexmark("q0", 5),
+	nexmark("q1", 5),
+	nexmark("q2", 2),
+	nexmark("q3", 4),
+	nexmark("q4", 3),
+	nexmark("q5", 3),
+	nexmark("q6", 1),
+	nexmark("q7", 5),
+	nexmark("q8", 1),
 	inEqualMemory(workload{name: "sort", kind: "sort", rows: 20_000_000, sorted: true}, "sort", tuning{
 		flinkManagedMiB: 800,
 		spark:           "--split-mib 128 --partition-mib 4 --spark.shuffle.file.buffer 1m",
