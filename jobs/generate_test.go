@@ -19,6 +19,7 @@ import (
 	"github.com/sluice-engine/sluice/jobs/kmeans"
 	"github.com/sluice-engine/sluice/jobs/logreg"
 	"github.com/sluice-engine/sluice/jobs/mobility"
+	"github.com/sluice-engine/sluice/jobs/nexmark"
 	"github.com/sluice-engine/sluice/jobs/pagerank"
 	"github.com/sluice-engine/sluice/jobs/terasort"
 	"github.com/sluice-engine/sluice/jobs/textcluster"
@@ -39,6 +40,7 @@ var generators = []struct {
 	{"levenshtein", bothWordLists, "44a7266ccd412e0b66f69310fcda112b94ebf24637995eea398186ac96f453bb"},
 	{"logreg", logreg.Generate, "8f9abae26fbb50363c2b7eb1afe9ba5839e8e846425eda785cb9948182a5fd15"},
 	{"wordcount", wordcount.Generate, "d2d83c784c4cfeb3f22af2e4e909a0130305b0fd87b6c8b1bd74000521fd48a2"},
+	{"nexmark", nexmark.Generate, "a2dc7cbc793440f9163797fd0e056e1d77450e03c60265083844da6b9b385a80"},
 	{"sort", terasort.Generate, "e680496e9a6954e0a56383d5b232204b036684154940d404501c918021f8c943"},
 	{"pagerank", pagerank.Generate, "4d8af1b05fdd3c411aff2ac449f4101eb5e16dba2a9110afa2d5a7cba8ce5666"},
 	{"components", components.Generate, "4d8af1b05fdd3c411aff2ac449f4101eb5e16dba2a9110afa2d5a7cba8ce5666"},
