@@ -3,7 +3,6 @@ package peers;
 import java.io.IOException;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.ValueState;
-import org.apache.flink.api.common.typeinfo.Types;
 import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.Collector;
@@ -25,8 +24,8 @@ final class Sales extends KeyedProcessFunction<Long, long[], long[]> {
   /** Auctions and bids share one input, which is faster than two, and differ in length. */
   static DataStream<long[]> of(DataStream<Event> events) {
     long[] bid = new long[2];
-    return events
-        .flatMap(
+    DataStream<long[]> records =
+        events.flatMap(
             (Event e, Collector<long[]> out) -> {
               if (e.kind == Event.BID) {
                 bid[0] = e.bid.auction;
@@ -36,9 +35,8 @@ final class Sales extends KeyedProcessFunction<Long, long[], long[]> {
                 out.collect(new long[] {e.auction.id, e.auction.seller, e.auction.category, e.auction.expires});
               }
             },
-            Packed.TYPE)
-        .keyBy(record -> record[AUCTION], Types.LONG)
-        .process(new Sales(), Packed.TYPE);
+            Packed.TYPE);
+    return BatchedShuffle.keyBy(records).process(new Sales(), Packed.TYPE);
   }
 
   @Override
