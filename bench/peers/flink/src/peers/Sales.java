@@ -9,17 +9,17 @@ import org.apache.flink.util.Collector;
 
 /** Closes each auction that has had a bid between its start and its expiry, both included. */
 final class Sales extends KeyedProcessFunction<Long, long[], long[]> {
-  /** The cells of a sale, whose time is when its auction expires. */
-  static final int AUCTION = 0, SELLER = 1, CATEGORY = 2, PRICE = 3;
+  /** The cells of a sale, whose time is the end of the second in which its auction expires. */
+  static final int AUCTION = 0, SELLER = 1, CATEGORY = 2, PRICE = 3, OPENS = 4, EXPIRES = 5;
 
   /**
-   * A lot has a sale's cells but the first, and then these. EXPIRES is 0 until the auction comes, and
+   * A lot has a sale's cells but the first. EXPIRES is 0 until the auction comes, and
    * the time and price of each bid that comes before it are kept from EARLY on.
    */
-  private static final int OPENS = 4, EXPIRES = 5, EARLY = 6;
+  private static final int EARLY = 6;
 
   private transient ValueState<long[]> state;
-  private final long[] sale = new long[4];
+  private final long[] sale = new long[EARLY];
 
   /** Auctions and bids share one input, which is faster than two, and differ in length. */
   static DataStream<long[]> of(DataStream<Event> events) {
@@ -54,17 +54,22 @@ final class Sales extends KeyedProcessFunction<Long, long[], long[]> {
         take(opened, lot[at], lot[at + 1]);
       }
       state.update(opened);
-      context.timerService().registerEventTimeTimer(opened[EXPIRES]);
+      context.timerService().registerEventTimeTimer(endOfSecond(opened[EXPIRES]));
     } else if (lot != null && lot[EXPIRES] != 0) {
       take(lot, time, record[1]);
     } else {
       if (lot == null) {
-        context.timerService().registerEventTimeTimer(time);
+        context.timerService().registerEventTimeTimer(endOfSecond(time));
       }
       lot = Packed.extend(state, lot, EARLY, 2);
       lot[(int) lot[0] - 2] = time;
       lot[(int) lot[0] - 1] = record[1];
     }
+  }
+
+  /** Lets one key's timers be the same. */
+  private static long endOfSecond(long time) {
+    return time - time % 1000 + 999;
   }
 
   private static void take(long[] lot, long time, long price) {
@@ -91,7 +96,7 @@ final class Sales extends KeyedProcessFunction<Long, long[], long[]> {
     }
     if (kept > EARLY) {
       lot[0] = kept;
-      context.timerService().registerEventTimeTimer(latest);
+      context.timerService().registerEventTimeTimer(endOfSecond(latest));
       return;
     }
     state.clear();

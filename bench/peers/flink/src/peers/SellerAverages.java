@@ -35,7 +35,7 @@ final class SellerAverages extends KeyedProcessFunction<Long, long[], Tuple3<Lon
   @Override
   public void processElement(long[] sale, Context context, Collector<Tuple3<Long, Long, Double>> out)
       throws IOException {
-    long time = context.timestamp(), auction = sale[Sales.AUCTION];
+    long time = sale[Sales.EXPIRES], auction = sale[Sales.AUCTION];
     long[] pending = Packed.extend(pendingState, pendingState.value(), 1, 3);
     int end = (int) pending[0] - 3, at = end;
     while (at > 1 && (pending[at - 3] > time || pending[at - 3] == time && pending[at - 2] > auction)) {
@@ -45,15 +45,13 @@ final class SellerAverages extends KeyedProcessFunction<Long, long[], Tuple3<Lon
     pending[at] = time;
     pending[at + 1] = auction;
     pending[at + 2] = sale[Sales.PRICE];
-    context.timerService().registerEventTimeTimer(time);
+    context.timerService().registerEventTimeTimer(context.timestamp());
   }
 
-  /** Takes all that the watermark has reached, so the key's other timers that are due find nothing. */
   @Override
-  public void onTimer(long time, OnTimerContext context, Collector<Tuple3<Long, Long, Double>> out)
+  public void onTimer(long now, OnTimerContext context, Collector<Tuple3<Long, Long, Double>> out)
       throws IOException {
     long[] pending = pendingState.value();
-    long now = context.timerService().currentWatermark();
     if (pending == null || pending[1] > now) {
       return;
     }
