@@ -4,11 +4,12 @@ import (
 	"slices"
 
 	"github.com/sluice-engine/sluice/dataflow"
+	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
 // MapBatches gives f whole batches, for vector kernels and other work that is
-// cheaper in bulk. The slice is f's to change until it returns.
+// cheaper in bulk. The slice is f's to change until it returns. That takes a copy, which dataflow.ReadOnly spares.
 // Where batches begin and end is up to the engine.
 //
 // If f emits as many records as it was given, each has the event time of the
@@ -28,22 +29,33 @@ func MapBatchesWith[E dataflow.Extent, T, U any](in dataflow.Flow[E, T], open fu
 		var lent []T
 		var results []U
 		emit := func(result U) { results = append(results, result) }
-		emitter := task.NewEmitter(out)
+		var times []int64
+		readOnly := contextOf(s).Node.Is(graph.ReadOnly)
 		return func(batch task.Batch[T]) error {
-			lent, results = append(lent[:0], batch.Records...), results[:0]
-			if err := f(lent, emit); err != nil {
+			given := batch.Records
+			if results = results[:0]; !readOnly {
+				lent = append(lent[:0], given...)
+				given = lent
+			}
+			if err := f(given, emit); err != nil {
 				return err
 			}
-			if len(results) == len(batch.Records) {
-				return out.Push(task.With(batch, results))
+			made := task.With(batch, results)
+			if len(results) != len(given) && batch.Times != nil {
+				times = task.Resize(times, len(results))
+				latest := slices.Max(batch.Times)
+				for i := range times {
+					times[i] = latest
+				}
+				made.Times = times
 			}
-			if emitter.From(batch.Split); batch.Times != nil {
-				emitter.At(slices.Max(batch.Times))
+			for from, until := 0, 0; from < len(results); from = until {
+				until = min(len(results), from+out.Limit())
+				if err := out.Push(made.Slice(from, until)); err != nil {
+					return err
+				}
 			}
-			for _, result := range results {
-				emitter.Emit(result)
-			}
-			return emitter.Flush()
+			return nil
 		}, err
 	})
 }

@@ -66,6 +66,13 @@ type gridWindows[K, T, A, R, I any] struct {
 	recordOf func(I) T
 	spaces   []int64
 	merged   A
+	// next is the timers that those being fired lead to, which are set together.
+	next struct {
+		keys  []K
+		times []int64
+		panes []reach
+		ids   []int32
+	}
 }
 
 func (g *gridWindows[K, T, A, R, I]) push(batch task.Batch[I]) error {
@@ -112,10 +119,14 @@ func (g *gridWindows[K, T, A, R, I]) add(records []I, panes []int64) error {
 			fired = (min(g.watermark, 2*eventtime.Max)-window.end+1)/slide + 1
 		}
 		if fired < count {
-			pane := g.table.Index().Space(id)
-			if err := g.setTimer(g.table.Index().Key(id), window.end+fired*slide-1, reach{pane, pane}); err != nil {
+			timer, isNew, err := g.timers.Put(g.table.Index().Key(id), window.end+fired*slide-1)
+			if err != nil {
 				return err
+			} else if isNew {
+				g.timers.Values[timer] = nowhere
 			}
+			pane := g.table.Index().Space(id)
+			g.timers.Values[timer].include(reach{pane, pane})
 		}
 	}
 	return nil
@@ -124,15 +135,10 @@ func (g *gridWindows[K, T, A, R, I]) add(records []I, panes []int64) error {
 // reach is a time in the first of the panes that a key has in a window, and one in the last. Only those between are looked up.
 type reach struct{ First, Last int64 }
 
-func (g *gridWindows[K, T, A, R, I]) setTimer(packed string, at int64, panes reach) error {
-	id, isNew, err := g.timers.Put(packed, at)
-	if err != nil {
-		return err
-	} else if known := g.timers.Values[id]; !isNew {
-		panes = reach{min(panes.First, known.First), max(panes.Last, known.Last)}
-	}
-	g.timers.Values[id] = panes
-	return nil
+var nowhere = reach{math.MaxInt64, math.MinInt64}
+
+func (r *reach) include(other reach) {
+	r.First, r.Last = min(r.First, other.First), max(r.Last, other.Last)
 }
 
 // addBehind takes one record that is in no window, or in one that has fired.
@@ -229,16 +235,29 @@ func (g *gridWindows[K, T, A, R, I]) firePanes(last int64, ids []int32) error {
 
 func (g *gridWindows[K, T, A, R, I]) fireTimers(last int64, ids []int32) error {
 	window, slide, _ := g.finder.grid.windows(last)
-	var packed []byte
-	return g.eachKey(g.timers.Index(), ids, func(key K, id int32) error {
-		packed = append(packed[:0], g.timers.Index().Key(id)...)
+	next := &g.next
+	next.keys, next.times, next.panes = next.keys[:0], next.times[:0], next.panes[:0]
+	if err := g.eachKey(g.timers.Index(), ids, func(key K, id int32) error {
 		panes := g.timers.Values[id]
-		err := g.emitMerged(key, hashtable.View(packed), window, panes, false)
-		if err == nil && panes.Last >= window.start+slide {
-			err = g.setTimer(hashtable.View(packed), last+slide, panes)
+		if panes.Last >= window.start+slide {
+			next.keys, next.times, next.panes = append(next.keys, key), append(next.times, last+slide), append(next.panes, panes)
 		}
+		return g.emitMerged(key, g.timers.Index().Key(id), window, panes, false)
+	}); err != nil || len(next.keys) == 0 {
 		return err
-	})
+	}
+	next.ids = task.Resize(next.ids, len(next.keys))
+	fresh, err := g.timers.PutAll(g.packer.Pack(next.keys), next.times, next.ids)
+	if err != nil {
+		return err
+	}
+	for _, id := range fresh {
+		g.timers.Values[id] = nowhere
+	}
+	for i, id := range next.ids {
+		g.timers.Values[id].include(next.panes[i])
+	}
+	return nil
 }
 
 func (g *gridWindows[K, T, A, R, I]) eachKey(index *hashtable.Index, ids []int32, visit func(K, int32) error) error {

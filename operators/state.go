@@ -51,7 +51,16 @@ func (v *ValueState[V]) Edit(in Scope) *V { return v.of(in).edit() }
 // Clear removes the key's value.
 func (v *ValueState[V]) Clear(in Scope) { v.of(in).clear() }
 
-func (v *ValueState[V]) of(in Scope) *cells[V] { return in.scope().bound(v).(*cells[V]) }
+// of is bound without a comparison of interfaces, since it runs for every record.
+func (v *ValueState[V]) of(in Scope) *cells[V] {
+	s := in.scope()
+	for i := range s.bindings {
+		if own, is := s.bindings[i].handle.(*ValueState[V]); is && own == v {
+			return s.bindings[i].value.(*cells[V])
+		}
+	}
+	return s.bound(v).(*cells[V])
+}
 
 // ListState is a list for each key.
 type ListState[V any] struct{ value *ValueState[[]V] }

@@ -12,6 +12,9 @@ type schedule struct {
 	first   map[int64]int32
 	spaces  spaceHeap
 	emptied int
+	// latest is the id that was last added, plus one, for as long as it is the last of latestSpace. That spares the map.
+	latest      int32
+	latestSpace int64
 }
 
 func newSchedule() *schedule { return &schedule{first: map[int64]int32{}} }
@@ -20,6 +23,12 @@ func (s *schedule) add(id int32, space int64) {
 	if int(id) == len(s.links) {
 		s.links = append(s.links, struct{ previous, next int32 }{})
 	}
+	last := s.latest - 1
+	if s.latest = id + 1; last != Absent && space == s.latestSpace {
+		s.linkAfter(last, id)
+		return
+	}
+	s.latestSpace = space
 	first, known := s.first[space]
 	if !known {
 		s.spaces = append(s.spaces, space)
@@ -31,12 +40,19 @@ func (s *schedule) add(id int32, space int64) {
 		s.first[space], s.links[id].previous, s.links[id].next = id, id, id
 		return
 	}
-	last := s.links[first].previous
+	s.linkAfter(s.links[first].previous, id)
+}
+
+func (s *schedule) linkAfter(last, id int32) {
+	first := s.links[last].next
 	s.links[id].previous, s.links[id].next = last, first
 	s.links[last].next, s.links[first].previous = id, id
 }
 
 func (s *schedule) remove(id int32, space int64) {
+	if s.latest == id+1 {
+		s.latest = 0
+	}
 	link := s.links[id]
 	if link.next != id {
 		s.links[link.previous].next, s.links[link.next].previous = link.next, link.previous
@@ -50,6 +66,9 @@ func (s *schedule) remove(id int32, space int64) {
 
 // removeFirst removes ids that list has returned.
 func (s *schedule) removeFirst(space int64, ids []int32) {
+	if space == s.latestSpace {
+		s.latest = 0
+	}
 	last, next := s.links[ids[0]].previous, s.links[ids[len(ids)-1]].next
 	if next == ids[0] {
 		s.noteEmptied(space)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"reflect"
 	"strconv"
-	"time"
 )
 
 // event is one of three things. Its times are milliseconds since 1970, and its prices cents.
@@ -90,13 +89,3 @@ func (e *event) UnmarshalJSON(text []byte) error {
 }
 
 func (e *event) isBid() bool { return e.Person == nil && e.Auction == nil }
-
-func timeOf(e event) time.Time {
-	switch {
-	case e.Person != nil:
-		return time.UnixMilli(e.Person.At)
-	case e.Auction != nil:
-		return time.UnixMilli(e.Auction.At)
-	}
-	return time.UnixMilli(e.Bid.At)
-}

@@ -14,7 +14,6 @@ import (
 	"github.com/sluice-engine/sluice/connectors/values"
 	"github.com/sluice-engine/sluice/dataflow"
 	"github.com/sluice-engine/sluice/jobs/internal/endpoint"
-	op "github.com/sluice-engine/sluice/operators"
 )
 
 // maxEvents keeps their times within years that can be written.
@@ -24,9 +23,9 @@ type job struct {
 	query, input, output string
 	events, rate         int64
 	seed                 uint64
-	maxDelay, align      time.Duration
-	discard              bool
-	ioFlags              dataflow.Option
+	clock
+	discard bool
+	ioFlags dataflow.Option
 }
 
 // Define defines the job's flags, and returns what builds it once they are parsed.
@@ -68,27 +67,26 @@ func (j *job) build(env *dataflow.Env) error {
 	return answer(j, dataflow.Read(env, generated, id, dataflow.Name("Generate"), dataflow.MaxRate(float64(j.rate))))
 }
 
-func answer[E dataflow.Extent](j *job, untimed dataflow.Flow[E, event]) error {
-	timed := func() dataflow.Flow[E, event] { return op.EventTime(untimed, timeOf, j.maxDelay, op.Align(j.align)) }
+func answer[E dataflow.Extent](j *job, events dataflow.Flow[E, event]) error {
 	switch j.query {
 	case "q0":
-		write(j, passThrough(untimed))
+		write(j, passThrough(events))
 	case "q1":
-		write(j, inEuros(untimed))
+		write(j, inEuros(events))
 	case "q2":
-		write(j, selection(untimed))
+		write(j, selection(events))
 	case "q3":
-		write(j, localItems(untimed))
+		write(j, localItems(events))
 	case "q4":
-		write(j, categoryAverages(sales(timed())))
+		write(j, categoryAverages(sales(events, j.clock)))
 	case "q5":
-		write(j, hotItems(timed()))
+		write(j, hotItems(events, j.clock))
 	case "q6":
-		write(j, sellerAverages(sales(timed())))
+		write(j, sellerAverages(sales(events, j.clock)))
 	case "q7":
-		write(j, highestBids(timed()))
+		write(j, highestBids(events, j.clock))
 	case "q8":
-		write(j, newSellers(op.EventTime(op.Filter(untimed, func(e event) bool { return !e.isBid() }), timeOf, j.maxDelay, op.Align(j.align))))
+		write(j, newSellers(events, j.clock))
 	default:
 		return dataflow.Usagef("--query must be one of q0 to q8, not %q", j.query)
 	}

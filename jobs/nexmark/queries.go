@@ -9,6 +9,18 @@ import (
 
 const windowSize, windowSlide = 10 * time.Second, 2 * time.Second
 
+// clock is how event time goes in streaming mode.
+type clock struct{ maxDelay, align time.Duration }
+
+func timed[E dataflow.Extent, T any](c clock, in dataflow.Flow[E, T], timeOf func(T) time.Time) dataflow.Flow[E, T] {
+	return op.EventTime(in, timeOf, c.maxDelay, op.Align(c.align))
+}
+
+// pick takes what a query needs of the events. They are large, so it looks at them in their batch.
+func pick[E dataflow.Extent, T any](events dataflow.Flow[E, event], name string, from func(batch []event, emit func(T))) dataflow.Flow[E, T] {
+	return op.MapBatches(events, from, dataflow.Name(name), dataflow.ReadOnly())
+}
+
 type bidRow[Price any] struct {
 	Auction, Bidder int64
 	Price           Price
@@ -16,24 +28,24 @@ type bidRow[Price any] struct {
 	Extra           string
 }
 
-func rowOf[Price any](b *bid, price Price) bidRow[Price] {
-	return bidRow[Price]{b.Auction, b.Bidder, price, time.UnixMilli(b.At), b.Extra}
-}
-
 // passThrough is q0: every bid.
 func passThrough[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, bidRow[int64]] {
-	return op.FlatMap(events, func(e event, emit func(bidRow[int64])) {
-		if e.isBid() {
-			emit(rowOf(&e.Bid, e.Bid.Price))
+	return pick(events, "Bids", func(batch []event, emit func(bidRow[int64])) {
+		for i := range batch {
+			if b := &batch[i].Bid; batch[i].isBid() {
+				emit(bidRow[int64]{b.Auction, b.Bidder, b.Price, time.UnixMilli(b.At), b.Extra})
+			}
 		}
 	})
 }
 
 // inEuros is q1: every bid, at 0.908 euros to the dollar.
 func inEuros[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, bidRow[float64]] {
-	return op.FlatMap(events, func(e event, emit func(bidRow[float64])) {
-		if e.isBid() {
-			emit(rowOf(&e.Bid, float64(e.Bid.Price)*908/1000))
+	return pick(events, "Bids in euros", func(batch []event, emit func(bidRow[float64])) {
+		for i := range batch {
+			if b := &batch[i].Bid; batch[i].isBid() {
+				emit(bidRow[float64]{b.Auction, b.Bidder, float64(b.Price) * 908 / 1000, time.UnixMilli(b.At), b.Extra})
+			}
 		}
 	})
 }
@@ -42,9 +54,11 @@ type priceRow struct{ Auction, Price int64 }
 
 // selection is q2: the bids for every 123rd auction.
 func selection[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, priceRow] {
-	return op.FlatMap(events, func(e event, emit func(priceRow)) {
-		if e.isBid() && e.Bid.Auction%123 == 0 {
-			emit(priceRow{e.Bid.Auction, e.Bid.Price})
+	return pick(events, "Selection", func(batch []event, emit func(priceRow)) {
+		for i := range batch {
+			if b := &batch[i].Bid; b.Auction%123 == 0 && batch[i].isBid() {
+				emit(priceRow{b.Auction, b.Price})
+			}
 		}
 	})
 }
@@ -60,16 +74,20 @@ type localItem struct {
 func localItems[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, localItem] {
 	type seller = op.Pair[int64, address]
 	type offer = op.Pair[int64, int64]
-	sellers := op.FlatMap(events, func(e event, emit func(seller)) {
-		if p := e.Person; p != nil && (p.State == "OR" || p.State == "ID" || p.State == "CA") {
-			emit(seller{Key: p.ID, Value: address{p.Name, p.City, p.State}})
+	sellers := pick(events, "Sellers", func(batch []event, emit func(seller)) {
+		for i := range batch {
+			if p := batch[i].Person; p != nil && (p.State == "OR" || p.State == "ID" || p.State == "CA") {
+				emit(seller{Key: p.ID, Value: address{p.Name, p.City, p.State}})
+			}
 		}
-	}, dataflow.Name("Sellers"), dataflow.ReadOnly())
-	offers := op.FlatMap(events, func(e event, emit func(offer)) {
-		if a := e.Auction; a != nil && a.Category == firstCategory {
-			emit(offer{Key: a.Seller, Value: a.ID})
+	})
+	offers := pick(events, "Offers", func(batch []event, emit func(offer)) {
+		for i := range batch {
+			if a := batch[i].Auction; a != nil && a.Category == firstCategory {
+				emit(offer{Key: a.Seller, Value: a.ID})
+			}
 		}
-	}, dataflow.Name("Offers"), dataflow.ReadOnly())
+	})
 	known, waiting := op.NewValue[address]("seller"), op.NewList[int64]("auctions")
 	return op.Connect(op.ByKey(sellers), op.ByKey(offers), op.CoProcessor[int64, seller, offer, localItem]{
 		OnFirst: func(c *op.Context[int64, localItem], s seller) error {
@@ -97,34 +115,40 @@ type hotItem struct {
 }
 
 // hotItems is q5: the auctions with most bids in each sliding window.
-func hotItems[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, hotItem] {
+func hotItems[E dataflow.Extent](events dataflow.Flow[E, event], c clock) dataflow.Flow[E, hotItem] {
 	type count = op.Windowed[int64, int64]
-	auctions := op.FlatMap(events, func(e event, emit func(int64)) {
-		if e.isBid() {
-			emit(e.Bid.Auction)
+	type mention struct{ Auction, At int64 }
+	bids := pick(events, "Bids", func(batch []event, emit func(mention)) {
+		for i := range batch {
+			if batch[i].isBid() {
+				emit(mention{batch[i].Bid.Auction, batch[i].Bid.At})
+			}
 		}
 	})
-	counts := op.Window(op.KeyBy(auctions, func(id int64) int64 { return id }), op.Sliding(windowSize, windowSlide), op.Counting[int64]())
+	bids = timed(c, bids, func(m mention) time.Time { return time.UnixMilli(m.At) })
+	counts := op.Window(op.KeyBy(bids, func(m mention) int64 { return m.Auction }), op.Sliding(windowSize, windowSlide), op.Counting[mention]())
 	return op.Map(highestOfEach(counts, windowSlide, func(c count) int64 { return c.Value }), func(c count) hotItem {
 		return hotItem{c.Start, c.End, c.Key, c.Value}
 	})
 }
 
 // highestBids is q7: the highest bids of each tumbling window.
-func highestBids[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, bidRow[int64]] {
-	// A subtask need not pass on a bid below one that it has passed on for the same window.
-	bids := op.FlatMapWith(events, func(*dataflow.Subtask) (func(event, func(bid)) error, error) {
+func highestBids[E dataflow.Extent](events dataflow.Flow[E, event], c clock) dataflow.Flow[E, bidRow[int64]] {
+	// A bid need not go on if it is below an earlier one of its batch and window.
+	bids := pick(events, "High bids", func(batch []event, emit func(bid)) {
 		var from, until, highest int64
-		return func(e event, emit func(bid)) error {
-			if b := &e.Bid; e.isBid() && (b.Price >= highest || b.At < from || b.At >= until) {
-				from = time.UnixMilli(b.At).Truncate(windowSize).UnixMilli()
+		for i := range batch {
+			if b := &batch[i].Bid; (b.Price >= highest || b.At < from || b.At >= until) && batch[i].isBid() {
+				from = b.At - b.At%windowSize.Milliseconds()
 				until, highest = from+windowSize.Milliseconds(), b.Price
 				emit(*b)
 			}
-			return nil
-		}, nil
+		}
 	})
-	return op.Map(highestOfEach(bids, windowSize, func(b bid) int64 { return b.Price }), func(b bid) bidRow[int64] { return rowOf(&b, b.Price) })
+	bids = timed(c, bids, func(b bid) time.Time { return time.UnixMilli(b.At) })
+	return op.Map(highestOfEach(bids, windowSize, func(b bid) int64 { return b.Price }), func(b bid) bidRow[int64] {
+		return bidRow[int64]{b.Auction, b.Bidder, b.Price, time.UnixMilli(b.At), b.Extra}
+	})
 }
 
 // highestOfEach gives the records of each period that have its highest value, all of them if they tie.
@@ -162,21 +186,24 @@ type newSeller struct {
 }
 
 // newSellers is q8: the persons who open an auction in the tumbling window in which they register.
-func newSellers[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, newSeller] {
+func newSellers[E dataflow.Extent](events dataflow.Flow[E, event], c clock) dataflow.Flow[E, newSeller] {
 	type deeds struct {
-		Person           int64
+		Person, At       int64
 		Name             string
 		Registers, Sells bool
 	}
-	all := op.FlatMap(events, func(e event, emit func(deeds)) {
-		if e.Person != nil {
-			emit(deeds{Person: e.Person.ID, Name: e.Person.Name, Registers: true})
-		} else if e.Auction != nil {
-			emit(deeds{Person: e.Auction.Seller, Sells: true})
+	all := pick(events, "Persons and sellers", func(batch []event, emit func(deeds)) {
+		for i := range batch {
+			if p, a := batch[i].Person, batch[i].Auction; p != nil {
+				emit(deeds{Person: p.ID, At: p.At, Name: p.Name, Registers: true})
+			} else if a != nil {
+				emit(deeds{Person: a.Seller, At: a.At, Sells: true})
+			}
 		}
 	})
+	all = timed(c, all, func(d deeds) time.Time { return time.UnixMilli(d.At) })
 	byWindow := op.Window(op.KeyBy(all, func(d deeds) int64 { return d.Person }), op.Tumbling(windowSize), op.Reducing(func(a, b deeds) deeds {
-		return deeds{a.Person, max(a.Name, b.Name), a.Registers || b.Registers, a.Sells || b.Sells}
+		return deeds{Name: max(a.Name, b.Name), Registers: a.Registers || b.Registers, Sells: a.Sells || b.Sells}
 	}))
 	return op.FlatMap(byWindow, func(w op.Windowed[int64, deeds], emit func(newSeller)) {
 		if w.Value.Registers && w.Value.Sells {

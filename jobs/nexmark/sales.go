@@ -14,8 +14,13 @@ type sale struct{ Auction, Seller, Category, Opens, Expires, Price int64 }
 
 // move is a bid, or the opening of an auction, which has an expiry in place of a price.
 type move struct {
-	Auction, At, Amount, Seller, Category int64
-	Opens                                 bool
+	Auction, At, Amount int64
+	terms
+}
+
+type terms struct {
+	Seller, Category int64
+	Opens            bool
 }
 
 type offer struct{ Price, At int64 }
@@ -40,14 +45,17 @@ func endOfSecond(millis int64) time.Time {
 }
 
 // sales closes each auction that has had a bid between its start and its expiry, both included.
-func sales[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow[E, sale] {
-	moves := op.FlatMap(events, func(e event, emit func(move)) {
-		if a := e.Auction; a != nil {
-			emit(move{a.ID, a.At, a.Expires, a.Seller, a.Category, true})
-		} else if e.isBid() {
-			emit(move{Auction: e.Bid.Auction, At: e.Bid.At, Amount: e.Bid.Price})
+func sales[E dataflow.Extent](events dataflow.Flow[E, event], c clock) dataflow.Flow[E, sale] {
+	moves := pick(events, "Auctions and bids", func(batch []event, emit func(move)) {
+		for i := range batch {
+			if b, a := &batch[i].Bid, batch[i].Auction; a != nil {
+				emit(move{a.ID, a.At, a.Expires, terms{a.Seller, a.Category, true}})
+			} else if batch[i].isBid() {
+				emit(move{Auction: b.Auction, At: b.At, Amount: b.Price})
+			}
 		}
 	})
+	moves = timed(c, moves, func(m move) time.Time { return time.UnixMilli(m.At) })
 	lots := op.NewValue[lot]("lot")
 	return op.ProcessWith(op.KeyBy(moves, func(m move) int64 { return m.Auction }), func(s *dataflow.Subtask) (op.Processor[int64, move, sale], error) {
 		a := &auctioneer{lots: lots, subtask: s}
