@@ -112,7 +112,7 @@ func TestGenerateWritesStandardNexmarkEvents(t *testing.T) {
 
 func TestNexmarkRefusesBadFlags(t *testing.T) {
 	for args, message := range map[string]string{
-		"--events 5":                                 `--query must be one of q0 to q8, not ""`,
+		"--events 5":                                 "--query is required",
 		"--query q9 --events 5":                      `--query must be one of q0 to q8, not "q9"`,
 		"--query q0":                                 "give either --events",
 		"--query q0 --events -5":                     "must not be negative",
