@@ -14,8 +14,8 @@ import (
 func TestAStreamingJobSaysAtOnceWhatItLacksAndThenFails(t *testing.T) {
 	c := newCluster(newSite(t), 2, 2, "")
 	id := c.detach("-p 8 --mode streaming --slot-timeout 1h userjob --output out")
-	c.awaitJob(id, "a reason", func(job api.Job) bool { return job.Waiting != "" })
-	c.contains(c.run("sluice status "+id), "waiting: needs 8 slots, has 4", "holds 0 slots")
+	c.awaitJob(id, "a reason", func(job api.Job) bool { return job.Waiting != "" && len(job.Diagnosis) > 0 })
+	c.contains(c.run("sluice status "+id), "diagnosis: Slots are missing: the job needs 8 slots, has 4", "holds 0 slots")
 	c.refuses(1, "sluice run -p 8 --mode streaming --slot-timeout 100ms userjob", "needs 8 slots, has 4")
 	c.addTaskManager(c.alone, "large", "--slots 4")
 	c.awaitSuccess(id)
