@@ -84,9 +84,10 @@ func (b browser) text(selector string) string {
 	return evaluate[string](b, fmt.Sprintf("[...document.querySelectorAll(%q)].map(e => e.innerText).join('\\n')", selector))
 }
 
-// sees waits until a selector's elements show some texts, and returns all that they show.
-func (b browser) sees(selector string, parts ...string) (shown string) {
+// sees waits until a selector's elements show some texts.
+func (b browser) sees(selector string, parts ...string) {
 	b.Helper()
+	var shown string
 	defer func() {
 		if b.Failed() {
 			b.Logf("%s shows:\n%s", selector, shown)
@@ -98,7 +99,6 @@ func (b browser) sees(selector string, parts ...string) (shown string) {
 			return strings.Contains(shown, part)
 		})
 	}
-	return shown
 }
 
 func (b browser) click(selector string) {
