@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/sluice-engine/sluice/bench/internal/answers"
 	"github.com/sluice-engine/sluice/bench/internal/pagecache"
+	"github.com/sluice-engine/sluice/internal/answers"
 )
 
 const centroidCount = 64
@@ -113,5 +113,5 @@ func (w workload) readAnswer(dir string) (answers.Answer, error) {
 	if w.sorted {
 		return answers.ReadSorted(dir)
 	}
-	return answers.ReadTable(dir, w.keyColumns)
+	return answers.ReadTable(dir, w.keyColumns, answers.Tolerance)
 }

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/sluice-engine/sluice/bench/internal/answers"
 	"github.com/sluice-engine/sluice/bench/internal/checkout"
 	"github.com/sluice-engine/sluice/bench/internal/figures"
 	"github.com/sluice-engine/sluice/bench/internal/pagecache"
+	"github.com/sluice-engine/sluice/internal/answers"
 )
 
 // workload is a built-in job, which runs both embedded and on a cluster.
@@ -71,7 +71,7 @@ func (w workload) run(ctx context.Context, s *site, input string, where []string
 	if err != nil {
 		return 0, nil, err
 	}
-	got, err := answers.ReadTable(output, w.keyColumns)
+	got, err := answers.ReadTable(output, w.keyColumns, answers.Tolerance)
 	return took, got, err
 }
 

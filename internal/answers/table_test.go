@@ -46,13 +46,13 @@ func TestCompare(t *testing.T) {
 		{"row repeated", []string{header + "10,1000\na,0\nb,2.5\n", header + "b,2.5\n"}, "among 4"},
 		{"other header", []string{"key,total\n10,1000\na,0\nb,2.5\n"}, "total"},
 	}
-	want, err := ReadTable(writeParts(t, tests[0].parts...), 1)
+	want, err := ReadTable(writeParts(t, tests[0].parts...), 1, Tolerance)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {
-			got, err := ReadTable(writeParts(t, test.parts...), 1)
+			got, err := ReadTable(writeParts(t, test.parts...), 1, Tolerance)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -76,7 +76,7 @@ func TestReadTableRefuses(t *testing.T) {
 		{[]string{"a,b\n1\n"}, "wrong number of fields"},
 		{[]string{"a\n1\n"}, "key columns"},
 	} {
-		if _, err := ReadTable(writeParts(t, test.parts...), 2); !strings.Contains(fmt.Sprint(err), test.shows) {
+		if _, err := ReadTable(writeParts(t, test.parts...), 2, Tolerance); !strings.Contains(fmt.Sprint(err), test.shows) {
 			t.Errorf("%q: got %v, want an error showing %q", test.parts, err, test.shows)
 		}
 	}

@@ -9,19 +9,21 @@ import (
 	"strconv"
 )
 
-const relativeTolerance = 1e-9
+// Tolerance is the usual relative difference that numbers may have.
+const Tolerance = 1e-9
 
 // A tableAnswer is CSV output, sorted by its key columns.
 type tableAnswer struct {
 	dir        string
 	keyColumns int
+	tolerance  float64
 	header     []string
 	rows       [][]string
 }
 
-// ReadTable reads part files of CSV, each with the same header.
-func ReadTable(dir string, keyColumns int) (Answer, error) {
-	a := &tableAnswer{dir: dir, keyColumns: keyColumns}
+// ReadTable reads part files of CSV, each with the same header. Numbers outside the key columns may differ by a relative tolerance.
+func ReadTable(dir string, keyColumns int, tolerance float64) (Answer, error) {
+	a := &tableAnswer{dir: dir, keyColumns: keyColumns, tolerance: tolerance}
 	if err := readParts(dir, a); err != nil {
 		return nil, err
 	}
@@ -64,7 +66,7 @@ func (a *tableAnswer) Compare(other Answer) error {
 	shared := min(len(a.rows), len(b.rows))
 	for i := range shared {
 		x, y := a.rows[i], b.rows[i]
-		if a.compareKeys(x, y) != 0 || !slices.EqualFunc(x[a.keyColumns:], y[a.keyColumns:], cellsAgree) {
+		if a.compareKeys(x, y) != 0 || !slices.EqualFunc(x[a.keyColumns:], y[a.keyColumns:], a.cellsAgree) {
 			return differ(x, y)
 		}
 	}
@@ -78,11 +80,11 @@ func (a *tableAnswer) Compare(other Answer) error {
 }
 
 // cellsAgree reports whether two cells are the same text or nearly the same number.
-func cellsAgree(a, b string) bool {
-	if a == b {
+func (a *tableAnswer) cellsAgree(one, other string) bool {
+	if one == other {
 		return true
 	}
-	x, errX := strconv.ParseFloat(a, 64)
-	y, errY := strconv.ParseFloat(b, 64)
-	return errX == nil && errY == nil && math.Abs(x-y) <= relativeTolerance*min(math.Abs(x), math.Abs(y))
+	x, errX := strconv.ParseFloat(one, 64)
+	y, errY := strconv.ParseFloat(other, 64)
+	return errX == nil && errY == nil && math.Abs(x-y) <= a.tolerance*min(math.Abs(x), math.Abs(y))
 }

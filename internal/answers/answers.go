@@ -1,4 +1,4 @@
-// Package answers reads and compares the output of benchmarks' jobs.
+// Package answers reads and compares the output of experiments' jobs.
 package answers
 
 import (
@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // An Answer is as much of a job's output as comparing it needs.
@@ -18,12 +19,17 @@ type Answer interface {
 	Compare(other Answer) error
 }
 
-// readParts reads the part files in dir by name. An answer with no rows is an
+// readParts reads the part files in dir by name, or dir itself if it is a file. An answer with no rows is an
 // error, since it would agree with any other such.
 func readParts(dir string, into Answer) error {
-	parts, err := filepath.Glob(filepath.Join(dir, "part-*"))
-	if err != nil {
-		return err
+	parts := []string{dir}
+	if entries, err := os.ReadDir(dir); err == nil {
+		parts = nil
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), "part-") {
+				parts = append(parts, filepath.Join(dir, entry.Name()))
+			}
+		}
 	}
 	for _, part := range parts {
 		if err := readFile(part, into.readPart); err != nil {
