@@ -1,0 +1,177 @@
+package bundle
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"math"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/answers"
+)
+
+// Point is an experiment at one setting of the parameters. Its commands still need Fill.
+type Point struct {
+	Experiment, Workload string
+	Parameters           map[string]string
+	// Systems is all that it needs, each after those that it needs itself. Runner is the one that it runs on, if any.
+	Systems []System
+	Runner  *System
+	Data    map[string]Data
+	// Command is the arguments of sluice run if IsJob is set.
+	Command []string
+	IsJob   bool
+	Timeout time.Duration
+	Records int64
+	Check   *Check
+}
+
+// Data is a data set, which is generated or copied.
+type Data struct {
+	Generate   string
+	Rows, Seed int64
+	Copy       string
+	// Name is that of its file or folder, and SHA256 what its checksum must be, or "".
+	Name, SHA256 string
+}
+
+// Check says what a point's output must be like.
+type Check struct {
+	Keys      int
+	Tolerance float64
+	// Expected is a file or folder. Without it, all points with the same Group and data must agree.
+	Expected, Group string
+}
+
+// Folder names the point, in a way that any file system takes.
+func (p *Point) Folder() string {
+	name := p.Experiment
+	for _, parameter := range sorted(p.Parameters) {
+		name += "," + parameter + "=" + url.QueryEscape(p.Parameters[parameter])
+	}
+	if len(name) > 200 {
+		return fmt.Sprintf("%.100s,%.8x", name, sha256.Sum256([]byte(name)))
+	}
+	return name
+}
+
+// Hosts is the machines that do the point's work, once each.
+func (p *Point) Hosts() (hosts []Host) {
+	if p.Runner == nil || len(p.Runner.Hosts) == 0 {
+		return []Host{{}}
+	}
+	for _, host := range p.Runner.Hosts {
+		if !slices.ContainsFunc(hosts, func(other Host) bool { return other.Name() == host.Name() }) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+func (s *scope) point(experiment text, parameters map[string]text) Point {
+	outer := s.variables
+	defer func() { s.variables = outer }()
+	s.variables = maps.Clone(outer)
+	maps.Copy(s.variables, parameters)
+	name, written, _ := entry(s, experiment, "experiment", s.file.Experiments)
+	p := Point{
+		Experiment: name, Workload: cmp.Or(s.string(written.Workload), name), Parameters: map[string]string{}, Data: map[string]Data{},
+		IsJob: len(written.Job) > 0, Timeout: s.duration(written.Timeout, time.Hour, time.Millisecond), Records: s.count(written.Records, 0, 0, math.MaxInt64),
+	}
+	for parameter, value := range parameters {
+		p.Parameters[parameter] = s.string(value)
+	}
+	for _, need := range written.Needs {
+		s.addSystem(&p, need, nil)
+	}
+	if written.System.line != 0 {
+		p.Runner = new(s.addSystem(&p, written.System, nil))
+	}
+	switch line := s.lineOf("experiments", name); {
+	case p.IsJob == (len(written.Command) > 0):
+		s.failf(line, "the experiment %s needs either a job, for sluice run, or a command", name)
+	case p.IsJob && p.Runner != nil && p.Runner.Kind == Command:
+		s.failf(written.System.line, "a job runs on a system of the kind sluice or yarn: for another, give a command")
+	}
+	p.Command = s.command(slices.Concat(written.Job, written.Command), func(name string, line int) bool {
+		return name == "output" || name == "scratch" || s.refers(&p, name, line)
+	})
+	if written.Check != nil {
+		p.Check = s.checkOf(&p, written.Check)
+	}
+	return p
+}
+
+// refers accepts what any of a point's commands may leave for Fill, and notes the data sets.
+func (s *scope) refers(p *Point, name string, line int) bool {
+	if data, is := strings.CutPrefix(name, "data."); is {
+		s.addData(p, text{data, line})
+		return true
+	}
+	system, is := strings.CutPrefix(name, "system.")
+	if is && !slices.ContainsFunc(p.Systems, func(needed System) bool { return needed.Name == system }) {
+		s.failf(line, "${%s} is not among the systems that are needed here", name)
+	}
+	return is || name == "bundle" || name == "sluice"
+}
+
+func (s *scope) addData(p *Point, named text) {
+	name, written, found := entry(s, named, "data set", s.file.Data)
+	if !found {
+		return
+	}
+	late := s.late
+	s.late = nil
+	defer func() { s.late = late }()
+	d := Data{
+		Generate: s.string(written.Generate), Rows: s.count(written.Rows, 100_000, 0, math.MaxInt64), Seed: s.count(written.Seed, 1, 0, math.MaxInt64),
+		Copy: s.string(written.Copy), Name: s.string(written.Name), SHA256: strings.ToLower(s.string(written.SHA256)),
+	}
+	if d.Name == "" && d.Copy != "" {
+		d.Name = filepath.Base(d.Copy)
+	}
+	switch d.Name = cmp.Or(d.Name, name); {
+	case (d.Generate == "") == (d.Copy == ""):
+		s.failf(s.lineOf("data", name), "the data set %s needs either generate or copy", name)
+	case d.Copy != "" && written.Rows.line+written.Seed.line > 0:
+		s.failf(max(written.Rows.line, written.Seed.line), "rows and seed are for a data set that is generated")
+	case d.Generate != "" && !slices.Contains(s.generators, d.Generate):
+		s.failf(written.Generate.line, "sluice gen makes %s, not %q", strings.Join(s.generators, ", "), d.Generate)
+	case filepath.Base(d.Name) != d.Name || !filepath.IsLocal(d.Name) || d.Name == ".":
+		s.failf(s.lineOf("data", name, "name"), "the name of a data set is that of one file or folder, not %q", d.Name)
+	case d.SHA256 != "" && (len(d.SHA256) != 2*sha256.Size || strings.Trim(d.SHA256, "0123456789abcdef") != ""):
+		s.failf(written.SHA256.line, "a SHA-256 has 64 hexadecimal digits")
+	}
+	p.Data[name] = d
+}
+
+// checkOf groups a point with those of its workload that differ only in what cannot change the answer.
+func (s *scope) checkOf(p *Point, written *checkEntry) *Check {
+	ignored := []string{"workers", "slots"}
+	for _, parameter := range written.Ignore {
+		ignored = append(ignored, s.string(parameter))
+	}
+	group := sha256.New()
+	fmt.Fprintf(group, "%q\n", p.Workload)
+	for _, name := range sorted(s.variables) {
+		if !slices.Contains(ignored, name) {
+			fmt.Fprintf(group, "%q %q\n", name, s.variables[name].value)
+		}
+	}
+	for _, name := range sorted(s.file.Experiments) {
+		if other := s.file.Experiments[name]; name == p.Experiment || other.Workload.value == p.Workload || name == p.Workload {
+			for _, word := range slices.Concat(other.Job, other.Command) {
+				fmt.Fprintf(group, "%q ", word.value)
+			}
+		}
+	}
+	return &Check{
+		Keys: int(s.count(written.Keys, 1, 1, 1000)), Tolerance: s.number(written.Tolerance, answers.Tolerance),
+		Expected: s.string(written.Expected), Group: fmt.Sprintf("%x", group.Sum(nil)),
+	}
+}
