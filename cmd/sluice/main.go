@@ -23,7 +23,7 @@ type failure struct{ error }
 
 func main() {
 	root := &cobra.Command{Use: "sluice", Short: "Sluice runs stream and batch jobs written in Go.", SilenceErrors: true, SilenceUsage: true}
-	root.AddCommand(runCommand(), planCommand(), genCommand(), stateCommand(), versionCommand(), clusterCommand(), jobManagerCommand(), taskManagerCommand(), yarnCommand())
+	root.AddCommand(runCommand(), planCommand(), genCommand(), stateCommand(), versionCommand(), clusterCommand(), jobManagerCommand(), taskManagerCommand(), yarnCommand(), peelCommand())
 	root.AddCommand(remoteCommands()...)
 	command, err := root.ExecuteC()
 	if _, failed := errors.AsType[failure](err); failed {

@@ -79,7 +79,7 @@ func TestAnErrorGivesItsLine(t *testing.T) {
 		{"kind: sluice,", "kind: sluice, start: x,", ":11: a system of the kind sluice has no start"},
 		{"generate: wordcount", "generate: words", ":13: sluice gen makes wordcount"},
 		{"generate: wordcount", "generate: wordcount, name: ../x", ":13: the name of a data set"},
-		{"    system: sluice", "    sytem: sluice", `:16: there is no key "sytem"`},
+		{"    system: sluice", "    runner: sluice", `:16: there is no key "runner"`},
 		{"    system: sluice", "\tsystem: sluice", ":16: "},
 		{"${data.text}", "${data.txt}", `:17: there is no data set "txt"`},
 		{"${word}", "${wrod}", ":17: there is no ${wrod}"},

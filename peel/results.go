@@ -1,0 +1,87 @@
+package peel
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluice-engine/sluice/peel/internal/archive"
+	"github.com/sluice-engine/sluice/peel/internal/report"
+	"github.com/sluice-engine/sluice/peel/internal/results"
+	"github.com/sluice-engine/sluice/peel/internal/sizing"
+)
+
+func readRuns(folder string) ([]results.Run, error) {
+	runs, err := results.ReadAll(folder)
+	if len(runs) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		return nil, fmt.Errorf("%s has no runs: 'sluice peel run' makes them", folder)
+	}
+	return runs, err
+}
+
+func openRuns(c Config) (*lab, []results.Run, error) {
+	l, err := open(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	runs, err := readRuns(l.folder)
+	return l, runs, err
+}
+
+// Report writes a suite's report, with its plots and tables beside it, and returns the page's path.
+func Report(c Config) (string, error) {
+	l, runs, err := openRuns(c)
+	if err != nil {
+		return "", err
+	}
+	page, warnings, err := report.Write(filepath.Join(l.bundle.Folder, reportsFolder, c.Suite), runs)
+	for _, warning := range warnings {
+		l.out.Print("warning: %s", warning)
+	}
+	return page, err
+}
+
+// Export writes a suite's runs as CSV.
+func Export(c Config, w io.Writer) error {
+	_, runs, err := openRuns(c)
+	if err != nil {
+		return err
+	}
+	return report.Export(w, runs)
+}
+
+// Archive writes a bundle as a tar.gz, with one suite's results and without the data sets that it makes.
+func Archive(c Config, w io.Writer) error {
+	l, _, err := openRuns(c)
+	if err != nil {
+		return err
+	}
+	return archive.Pack(w, l.bundle.Folder, func(path string) bool {
+		top, rest, _ := strings.Cut(path, "/")
+		if suite, _, _ := strings.Cut(rest, "/"); top == resultsFolder || top == reportsFolder {
+			return suite == "" || strings.TrimSuffix(suite, ".front.svg") == c.Suite
+		}
+		return !slices.Contains([]string{dataFolder, outdatedFolder}, top) && !strings.HasPrefix(top, ".") && !strings.HasSuffix(path, ".tar.gz")
+	})
+}
+
+// Unpack is the reverse of Archive. It writes nothing outside a folder, which must be new or empty.
+func Unpack(r io.Reader, folder string) error { return archive.Unpack(r, folder) }
+
+// Compare writes what has changed beyond noise between the runs in two folders.
+func Compare(w io.Writer, before, after string) error {
+	earlier, err := readRuns(before)
+	later, other := readRuns(after)
+	if err := errors.Join(err, other); err != nil {
+		return err
+	}
+	return report.Compare(w, earlier, later)
+}
+
+// Size defines the flags that ask how large a cluster should be, and returns what answers once they are parsed.
+func Size(flags *flag.FlagSet) func(io.Writer) error { return sizing.Define(flags) }

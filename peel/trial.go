@@ -1,0 +1,186 @@
+package peel
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/sluice-engine/sluice/internal/secure"
+	"github.com/sluice-engine/sluice/internal/settings"
+	"github.com/sluice-engine/sluice/peel/internal/bundle"
+	"github.com/sluice-engine/sluice/peel/internal/machine"
+	"github.com/sluice-engine/sluice/peel/internal/results"
+	"github.com/sluice-engine/sluice/peel/internal/systems"
+)
+
+var errTimedOut = errors.New("it timed out")
+
+// execution is a trial under way.
+type execution struct {
+	*lab
+	trial
+	run     results.Run
+	values  map[string]string
+	running []*systems.Running
+	// environment tells the command where its cluster is.
+	environment []string
+}
+
+// conduct makes a run and records it, unless ctx ends first. A run that fails is no error.
+func (l *lab) conduct(ctx context.Context, t trial) (results.Run, error) {
+	e := &execution{lab: l, trial: t, values: maps.Clone(t.values), run: results.Run{
+		Version: results.Version, Bundle: l.bundle.Name, Suite: l.suite.Name, Experiment: t.Experiment, Workload: t.Workload, System: "embedded", Parameters: t.Parameters,
+		Repetition: t.repetition, WarmUp: t.warmUp, Fingerprint: t.fingerprint, Command: t.Command, Versions: map[string]string{}, Data: t.checksums,
+		Started: time.Now().UTC(), Status: results.OK, Records: t.Records,
+	}}
+	e.describeRunner()
+	if err := cmp.Or(os.RemoveAll(t.folder()), os.MkdirAll(t.folder(), 0o777)); err != nil {
+		return e.run, err
+	}
+	err := e.perform(ctx)
+	// A job that was given up may still be running, so what it ran on goes too.
+	l.stage.Stop(func(r *systems.Running) bool {
+		return r.Lifespan == bundle.ForRun || err != nil && e.run.Status != results.Wrong && t.Runner != nil && r.Name == t.Runner.Name
+	})
+	if ctx.Err() != nil {
+		return e.run, os.RemoveAll(t.folder())
+	} else if err != nil {
+		if e.run.Error = err.Error(); e.run.Status == results.OK {
+			e.run.Status = results.Failed
+		}
+	}
+	return e.run, e.run.Save(t.folder())
+}
+
+func (e *execution) describeRunner() {
+	e.run.Workers, _ = strconv.Atoi(e.Parameters["workers"]) // or it is not known
+	e.run.Slots, _ = strconv.Atoi(e.Parameters["slots"])
+	if e.Runner != nil {
+		e.run.System, e.run.Workers, e.run.Slots = e.Runner.Name, cmp.Or(e.Runner.Workers, e.run.Workers), cmp.Or(e.Runner.Slots, e.run.Slots)
+	} else if !e.IsJob {
+		e.run.System = e.Experiment
+	}
+	if e.IsJob {
+		e.run.Command = append([]string{"${sluice}", "run"}, e.Command...)
+		e.run.Versions[e.run.System] = e.version
+	}
+}
+
+func (e *execution) path(name string) string { return filepath.Join(e.trial.folder(), name) }
+
+func (e *execution) perform(ctx context.Context) (err error) {
+	if e.running, err = e.stage.Prepare(ctx, e.Point, e.values); err != nil {
+		return err
+	}
+	for _, r := range e.running {
+		if r.Version != "" {
+			e.run.Versions[r.Name] = r.Version
+		}
+		if e.Runner != nil && r.Name == e.Runner.Name && r.Kind != bundle.Command {
+			if e.environment = []string{settings.Variable("jobmanager") + "=" + r.Address}; r.Token != "" {
+				e.environment = append(e.environment, secure.TokenVariable+"="+r.Token)
+			}
+		}
+	}
+	work, err := os.MkdirTemp(e.fleet.Scratch, "run-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(work)
+	e.values["output"], e.values["scratch"] = filepath.Join(work, "output"), filepath.Join(work, "scratch")
+	if e.IsJob {
+		e.keepPlan(ctx)
+	}
+	keepLogs := e.watchLogs()
+	if err := errors.Join(e.measure(ctx), keepLogs()); err != nil {
+		return err
+	}
+	if e.Runner != nil {
+		e.run.Cost = e.Runner.Price * float64(max(1, e.run.Workers)) * e.run.Seconds / time.Hour.Seconds()
+	}
+	return e.check()
+}
+
+// keepPlan leaves it to the run itself to say what is wrong with the job.
+func (e *execution) keepPlan(ctx context.Context) {
+	command := machine.Local(ctx, e.bundle.Folder, slices.Concat([]string{e.files.Sluice, "plan", "--json"}, bundle.Fill(e.Command, e.values)))
+	if e.Runner != nil {
+		command.Env = append(command.Env, fmt.Sprint(settings.Variable("parallelism"), "=", e.run.Workers*e.run.Slots))
+	}
+	if plan, err := command.Output(); err == nil {
+		_ = os.WriteFile(e.path("plan.json"), plan, 0o666) // or the record cannot be written either
+	}
+}
+
+// watchLogs returns what copies the lines that the systems have logged since.
+func (e *execution) watchLogs() (keep func() error) {
+	starts, names := map[string]int64{}, map[string]string{}
+	for _, r := range e.running {
+		for _, log := range r.Logs {
+			names[log] = filepath.Join("logs", r.Name, filepath.Base(log))
+			if info, err := os.Stat(log); err == nil {
+				starts[log] = info.Size()
+			}
+		}
+	}
+	return func() (err error) {
+		for log, name := range names {
+			err = errors.Join(err, copyFrom(log, starts[log], e.path(name)))
+		}
+		return err
+	}
+}
+
+// copyFrom copies nothing of a file that is not there.
+func copyFrom(from string, offset int64, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return nil // the system has logged nothing
+	}
+	defer source.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
+	copied, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(copied, io.NewSectionReader(source, offset, math.MaxInt64-offset))
+	return errors.Join(err, copied.Close())
+}
+
+// execute runs the command once, from a clean start, and returns how long it took.
+func (e *execution) execute(ctx context.Context) (time.Duration, error) {
+	stdout, err := os.Create(e.path("stdout"))
+	stderr, other := os.Create(e.path("stderr"))
+	defer stdout.Close()
+	defer stderr.Close()
+	if err := cmp.Or(err, other, os.RemoveAll(e.values["output"]), os.RemoveAll(e.values["scratch"]), os.Mkdir(e.values["scratch"], 0o777)); err != nil {
+		return 0, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, e.Timeout, errTimedOut)
+	defer cancel()
+	command := machine.Local(ctx, e.bundle.Folder, bundle.Fill(e.run.Command, e.values))
+	command.Env, command.Stdout, command.Stderr = append(command.Env, e.environment...), stdout, stderr
+	began := time.Now()
+	err = command.Run()
+	took := time.Since(began)
+	switch e.run.ExitStatus = command.ProcessState.ExitCode(); {
+	case err != nil && errors.Is(context.Cause(ctx), errTimedOut):
+		e.run.Status = results.TimedOut
+		return took, fmt.Errorf("it had not ended after %v", e.Timeout)
+	case err != nil:
+		return took, errors.New(strings.TrimSpace(err.Error() + "\n" + systems.LastLines(stderr.Name(), 3)))
+	}
+	return took, nil
+}
