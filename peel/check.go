@@ -18,23 +18,44 @@ import (
 // answersFolder has, among a suite's results, the first output of each group of runs that must agree. No experiment can have its name.
 const answersFolder = "_answers"
 
+func (l *lab) answerOf(s *subject) string {
+	return filepath.Join(l.folder, answersFolder, fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, s.Check.Group, s.checksums))))
+}
+
+// forgetAnswers removes those that no run that is up to date agrees with.
+func (l *lab) forgetAnswers(subjects []*subject) (err error) {
+	agreed := map[string]bool{}
+	for _, s := range subjects {
+		if s.Check != nil {
+			good, _ := l.outcomes(s)
+			agreed[l.answerOf(s)] = agreed[l.answerOf(s)] || len(good) > 0
+		}
+	}
+	for answer, stays := range agreed {
+		if !stays {
+			err = errors.Join(err, os.RemoveAll(answer))
+		}
+	}
+	return err
+}
+
 // check compares the output with what is expected, or else with the first of its group. Output that is wrong is kept.
 func (e *execution) check() error {
 	if e.Check == nil {
 		return nil
 	}
-	output := e.values["output"]
+	output, keep := e.values["output"], os.Rename
 	if !slices.ContainsFunc(e.Command, func(word string) bool { return strings.Contains(word, "${output}") }) {
-		output = e.path("stdout")
+		output, keep = e.path("stdout"), os.Link
 	}
-	reference := filepath.Join(e.lab.folder, answersFolder, fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, e.Check.Group, e.checksums))))
+	reference := e.answerOf(e.subject)
 	if e.run.Check = "the first output of its workload"; e.Check.Expected != "" {
 		reference, e.run.Check = e.files.Resolve(e.Check.Expected), e.Check.Expected
 	}
 	got, err := answers.ReadTable(output, e.Check.Keys, e.Check.Tolerance)
 	if _, missing := os.Stat(reference); err == nil && e.Check.Expected == "" && errors.Is(missing, fs.ErrNotExist) {
 		e.run.Check = "nothing: it is the first output of its workload"
-		return cmp.Or(os.MkdirAll(filepath.Dir(reference), 0o777), os.Rename(output, reference))
+		return cmp.Or(os.MkdirAll(filepath.Dir(reference), 0o777), keep(output, reference))
 	}
 	if err == nil {
 		var want answers.Answer

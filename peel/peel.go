@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/sluice-engine/sluice/internal/console"
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/daemondir"
 	"github.com/sluice-engine/sluice/peel/internal/bundle"
 	"github.com/sluice-engine/sluice/peel/internal/dataset"
@@ -62,6 +63,8 @@ func open(c Config) (_ *lab, err error) {
 	l := &lab{out: console.New(c.Progress), idle: map[string][]results.Watts{}}
 	if l.bundle, err = bundle.Load(c.Folder, cmp.Or(c.Host, hostName), c.Generators); err != nil {
 		return nil, err
+	} else if c.Host != "" && !l.bundle.HasOverrides(c.Host) {
+		return nil, control.Misusef("the bundle has no overrides for %q", c.Host)
 	} else if l.suite, err = l.bundle.Suite(c.Suite); err != nil {
 		return nil, err
 	}

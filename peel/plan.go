@@ -16,6 +16,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/peel/internal/bundle"
 	"github.com/sluice-engine/sluice/peel/internal/dataset"
 	"github.com/sluice-engine/sluice/peel/internal/results"
@@ -72,10 +73,27 @@ func (l *lab) subjectOf(p *bundle.Point, get func(string, bundle.Data) (dataset.
 	if err != nil {
 		return nil, err
 	}
-	// What only bounds a run, or says what it must give, does not change what was measured.
+	// What only bounds a run does not change what was measured.
 	measured := *p
-	measured.Timeout, measured.Check = 0, nil
+	measured.Timeout, measured.Check, measured.Runner, measured.Systems = 0, nil, nil, slices.Clone(p.Systems)
+	for i := range measured.Systems {
+		measured.Systems[i].Timeout = 0
+	}
 	parts := []any{measured, s.checksums, programs}
+	if p.Runner != nil {
+		parts = append(parts, p.Runner.Name)
+	}
+	// Output is not kept, so only a new run can take a new check.
+	if p.Check != nil {
+		parts = append(parts, p.Check.Keys, p.Check.Tolerance)
+	}
+	if p.Check != nil && p.Check.Expected != "" {
+		checksum, err := l.files.Checksum(p.Check.Expected)
+		if err != nil {
+			return nil, control.Misusef("the expected output of %s: %v", p.Experiment, err)
+		}
+		parts = append(parts, checksum)
+	}
 	if len(l.bundle.Meters) > 0 {
 		parts = append(parts, l.bundle.Meters, l.suite.Window, l.suite.Interval)
 	}
@@ -92,11 +110,12 @@ func (l *lab) programsOf(p *bundle.Point) (checksums []string, err error) {
 		words = slices.Concat(words, system.Start, slices.Sorted(maps.Values(system.Binaries)))
 	}
 	for _, word := range words {
-		for _, path := range filepath.SplitList(strings.ReplaceAll(word, "${bundle}", l.bundle.Folder)) {
+		word = strings.ReplaceAll(word, "${bundle}", l.bundle.Folder)
+		for _, path := range strings.FieldsFunc(word, func(r rune) bool { return r == '=' || r == filepath.ListSeparator }) {
 			info, err := os.Stat(l.files.Resolve(path))
 			within, _ := filepath.Rel(l.bundle.Folder, l.files.Resolve(path))
 			top, _, _ := strings.Cut(within, "/")
-			if err != nil || slices.Contains([]string{".", dataFolder, resultsFolder, outdatedFolder, reportsFolder}, top) || !info.Mode().IsRegular() && (!info.IsDir() || top == "..") {
+			if err != nil || within == dataFolder || slices.Contains([]string{".", resultsFolder, outdatedFolder, reportsFolder}, top) || !info.Mode().IsRegular() && (!info.IsDir() || top == "..") {
 				continue
 			}
 			checksum, err := l.files.Checksum(path)
@@ -161,5 +180,5 @@ func (l *lab) setAside(subjects []*subject) error {
 	if moved > 0 {
 		l.out.Print("%s had another command, setting, binary or data, and went to %s", english.Plural(moved, "run", ""), aside)
 	}
-	return nil
+	return l.forgetAnswers(subjects)
 }

@@ -7,10 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/sluice-engine/sluice/peel/internal/archive"
+	"github.com/sluice-engine/sluice/peel/internal/dataset"
 	"github.com/sluice-engine/sluice/peel/internal/report"
 	"github.com/sluice-engine/sluice/peel/internal/results"
 	"github.com/sluice-engine/sluice/peel/internal/sizing"
@@ -30,7 +32,28 @@ func openRuns(c Config) (*lab, []results.Run, error) {
 		return nil, nil, err
 	}
 	runs, err := readRuns(l.folder)
+	if stale := l.countStale(runs); stale > 0 {
+		l.out.Print("warning: the bundle, its files or sluice have changed since %s", english.Plural(stale, "run", ""))
+	}
 	return l, runs, err
+}
+
+// countStale is 0 if it cannot tell, as in an archive, which has no data.
+func (l *lab) countStale(runs []results.Run) (stale int) {
+	current := map[string]bool{}
+	for i := range l.suite.Points {
+		s, err := l.subjectOf(&l.suite.Points[i], l.files.Find)
+		if err != nil {
+			return 0
+		}
+		current[s.fingerprint] = true
+	}
+	for _, run := range runs {
+		if !current[run.Fingerprint] {
+			stale++
+		}
+	}
+	return stale
 }
 
 // Report writes a suite's report, with its plots and tables beside it, and returns the page's path.
@@ -66,7 +89,8 @@ func Archive(c Config, w io.Writer) error {
 		if suite, _, _ := strings.Cut(rest, "/"); top == resultsFolder || top == reportsFolder {
 			return suite == "" || strings.TrimSuffix(suite, ".front.svg") == c.Suite
 		}
-		return !slices.Contains([]string{dataFolder, outdatedFolder}, top) && !strings.HasPrefix(top, ".") && !strings.HasSuffix(path, ".tar.gz")
+		archived, isArchive := strings.CutSuffix(path, ".tar.gz")
+		return top != outdatedFolder && !dataset.IsMade(path) && !strings.HasPrefix(top, ".") && (!isArchive || l.bundle.Suites[archived] == nil)
 	})
 }
 

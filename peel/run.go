@@ -65,7 +65,9 @@ func (l *lab) conductAll(ctx context.Context, trials []trial) (failed int, err e
 		took[t.subject] = time.Since(started)
 		outcome := fmt.Sprintf("%.3f s", run.Seconds)
 		if run.Status != results.OK {
-			outcome, failed = fmt.Sprintf("%s: %s", run.Status, strings.ReplaceAll(run.Error, "\n", "\n    ")), failed+1
+			if outcome = fmt.Sprintf("%s: %s", run.Status, strings.ReplaceAll(run.Error, "\n", "\n    ")); !t.warmUp {
+				failed++
+			}
 		}
 		var left time.Duration
 		for _, later := range trials[done+1:] {

@@ -41,7 +41,7 @@ func (l *lab) conduct(ctx context.Context, t trial) (results.Run, error) {
 	e := &execution{lab: l, trial: t, values: maps.Clone(t.values), run: results.Run{
 		Version: results.Version, Bundle: l.bundle.Name, Suite: l.suite.Name, Experiment: t.Experiment, Workload: t.Workload, System: "embedded", Parameters: t.Parameters,
 		Repetition: t.repetition, WarmUp: t.warmUp, Fingerprint: t.fingerprint, Command: t.Command, Versions: map[string]string{}, Data: t.checksums,
-		Started: time.Now().UTC(), Status: results.OK, Records: t.Records,
+		Started: time.Now().UTC(), Status: results.OK, ExitStatus: -1, Records: t.Records,
 	}}
 	e.describeRunner()
 	if err := cmp.Or(os.RemoveAll(t.folder()), os.MkdirAll(t.folder(), 0o777)); err != nil {
@@ -92,6 +92,9 @@ func (e *execution) perform(ctx context.Context) (err error) {
 			}
 		}
 	}
+	if e.IsJob && e.run.Workers+e.run.Slots > 0 {
+		e.environment = append(e.environment, e.parallelism())
+	}
 	work, err := os.MkdirTemp(e.fleet.Scratch, "run-")
 	if err != nil {
 		return err
@@ -105,17 +108,27 @@ func (e *execution) perform(ctx context.Context) (err error) {
 	if err := errors.Join(e.measure(ctx), keepLogs()); err != nil {
 		return err
 	}
+	for _, r := range e.running {
+		if err := r.Lost(); err != nil {
+			return err
+		}
+	}
 	if e.Runner != nil {
 		e.run.Cost = e.Runner.Price * float64(max(1, e.run.Workers)) * e.run.Seconds / time.Hour.Seconds()
 	}
 	return e.check()
 }
 
+// parallelism is the variable that gives a job all the slots.
+func (e *execution) parallelism() string {
+	return fmt.Sprint(settings.Variable("parallelism"), "=", max(1, e.run.Workers)*max(1, e.run.Slots))
+}
+
 // keepPlan leaves it to the run itself to say what is wrong with the job.
 func (e *execution) keepPlan(ctx context.Context) {
 	command := machine.Local(ctx, e.bundle.Folder, slices.Concat([]string{e.files.Sluice, "plan", "--json"}, bundle.Fill(e.Command, e.values)))
-	if e.Runner != nil {
-		command.Env = append(command.Env, fmt.Sprint(settings.Variable("parallelism"), "=", e.run.Workers*e.run.Slots))
+	if e.run.Workers+e.run.Slots > 0 {
+		command.Env = append(command.Env, e.parallelism())
 	}
 	if plan, err := command.Output(); err == nil {
 		_ = os.WriteFile(e.path("plan.json"), plan, 0o666) // or the record cannot be written either
@@ -175,6 +188,7 @@ func (e *execution) execute(ctx context.Context) (time.Duration, error) {
 	began := time.Now()
 	err = command.Run()
 	took := time.Since(began)
+	machine.EndGroup(command)
 	switch e.run.ExitStatus = command.ProcessState.ExitCode(); {
 	case err != nil && errors.Is(context.Cause(ctx), errTimedOut):
 		e.run.Status = results.TimedOut

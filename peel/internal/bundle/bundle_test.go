@@ -25,7 +25,7 @@ data:
 experiments:
   count:
     system: sluice
-    job: wordcount --input ${data.text} ${word}
+    job: wordcount --input ${data.text} ${word} ${size}
 suites:
   all:
     experiments: [count]
@@ -50,7 +50,7 @@ func TestASuiteCrossesAndZips(t *testing.T) {
 		var got []string
 		for i, p := range b.Suites["all"].Points {
 			got = append(got, fmt.Sprint(p.Folder(), " ", len(p.Hosts()), " ", p.Runner.Slots, " ", p.Data["text"].Rows, " ", p.Systems[0].Name))
-			if want := []string{"wordcount", "--input", "${data.text}", "a b; $HOME"}; !slices.Equal(p.Command, want) {
+			if want := []string{"wordcount", "--input", "${data.text}", "a b; $HOME", p.Parameters["size"]}; !slices.Equal(p.Command, want) {
 				t.Errorf("%s: the command is %q", name, p.Command)
 			}
 			if at := b.Suites["all"].At(b.Suites["all"].Choice(i)); at != i {
@@ -89,6 +89,7 @@ func TestAnErrorGivesItsLine(t *testing.T) {
 		{"[count]", "[cuont]", `:20: there is no experiment "cuont"`},
 		{"workers: [1, 2]", "workers: [1, 3]", ":11: sluice has 3 workers, and the group rack has 2"},
 		{"workers: [1, 2]", "workers: [1, 1]", ":19: the suite all has count,size=s,slots=1,workers=1 twice"},
+		{"workers: [1, 2]", "worker: [1, 2]", ":21: nothing refers to ${worker}"},
 		{"[s, l]", "[s]", ":22: slots has 2 values, and size"},
 		{"workers: [1, 2]", "a: [" + strings.Repeat("1,", 200) + "], b: [" + strings.Repeat("1,", 200) + "]", ":19: the suite all has more than 10000"},
 		{sound, "", "is empty"},

@@ -172,6 +172,9 @@ func (b *Bundle) Suite(name string) (*Suite, error) {
 	return b.Suites[name], nil
 }
 
+// HasOverrides reports whether it has some for a host name.
+func (b *Bundle) HasOverrides(hostName string) bool { return b.file.Overrides[hostName] != nil }
+
 // CheckMeters says why a suite could not be metered. It is apart from Load, since only a run needs the meters' credentials.
 func (b *Bundle) CheckMeters(s *Suite) error {
 	hosts := map[string]bool{}

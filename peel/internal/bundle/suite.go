@@ -43,7 +43,7 @@ type axis map[string][]text
 
 func (b *Bundle) newSuite(name string, overrides map[string]text) (*Suite, error) {
 	written, line := b.file.Suites[name], b.lineOf("suites", name)
-	s := &scope{Bundle: b, variables: map[string]text{}}
+	s := &scope{Bundle: b, variables: map[string]text{}, used: map[string]bool{"workers": true, "slots": true}}
 	for _, layer := range []map[string]text{b.file.Variables, written.Variables, overrides} {
 		maps.Copy(s.variables, layer)
 	}
@@ -63,7 +63,7 @@ func (b *Bundle) newSuite(name string, overrides map[string]text) (*Suite, error
 	}
 	points := len(written.Experiments)
 	for i, parameters := range axes {
-		size := s.lengthOf(parameters, "suites", name, []string{"zip", "cross"}[min(i, 1)])
+		size := s.lengthOf(parameters, "suites", name, sectionOf(i))
 		if suite.Sizes, points = append(suite.Sizes, size), points*size; points > maxPoints {
 			s.failf(line, "the suite %s has more than %d settings", name, maxPoints)
 			break
@@ -83,8 +83,17 @@ func (b *Bundle) newSuite(name string, overrides map[string]text) (*Suite, error
 		}
 		suite.Points, seen[point.Folder()] = append(suite.Points, point), true
 	}
+	for i, along := range axes {
+		for _, parameter := range sorted(along) {
+			if !s.used[parameter] {
+				s.failf(b.lineOf("suites", name, sectionOf(i), parameter), "nothing refers to ${%s}, so its values would all give the same runs", parameter)
+			}
+		}
+	}
 	return suite, s.err
 }
+
+func sectionOf(axis int) string { return []string{"zip", "cross"}[min(axis, 1)] }
 
 // lengthOf is 1 for an axis with no parameters.
 func (s *scope) lengthOf(parameters axis, path ...string) int {

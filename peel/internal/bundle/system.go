@@ -85,7 +85,8 @@ func (s *scope) addSystem(p *Point, named text, waiting []string) System {
 		Memory: s.memory(written.Memory, Memory{}), Address: s.string(written.Address), Price: s.number(written.Price, 0),
 		Timeout: s.duration(written.Timeout, 2*time.Minute, time.Millisecond), Binaries: map[string]string{},
 	}
-	if system.Kind == Command && written.Workers.line+written.Slots.line == 0 {
+	swept := s.variables["workers"].line+s.variables["slots"].line > 0
+	if written.Workers.line+written.Slots.line == 0 && (system.Kind == Command || system.Lifespan == Provided && !swept) {
 		system.Workers, system.Slots = 0, 0 // it does not change with the sweep
 	}
 	for _, need := range written.Needs {

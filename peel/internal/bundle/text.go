@@ -67,7 +67,9 @@ type scope struct {
 	// late checks a reference that is left for Fill. It is nil where there can be none.
 	late   func(name string, line int) bool
 	within []string
-	err    error
+	// used has the variables that anything has referred to.
+	used map[string]bool
+	err  error
 }
 
 func (s *scope) failf(line int, format string, args ...any) {
@@ -84,7 +86,7 @@ func (s *scope) string(t text) string {
 		case slices.Contains(s.within, name):
 			s.failf(t.line, "the variable %s refers to itself", name)
 		case defined:
-			s.within = append(s.within, name)
+			s.within, s.used[name] = append(s.within, name), true
 			defer func() { s.within = s.within[:len(s.within)-1] }()
 			return s.string(variable)
 		case s.late != nil && s.late(name, t.line):

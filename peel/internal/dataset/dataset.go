@@ -12,10 +12,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/sluice-engine/sluice/internal/blobs"
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/peel/internal/bundle"
 )
 
@@ -30,10 +32,15 @@ type Store struct {
 // Set is a data set that is there.
 type Set struct{ Path, SHA256 string }
 
+var setFolder = regexp.MustCompile(`^data/[^/]+-[0-9a-f]{8}(\.partial)?$`)
+
+// IsMade reports whether a path within a bundle is a data set's folder, and so not the user's.
+func IsMade(path string) bool { return setFolder.MatchString(path) }
+
 // Get returns a data set, which it makes if it is missing.
 func (s *Store) Get(ctx context.Context, name string, d bundle.Data) (Set, error) {
 	set, err := s.Find(name, d)
-	if set.Path == "" || !errors.Is(err, fs.ErrNotExist) {
+	if !errors.Is(err, fs.ErrNotExist) {
 		return set, err
 	}
 	folder := filepath.Dir(set.Path)
@@ -58,7 +65,7 @@ func (s *Store) Find(name string, d bundle.Data) (set Set, err error) {
 		// With a checksum, the copy does without its source.
 		if recipe = d.SHA256; recipe == "" {
 			if recipe, err = s.Checksum(d.Copy); err != nil {
-				return set, fmt.Errorf("the data set %s: %w", name, err)
+				return set, control.Misusef("the data set %s: %v", name, err)
 			}
 		}
 	}
@@ -115,7 +122,9 @@ func (s *Store) Checksum(path string) (sum string, err error) {
 	} else {
 		listing := sha256.New()
 		err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Type().IsRegular() {
+			if err == nil && entry.Type()&fs.ModeSymlink != 0 {
+				return fmt.Errorf("%s is a link, which a folder that is checksummed cannot have", filepath.Join(path, name))
+			} else if err == nil && entry.Type().IsRegular() {
 				sum, err = hashFile(filepath.Join(path, name))
 				fmt.Fprintf(listing, "%s  %s\n", sum, name)
 			}

@@ -35,3 +35,10 @@ func Local(ctx context.Context, folder string, arguments []string) *exec.Cmd {
 	}
 	return command
 }
+
+// EndGroup kills what a Local command that has ended left running.
+func EndGroup(command *exec.Cmd) {
+	if command.Process != nil {
+		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) // there is seldom any
+	}
+}

@@ -112,6 +112,14 @@ func (s *Stage) Stop(ends func(*Running) bool) {
 	}
 }
 
+// Lost says so if one of the system's processes has ended.
+func (r *Running) Lost() error {
+	if r.hasDied() {
+		return fmt.Errorf("a process of %s has ended%s", r.Name, r.lastWords())
+	}
+	return nil
+}
+
 func (r *Running) hasDied() bool {
 	return slices.ContainsFunc(r.daemons, func(d *machine.Daemon) bool {
 		select {
