@@ -17,21 +17,6 @@ import (
 	"github.com/sluice-engine/sluice/peel/internal/results"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func runProgram(t *testing.T, program string, env []string, arguments ...string) {
-	command := exec.Command(program, arguments...)
-	command.Env = append(os.Environ(), env...)
-	if said, err := command.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", program, err, said)
-	}
-}
-
 // debian makes a program of a package one that runs by its name alone.
 func debian(t *testing.T, folder, path, name string) string {
 	program, env, err := services.Debian(t.Context(), path, name)
@@ -52,7 +37,7 @@ func startSSHD(t *testing.T) string {
 		must(t, os.MkdirAll("/run/sshd", 0o755)) // it will not start as root without
 	}
 	key := filepath.Join(folder, "key")
-	runProgram(t, keygen, nil, "-q", "-t", "ed25519", "-N", "", "-f", key)
+	runProgram(t, keygen, "-q", "-t", "ed25519", "-N", "", "-f", key)
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	_, port, _ := net.SplitHostPort(free.Addr().String())
@@ -94,17 +79,13 @@ experiments:
     job: wordcount --input ${data.text} --output ${output}
     check: {}
 suites:
-  scale: {experiments: [count], cross: {workers: [1, 2]}, warmups: 0, repetitions: 1}
+  all: {experiments: [count], cross: {workers: [1, 2]}, warmups: 0, repetitions: 1}
 `
 
 func TestWorkersOverSSH(t *testing.T) {
-	folder, remote, sluice := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "sluice")
-	runProgram(t, "go", []string{"CGO_ENABLED=0"}, "build", "-o", sluice, "../cmd/sluice")
-	must(t, os.WriteFile(filepath.Join(folder, "bundle.yaml"), fmt.Appendf(nil, overSSH, startSSHD(t), remote), 0o600))
-	must(t, Run(t.Context(), Config{Folder: folder, Suite: "scale", Sluice: sluice, Generators: []string{"wordcount"}, Progress: os.Stderr}))
-
-	last := filepath.Join(folder, "results/scale/count,workers=2/run-1")
-	run, err := results.Read(last)
+	remote := t.TempDir()
+	c := runBundle(t, fmt.Sprintf(overSSH, startSSHD(t), remote))
+	run, err := results.Read(filepath.Join(c.Folder, "results/all/count,workers=2/run-1"))
 	must(t, err)
 	if len(run.Nodes) != 2 || run.Nodes[1].Name != "127.0.0.2" || run.Nodes[1].Cores == 0 || len(run.Nodes[1].Usage) == 0 || run.Check != "the first output of its workload" {
 		t.Errorf("the run on two hosts is %+v", run)
