@@ -24,7 +24,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/watch"
 )
 
-// spareProcessors is how many of Go's processors a job that takes checkpoints has beyond its cores.
+// spareProcessors is how many of Go's processors a worker, or a job that takes checkpoints, has beyond its cores.
 const spareProcessors = 2
 
 // Main is the whole of a job's main function, once it has defined its flags.
@@ -89,7 +89,7 @@ func runHere(program *build.Program, s *settings.Settings, out *console.Console)
 	if s.Restore != "" {
 		s.Restore = savepoints.Newest(ctx, s.Restore)
 	}
-	stop, err := tuneProcess(program.Plan, s)
+	stop, err := tuneProcess(program.Plan, s, false)
 	if err != nil {
 		return nil, err
 	}
@@ -144,10 +144,10 @@ func showProgress(job *Job, out *console.Console) {
 }
 
 // tuneProcess fits the Go runtime to a process that runs tasks. Stop ends its profile.
-func tuneProcess(plan *graph.Plan, s *settings.Settings) (stop func(), err error) {
+func tuneProcess(plan *graph.Plan, s *settings.Settings, isWorker bool) (stop func(), err error) {
 	memory.Govern(heapOf(s.Memory, s))
-	if plan.Streaming && s.CheckpointDir != "" && os.Getenv("GOMAXPROCS") == "" {
-		// A goroutine that waits for fsync can keep its processor from a task for 10 ms.
+	if (isWorker || plan.Streaming && s.CheckpointDir != "") && os.Getenv("GOMAXPROCS") == "" {
+		// A goroutine that waits for fsync can keep its processor from a task for 10 ms, and so can a task from a message that others wait for.
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareProcessors)
 	}
 	scratch.Sweep(s.SpillDir)
