@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-engine/sluice/bench/internal/figures"
+	"github.com/sluice-engine/sluice/internal/stats"
 )
 
 // A result is what the systems that ran a workload measured.
@@ -36,7 +37,7 @@ func medianOf[T ~int64](runs []measurement, quantity func(measurement) T) T {
 	for _, m := range runs {
 		values = append(values, quantity(m))
 	}
-	return figures.Median(values)
+	return stats.Median(values)
 }
 
 func byWholeTime(a, b measurement) int { return cmp.Compare(a.Whole, b.Whole) }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/sluice-engine/sluice/internal/console"
+	"github.com/sluice-engine/sluice/internal/stats"
 	"github.com/sluice-engine/sluice/peel/internal/results"
 )
 
@@ -124,6 +124,5 @@ func median(runs []results.Run, valueOf func(results.Run) float64) float64 {
 	for i, run := range runs {
 		values[i] = valueOf(run)
 	}
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+	return stats.Median(values)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/sluice-engine/sluice/bench/internal/checkout"
 	"github.com/sluice-engine/sluice/bench/internal/figures"
+	"github.com/sluice-engine/sluice/internal/stats"
 )
 
 // pair is how many TaskManagers a cluster has, and a job's parallelism on it.
@@ -123,7 +124,7 @@ func idleMemory(ctx context.Context, r *report) error {
 		return resident, err
 	})
 	megabytes := func(bytes float64) string { return fmt.Sprintf("%.1f MB", bytes/1e6) }
-	r.targets = append(r.targets, row("An idle TaskManager's resident memory, after a job", sizes, megabytes, figures.Verdict("under "+megabytes(target), figures.Median(sizes) < target)))
+	r.targets = append(r.targets, row("An idle TaskManager's resident memory, after a job", sizes, megabytes, figures.Verdict("under "+megabytes(target), stats.Median(sizes) < target)))
 	return err
 }
 

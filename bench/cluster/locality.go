@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-engine/sluice/bench/internal/figures"
+	"github.com/sluice-engine/sluice/internal/stats"
 )
 
 var (
@@ -56,7 +57,7 @@ func (s *site) sweep(ctx context.Context, l layout) (rows [][]string, err error)
 	}
 	for i, wait := range waits {
 		rows = append(rows, []string{
-			l.String(), wait.String(), figures.Seconds(figures.Median(times[i])), spread(times[i], figures.Seconds), fmt.Sprintf("%.0f%%", 100*figures.Median(shares[i])),
+			l.String(), wait.String(), figures.Seconds(stats.Median(times[i])), spread(times[i], figures.Seconds), fmt.Sprintf("%.0f%%", 100*stats.Median(shares[i])),
 		})
 	}
 	return rows, nil

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-engine/sluice/bench/internal/figures"
 	"github.com/sluice-engine/sluice/bench/internal/pagecache"
 	"github.com/sluice-engine/sluice/internal/answers"
+	"github.com/sluice-engine/sluice/internal/stats"
 )
 
 // workload is a built-in job, which runs both embedded and on a cluster.
@@ -86,7 +87,7 @@ func (w workload) describe(r *report, embedded, clustered []time.Duration) {
 		ratios[i] = float64(clustered[i]) / float64(embedded[i])
 	}
 	if *scale == 1 {
-		target = figures.Verdict(fmt.Sprint("at most ", limit), figures.Median(ratios) <= limit)
+		target = figures.Verdict(fmt.Sprint("at most ", limit), stats.Median(ratios) <= limit)
 	}
 	r.targets = append(r.targets,
 		row(name+", embedded", embedded, figures.Seconds, "none"),

@@ -12,12 +12,6 @@ import (
 	"time"
 )
 
-// Median takes at least one value.
-func Median[T ~int64 | ~float64](values []T) T {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
 // Verdict marks a target as met or missed.
 func Verdict(target string, met bool) string {
 	if met {

@@ -3,6 +3,8 @@ package report
 import (
 	"math"
 	"slices"
+
+	"github.com/sluice-engine/sluice/internal/stats"
 )
 
 // spread is the median and the range of n values.
@@ -17,7 +19,7 @@ func spreadOf(values []float64) spread {
 		return spread{}
 	}
 	values = slices.Sorted(slices.Values(values))
-	return spread{n, (values[(n-1)/2] + values[n/2]) / 2, values[0], values[n-1]}
+	return spread{n, stats.Median(values), values[0], values[n-1]}
 }
 
 func (s spread) times(factor float64) spread {

@@ -2,17 +2,11 @@ package sizing
 
 import (
 	"math"
-	"slices"
 )
 
 type point struct{ x, y float64 }
 
 type line struct{ slope, intercept float64 }
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
 
 func rangeOfX(points []point) (least, most float64) {
 	least, most = points[0].x, points[0].x

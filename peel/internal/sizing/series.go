@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/stats"
 	"github.com/sluice-engine/sluice/peel/internal/results"
 )
 
@@ -100,7 +101,7 @@ func (s series) times() (points []point, oversubscribed bool) {
 				slots, oversubscribed = slots-(node.Slots-node.Cores), true
 			}
 		}
-		points = append(points, point{1 / float64(max(slots, 1)), median(seconds)})
+		points = append(points, point{1 / float64(max(slots, 1)), stats.Median(seconds)})
 	}
 	return points, oversubscribed
 }
@@ -117,7 +118,7 @@ func (s series) memoryPeaks() (points []point) {
 			}
 		}
 		for slots, values := range peaks {
-			highest[slots] = max(highest[slots], median(values))
+			highest[slots] = max(highest[slots], stats.Median(values))
 		}
 	}
 	for _, slots := range slices.Sorted(maps.Keys(highest)) {
