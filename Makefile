@@ -64,8 +64,10 @@ topic:
 services-down:
 	go run ./internal/services/manage down
 
-bench:
-	go run ./bench $(ARGS)
+# The suites are those of bench/peers/bundle.yaml.
+bench: build
+	bin/sluice peel run bench/peers $(or $(SUITE),full)
+	bin/sluice peel report bench/peers $(or $(SUITE),full)
 
 bench-alone:
 	go run ./bench/alone $(ARGS)

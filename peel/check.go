@@ -2,6 +2,7 @@ package peel
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -40,12 +41,18 @@ func (l *lab) forgetAnswers(subjects []*subject) (err error) {
 }
 
 // check compares the output with what is expected, or else with the first of its group. Output that is wrong is kept.
-func (e *execution) check() error {
+func (e *execution) check(ctx context.Context) error {
 	if e.Check == nil {
 		return nil
 	}
 	output, keep := e.values["output"], os.Rename
-	if !slices.ContainsFunc(e.Command, func(word string) bool { return strings.Contains(word, "${output}") }) {
+	if len(e.Check.Command) > 0 {
+		output, keep = e.path("checked"), os.Link
+		if _, err := e.command(ctx, e.Check.Command, "checked", "checked.stderr"); err != nil {
+			e.run.Status = results.Wrong
+			return fmt.Errorf("its check failed: %w", err)
+		}
+	} else if !slices.ContainsFunc(e.Command, func(word string) bool { return strings.Contains(word, "${output}") }) {
 		output, keep = e.path("stdout"), os.Link
 	}
 	reference := e.answerOf(e.subject)
@@ -58,7 +65,7 @@ func (e *execution) check() error {
 		return cmp.Or(os.MkdirAll(filepath.Dir(reference), 0o777), keep(output, reference))
 	}
 	if err == nil {
-		var want answers.Answer
+		var want *answers.Table
 		if want, err = answers.ReadTable(reference, e.Check.Keys, e.Check.Tolerance); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -26,11 +27,25 @@ func runProgram(t *testing.T, program string, arguments ...string) string {
 	return string(said)
 }
 
-// runBundle runs its suite "all", and returns the Config.
-func runBundle(t *testing.T, bundle string) Config {
+// newBundle returns the Config of its suite "all".
+func newBundle(t *testing.T, bundle string) Config {
 	c := Config{Folder: t.TempDir(), Suite: "all", Sluice: filepath.Join(t.TempDir(), "sluice"), Generators: []string{"wordcount"}, Progress: os.Stderr}
 	runProgram(t, "go", "build", "-o", c.Sluice, "../cmd/sluice")
 	must(t, os.WriteFile(filepath.Join(c.Folder, "bundle.yaml"), []byte(bundle), 0o600))
+	return c
+}
+
+func runBundle(t *testing.T, bundle string) Config {
+	c := newBundle(t, bundle)
 	must(t, Run(t.Context(), c))
 	return c
+}
+
+func expectNoProcessWith(t *testing.T, argument string) {
+	processes, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, process := range processes {
+		if line, _ := os.ReadFile(process); strings.Contains(string(line), argument) {
+			t.Errorf("%q is still running", line)
+		}
+	}
 }

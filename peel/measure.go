@@ -1,12 +1,14 @@
 package peel
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/sluice-engine/sluice/internal/pagecache"
 	"github.com/sluice-engine/sluice/peel/internal/machine"
 	"github.com/sluice-engine/sluice/peel/internal/power"
 	"github.com/sluice-engine/sluice/peel/internal/results"
@@ -25,6 +27,15 @@ func (e *execution) measure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for name, d := range e.Data {
+		if d.On == "" {
+			err = cmp.Or(err, pagecache.Fill(e.values["data."+name]))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	machine.Shrink()
 	var usages []func() []results.Usage
 	var recordings []func() []results.Watts
 	for _, m := range machines {
@@ -33,14 +44,17 @@ func (e *execution) measure(ctx context.Context) error {
 	for _, m := range meters {
 		recordings = append(recordings, m.Record(ctx, e.suite.Interval))
 	}
-	var working time.Duration
+	var all effort
 	began := time.Now()
 	for more := true; more; more = err == nil && len(meters) > 0 && time.Since(began) < e.suite.Window {
-		var took time.Duration
-		took, err = e.execute(ctx)
-		working, e.run.Executions = working+took, e.run.Executions+1
+		err = e.execute(ctx, &all)
+		e.run.Executions++
 	}
-	e.run.Window, e.run.Seconds = time.Since(began).Seconds(), working.Seconds()/float64(e.run.Executions)
+	n := float64(e.run.Executions)
+	e.run.Window, e.run.Seconds, e.run.OwnSeconds = time.Since(began).Seconds(), all.whole.Seconds()/n, all.own.Seconds()/n
+	if e.Runner == nil || !e.Runner.HasProcesses() {
+		e.run.CPUSeconds, e.run.PeakMemory = all.cpu.Seconds()/n, float64(all.memory)/n
+	}
 	for i, stop := range recordings {
 		e.run.Power = append(e.run.Power, meters[i].Summarize(stop(), meters[i].idle, e.run.Window, e.run.Executions, e.Records))
 	}

@@ -27,6 +27,8 @@ const (
 	outdatedFolder = "outdated"
 	reportsFolder  = "reports"
 	workFolder     = ".peel"
+	// builtFolder is for what a bundle's own commands make, which puts no run out of date.
+	builtFolder = ".build"
 )
 
 // Config names a suite of a bundle. All but Host must be set.

@@ -49,8 +49,12 @@ func (t trial) folder() string { return filepath.Join(t.subject.folder, t.name()
 // stored returns the trial's record, if it has one that is up to date.
 func (t trial) stored() (results.Run, bool) {
 	run, err := results.Read(t.folder())
+	t.price(&run)
 	return run, err == nil && run.Fingerprint == t.fingerprint
 }
+
+// price gives a run its cost at the bundle's present prices.
+func (s *subject) price(run *results.Run) { run.Cost = s.Price() * run.Seconds / time.Hour.Seconds() }
 
 // prepare makes the point's data.
 func (l *lab) prepare(ctx context.Context, p *bundle.Point) (*subject, error) {
@@ -73,11 +77,11 @@ func (l *lab) subjectOf(p *bundle.Point, get func(string, bundle.Data) (dataset.
 	if err != nil {
 		return nil, err
 	}
-	// What only bounds a run does not change what was measured.
+	// What only bounds or prices a run does not change what was measured.
 	measured := *p
 	measured.Timeout, measured.Check, measured.Runner, measured.Systems = 0, nil, nil, slices.Clone(p.Systems)
 	for i := range measured.Systems {
-		measured.Systems[i].Timeout = 0
+		measured.Systems[i].Timeout, measured.Systems[i].Price = 0, 0
 	}
 	parts := []any{measured, s.checksums, programs}
 	if p.Runner != nil {
@@ -85,12 +89,12 @@ func (l *lab) subjectOf(p *bundle.Point, get func(string, bundle.Data) (dataset.
 	}
 	// Output is not kept, so only a new run can take a new check.
 	if p.Check != nil {
-		parts = append(parts, p.Check.Keys, p.Check.Tolerance)
+		parts = append(parts, p.Check.Keys, p.Check.Tolerance, p.Check.Command)
 	}
 	if p.Check != nil && p.Check.Expected != "" {
 		checksum, err := l.files.Checksum(p.Check.Expected)
 		if err != nil {
-			return nil, control.Misusef("the expected output of %s: %v", p.Experiment, err)
+			return nil, control.Misusef("%s: the expected output of %s: %v", p.Check.Place, p.Experiment, err)
 		}
 		parts = append(parts, checksum)
 	}
@@ -107,7 +111,11 @@ func (l *lab) subjectOf(p *bundle.Point, get func(string, bundle.Data) (dataset.
 func (l *lab) programsOf(p *bundle.Point) (checksums []string, err error) {
 	words := slices.Concat([]string{l.files.Sluice}, p.Command)
 	for _, system := range p.Systems {
-		words = slices.Concat(words, system.Start, slices.Sorted(maps.Values(system.Binaries)))
+		words = slices.Concat(words, system.Build, system.Start, slices.Sorted(maps.Values(system.Binaries)))
+		for _, pattern := range filepath.SplitList(system.ClassPath) {
+			jars, _ := filepath.Glob(l.files.Resolve(pattern)) // or Java finds none either
+			words = append(words, jars...)
+		}
 	}
 	for _, word := range words {
 		word = strings.ReplaceAll(word, "${bundle}", l.bundle.Folder)
@@ -115,7 +123,7 @@ func (l *lab) programsOf(p *bundle.Point) (checksums []string, err error) {
 			info, err := os.Stat(l.files.Resolve(path))
 			within, _ := filepath.Rel(l.bundle.Folder, l.files.Resolve(path))
 			top, _, _ := strings.Cut(within, "/")
-			if err != nil || within == dataFolder || slices.Contains([]string{".", resultsFolder, outdatedFolder, reportsFolder}, top) || !info.Mode().IsRegular() && (!info.IsDir() || top == "..") {
+			if err != nil || within == dataFolder || slices.Contains([]string{".", resultsFolder, outdatedFolder, reportsFolder, builtFolder}, top) || !info.Mode().IsRegular() && (!info.IsDir() || top == "..") {
 				continue
 			}
 			checksum, err := l.files.Checksum(path)

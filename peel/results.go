@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -32,24 +33,27 @@ func openRuns(c Config) (*lab, []results.Run, error) {
 		return nil, nil, err
 	}
 	runs, err := readRuns(l.folder)
-	if stale := l.countStale(runs); stale > 0 {
+	runs = slices.DeleteFunc(runs, func(r results.Run) bool { return !r.WarmUp && r.Repetition > l.suite.Repetitions })
+	if stale := l.update(runs); stale > 0 {
 		l.out.Print("warning: the bundle, its files or sluice have changed since %s", english.Plural(stale, "run", ""))
 	}
 	return l, runs, err
 }
 
-// countStale is 0 if it cannot tell, as in an archive, which has no data.
-func (l *lab) countStale(runs []results.Run) (stale int) {
-	current := map[string]bool{}
+// update prices the runs that are up to date, and counts the others. It does neither if it cannot tell, as in an archive, which has no data.
+func (l *lab) update(runs []results.Run) (stale int) {
+	current := map[string]*subject{}
 	for i := range l.suite.Points {
 		s, err := l.subjectOf(&l.suite.Points[i], l.files.Find)
 		if err != nil {
 			return 0
 		}
-		current[s.fingerprint] = true
+		current[s.fingerprint] = s
 	}
-	for _, run := range runs {
-		if !current[run.Fingerprint] {
+	for i := range runs {
+		if s := current[runs[i].Fingerprint]; s != nil {
+			s.price(&runs[i])
+		} else {
 			stale++
 		}
 	}
@@ -88,6 +92,9 @@ func Archive(c Config, w io.Writer) error {
 		top, rest, _ := strings.Cut(path, "/")
 		if suite, _, _ := strings.Cut(rest, "/"); top == resultsFolder || top == reportsFolder {
 			return suite == "" || strings.TrimSuffix(suite, ".front.svg") == c.Suite
+		}
+		if strings.HasPrefix(filepath.Base(path), ".") && strings.Contains(filepath.Base(path), ".tar.gz.") {
+			return false // an archive being written
 		}
 		archived, isArchive := strings.CutSuffix(path, ".tar.gz")
 		return top != outdatedFolder && !dataset.IsMade(path) && !strings.HasPrefix(top, ".") && (!isArchive || l.bundle.Suites[archived] == nil)

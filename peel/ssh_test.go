@@ -95,10 +95,5 @@ func TestWorkersOverSSH(t *testing.T) {
 			t.Errorf("%s has %v, and should have the binary alone", host, left)
 		}
 	}
-	processes, _ := filepath.Glob("/proc/[0-9]*/cmdline")
-	for _, process := range processes {
-		if line, _ := os.ReadFile(process); strings.Contains(string(line), remote) {
-			t.Errorf("%q is still running", line)
-		}
-	}
+	expectNoProcessWith(t, remote)
 }

@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/secure"
@@ -23,8 +20,6 @@ import (
 	"github.com/sluice-engine/sluice/peel/internal/systems"
 )
 
-var errTimedOut = errors.New("it timed out")
-
 // execution is a trial under way.
 type execution struct {
 	*lab
@@ -34,6 +29,8 @@ type execution struct {
 	running []*systems.Running
 	// environment tells the command where its cluster is.
 	environment []string
+	// removeOutput removes the last execution's.
+	removeOutput func() error
 }
 
 // conduct makes a run and records it, unless ctx ends first. A run that fails is no error.
@@ -79,14 +76,14 @@ func (e *execution) describeRunner() {
 func (e *execution) path(name string) string { return filepath.Join(e.trial.folder(), name) }
 
 func (e *execution) perform(ctx context.Context) (err error) {
-	if e.running, err = e.stage.Prepare(ctx, e.Point, e.values); err != nil {
+	if e.running, err = e.stage.Prepare(ctx, e.Point, e.values, e.keepWholeLogs); err != nil {
 		return err
 	}
 	for _, r := range e.running {
 		if r.Version != "" {
 			e.run.Versions[r.Name] = r.Version
 		}
-		if e.Runner != nil && r.Name == e.Runner.Name && r.Kind != bundle.Command {
+		if e.Runner != nil && r.Name == e.Runner.Name && r.RunsJobs() {
 			if e.environment = []string{settings.Variable("jobmanager") + "=" + r.Address}; r.Token != "" {
 				e.environment = append(e.environment, secure.TokenVariable+"="+r.Token)
 			}
@@ -101,6 +98,11 @@ func (e *execution) perform(ctx context.Context) (err error) {
 	}
 	defer os.RemoveAll(work)
 	e.values["output"], e.values["scratch"] = filepath.Join(work, "output"), filepath.Join(work, "scratch")
+	e.removeOutput = func() error { return nil }
+	defer func() { err = cmp.Or(err, e.removeOutput()) }()
+	if e.OutputOn != "" {
+		e.values["output"] = e.values["system."+e.OutputOn] + "/output" // for the plan
+	}
 	if e.IsJob {
 		e.keepPlan(ctx)
 	}
@@ -113,10 +115,8 @@ func (e *execution) perform(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if e.Runner != nil {
-		e.run.Cost = e.Runner.Price * float64(max(1, e.run.Workers)) * e.run.Seconds / time.Hour.Seconds()
-	}
-	return e.check()
+	e.price(&e.run)
+	return e.check(ctx)
 }
 
 // parallelism is the variable that gives a job all the slots.
@@ -133,68 +133,4 @@ func (e *execution) keepPlan(ctx context.Context) {
 	if plan, err := command.Output(); err == nil {
 		_ = os.WriteFile(e.path("plan.json"), plan, 0o666) // or the record cannot be written either
 	}
-}
-
-// watchLogs returns what copies the lines that the systems have logged since.
-func (e *execution) watchLogs() (keep func() error) {
-	starts, names := map[string]int64{}, map[string]string{}
-	for _, r := range e.running {
-		for _, log := range r.Logs {
-			names[log] = filepath.Join("logs", r.Name, filepath.Base(log))
-			if info, err := os.Stat(log); err == nil {
-				starts[log] = info.Size()
-			}
-		}
-	}
-	return func() (err error) {
-		for log, name := range names {
-			err = errors.Join(err, copyFrom(log, starts[log], e.path(name)))
-		}
-		return err
-	}
-}
-
-// copyFrom copies nothing of a file that is not there.
-func copyFrom(from string, offset int64, to string) error {
-	source, err := os.Open(from)
-	if err != nil {
-		return nil // the system has logged nothing
-	}
-	defer source.Close()
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
-		return err
-	}
-	copied, err := os.Create(to)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(copied, io.NewSectionReader(source, offset, math.MaxInt64-offset))
-	return errors.Join(err, copied.Close())
-}
-
-// execute runs the command once, from a clean start, and returns how long it took.
-func (e *execution) execute(ctx context.Context) (time.Duration, error) {
-	stdout, err := os.Create(e.path("stdout"))
-	stderr, other := os.Create(e.path("stderr"))
-	defer stdout.Close()
-	defer stderr.Close()
-	if err := cmp.Or(err, other, os.RemoveAll(e.values["output"]), os.RemoveAll(e.values["scratch"]), os.Mkdir(e.values["scratch"], 0o777)); err != nil {
-		return 0, err
-	}
-	ctx, cancel := context.WithTimeoutCause(ctx, e.Timeout, errTimedOut)
-	defer cancel()
-	command := machine.Local(ctx, e.bundle.Folder, bundle.Fill(e.run.Command, e.values))
-	command.Env, command.Stdout, command.Stderr = append(command.Env, e.environment...), stdout, stderr
-	began := time.Now()
-	err = command.Run()
-	took := time.Since(began)
-	machine.EndGroup(command)
-	switch e.run.ExitStatus = command.ProcessState.ExitCode(); {
-	case err != nil && errors.Is(context.Cause(ctx), errTimedOut):
-		e.run.Status = results.TimedOut
-		return took, fmt.Errorf("it had not ended after %v", e.Timeout)
-	case err != nil:
-		return took, errors.New(strings.TrimSpace(err.Error() + "\n" + systems.LastLines(stderr.Name(), 3)))
-	}
-	return took, nil
 }

@@ -100,7 +100,7 @@ func (l *lab) objectives(t Tuning) (chosen []objective, err error) {
 	} else if t.Meter != "" || len(meters) > 0 && (t.Objectives == nil || slices.Contains(t.Objectives, "energy")) {
 		return nil, control.Misusef("--meter must name one of the bundle's: %s", strings.Join(meters, ", "))
 	}
-	if !slices.ContainsFunc(l.suite.Points, func(p bundle.Point) bool { return p.Runner == nil || p.Runner.Price == 0 }) {
+	if !slices.ContainsFunc(l.suite.Points, func(p bundle.Point) bool { return p.Price() == 0 }) {
 		possible["cost"] = objective{"cost", func(r results.Run) float64 { return r.Cost }}
 	}
 	for _, name := range t.Objectives {

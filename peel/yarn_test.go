@@ -11,28 +11,32 @@ import (
 	"testing"
 
 	"github.com/sluice-engine/sluice/internal/services"
+	"github.com/sluice-engine/sluice/internal/storage"
 	"github.com/sluice-engine/sluice/peel/internal/results"
 )
 
 const onYARN = `version: 1
 systems:
-  hdfs: {lifespan: provided, address: "%s"}
-  input:
-    needs: [hdfs]
-    lifespan: suite
-    start: ${sluice} gen wordcount --rows 1000 --output ${system.hdfs}/words.txt
-    stop: "true"
+  hdfs: {kind: hdfs, lifespan: provided, address: "%s"}
   session: {kind: yarn, workers: 2, memory: 1GiB}
+data:
+  text: {generate: wordcount, rows: 1000, on: hdfs}
 experiments:
-  here: {workload: count, needs: [input], job: "wordcount --input ${system.hdfs}/words.txt", check: {}}
-  there: {workload: count, needs: [input], system: session, job: "wordcount --input ${system.hdfs}/words.txt", check: {}}
+  here: {workload: count, job: "wordcount --input ${data.text}", check: {}}
+  there: {workload: count, system: session, job: "wordcount --input ${data.text}", check: {}}
 suites:
   all: {experiments: [here, there], warmups: 0, repetitions: 1}
 `
 
 func TestASessionOnYARN(t *testing.T) {
 	must(t, services.Load("hdfs", "yarn"))
-	c := runBundle(t, fmt.Sprintf(onYARN, os.Getenv("HDFS_URI")+"/"+rand.Text()))
+	home := os.Getenv("HDFS_URI") + "/" + rand.Text()
+	c := runBundle(t, fmt.Sprintf(onYARN, home))
+	store, folder, err := storage.For(t.Context(), home)
+	must(t, err)
+	if left, err := store.List(t.Context(), folder); err != nil || len(left) > 0 {
+		t.Errorf("HDFS has %v left: %v", left, err)
+	}
 	run, err := results.Read(filepath.Join(c.Folder, "results/all/there/run-1"))
 	must(t, err)
 	if run.Workers != 2 || run.Check != "the first output of its workload" {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/sluice-engine/sluice/bench/internal/pagecache"
+	"github.com/sluice-engine/sluice/internal/pagecache"
 	"github.com/sluice-engine/sluice/jobs/terasort"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/sluice-engine/sluice/bench/internal/checkout"
 	"github.com/sluice-engine/sluice/bench/internal/figures"
-	"github.com/sluice-engine/sluice/bench/internal/pagecache"
 	"github.com/sluice-engine/sluice/internal/answers"
+	"github.com/sluice-engine/sluice/internal/pagecache"
 	"github.com/sluice-engine/sluice/internal/stats"
 )
 
@@ -35,7 +35,7 @@ func (w workload) compare(ctx context.Context, r *report) error {
 		return err
 	}
 	return withSite(ctx, pair, func(s *site) error {
-		var first answers.Answer
+		var first *answers.Table
 		var times [2][]time.Duration
 		for range 1 + *runs {
 			for way, where := range [][]string{nil, {"--jobmanager", s.address}} {
@@ -55,7 +55,7 @@ func (w workload) compare(ctx context.Context, r *report) error {
 	})
 }
 
-func (w workload) run(ctx context.Context, s *site, input string, where []string) (time.Duration, answers.Answer, error) {
+func (w workload) run(ctx context.Context, s *site, input string, where []string) (time.Duration, *answers.Table, error) {
 	folder, err := os.MkdirTemp(s.dir, "run")
 	if err != nil {
 		return 0, nil, err

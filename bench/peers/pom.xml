@@ -9,6 +9,7 @@
   <modules>
     <module>common</module>
     <module>flink</module>
+    <module>kafka</module>
     <module>spark-common</module>
     <module>spark</module>
     <module>spark-sql</module>
@@ -23,6 +24,7 @@
 
   <build>
     <finalName>${project.artifactId}</finalName>
+    <directory>${project.basedir}/../.build/${project.artifactId}</directory>
     <sourceDirectory>src</sourceDirectory>
     <resources>
       <resource>
@@ -50,7 +52,7 @@
         <version>3.4.2</version>
       </plugin>
       <plugin>
-        <!-- The harness starts each peer with the jars listed in target/classpath. -->
+        <!-- The peer script starts each with the jars that are listed in its classpath file. -->
         <artifactId>maven-dependency-plugin</artifactId>
         <version>3.8.1</version>
         <executions>

@@ -1,19 +1,22 @@
+// Package answers reads and compares the output of experiments' jobs.
 package answers
 
 import (
 	"encoding/csv"
 	"fmt"
-	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // Tolerance is the usual relative difference that numbers may have.
 const Tolerance = 1e-9
 
-// A tableAnswer is CSV output, sorted by its key columns.
-type tableAnswer struct {
+// Table is CSV output, sorted by its key columns.
+type Table struct {
 	dir        string
 	keyColumns int
 	tolerance  float64
@@ -22,18 +25,44 @@ type tableAnswer struct {
 }
 
 // ReadTable reads part files of CSV, each with the same header. Numbers outside the key columns may differ by a relative tolerance.
-func ReadTable(dir string, keyColumns int, tolerance float64) (Answer, error) {
-	a := &tableAnswer{dir: dir, keyColumns: keyColumns, tolerance: tolerance}
-	if err := readParts(dir, a); err != nil {
+func ReadTable(dir string, keyColumns int, tolerance float64) (*Table, error) {
+	a := &Table{dir: dir, keyColumns: keyColumns, tolerance: tolerance}
+	if err := a.readParts(); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(a.rows, a.compareKeys)
 	return a, nil
 }
 
-func (a *tableAnswer) Count() int { return len(a.rows) }
+// readParts reads the part files by name, or the one file. A table with no rows is an
+// error, since it would agree with any other such.
+func (a *Table) readParts() error {
+	parts := []string{a.dir}
+	if entries, err := os.ReadDir(a.dir); err == nil {
+		parts = nil
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), "part-") {
+				parts = append(parts, filepath.Join(a.dir, entry.Name()))
+			}
+		}
+	}
+	for _, part := range parts {
+		if err := a.readPart(part); err != nil {
+			return fmt.Errorf("%s: %w", part, err)
+		}
+	}
+	if len(a.rows) == 0 {
+		return fmt.Errorf("%s holds no rows", a.dir)
+	}
+	return nil
+}
 
-func (a *tableAnswer) readPart(part io.Reader) error {
+func (a *Table) readPart(path string) error {
+	part, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer part.Close()
 	rows, err := csv.NewReader(part).ReadAll()
 	if err != nil || len(rows) == 0 {
 		return err
@@ -51,12 +80,12 @@ func (a *tableAnswer) readPart(part io.Reader) error {
 	return nil
 }
 
-func (a *tableAnswer) compareKeys(x, y []string) int {
+func (a *Table) compareKeys(x, y []string) int {
 	return slices.Compare(x[:a.keyColumns], y[:a.keyColumns])
 }
 
-func (a *tableAnswer) Compare(other Answer) error {
-	b := other.(*tableAnswer)
+// Compare returns an error that shows the first difference, if there is one.
+func (a *Table) Compare(b *Table) error {
 	differ := func(inA, inB []string) error {
 		return fmt.Errorf("%s has %q among %d rows where %s has %q among %d", a.dir, inA, len(a.rows), b.dir, inB, len(b.rows))
 	}
@@ -80,7 +109,7 @@ func (a *tableAnswer) Compare(other Answer) error {
 }
 
 // cellsAgree reports whether two cells are the same text or nearly the same number.
-func (a *tableAnswer) cellsAgree(one, other string) bool {
+func (a *Table) cellsAgree(one, other string) bool {
 	if one == other {
 		return true
 	}

@@ -93,14 +93,6 @@ public class Client {
       }
       case "close" -> producers.remove(w[1]).close(Duration.ZERO);
       case "consume" -> consume(w[1], w[2], Client::print);
-      case "digest" -> {
-        long[] countAndSum = {0, 0};
-        consume(w[1], "read_committed", r -> {
-          countAndSum[0]++;
-          countAndSum[1] += (31L * Arrays.hashCode(r.key()) + r.timestamp()) * (Arrays.hashCode(r.value()) | 1L);
-        });
-        out.println(countAndSum[0] + " " + countAndSum[1]);
-      }
       default -> throw new IllegalArgumentException(w[0]);
     }
   }

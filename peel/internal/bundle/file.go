@@ -49,27 +49,28 @@ type hostEntry struct {
 }
 
 type systemEntry struct {
-	Kind, Lifespan, Hosts, Workers, Slots, Memory, Address, Price, Timeout text
-	Needs, Logs                                                            []text
-	Flags, Start, Ready, Stop, Version                                     words
-	Binaries                                                               map[string]text
+	Kind, Lifespan, Hosts, Workers, Slots, Memory, Address, Price, Timeout, ClassPath text
+	Needs, Logs                                                                       []text
+	Flags, Build, Start, Ready, Stop, Version                                         words
+	Binaries, Settings                                                                map[string]text
 }
 
 type dataEntry struct {
-	Generate, Rows, Seed, Copy, Name text
-	SHA256                           text `yaml:"sha256"`
+	Generate, Rows, Seed, Copy, Name, On text
+	SHA256                               text `yaml:"sha256"`
 }
 
 type experimentEntry struct {
-	System, Workload, Timeout, Records text
-	Needs                              []text
-	Job, Command                       words
-	Check                              *checkEntry
+	System, Workload, Timeout, Records, Output text
+	Needs                                      []text
+	Job, Command                               words
+	Check                                      *checkEntry
 }
 
 type checkEntry struct {
 	Keys, Tolerance, Expected text
 	Ignore                    []text
+	Command                   words
 }
 
 type suiteEntry struct {
@@ -192,8 +193,10 @@ func (b *Bundle) CheckMeters(s *Suite) error {
 }
 
 func (b *Bundle) fault(line int, format string, args ...any) error {
-	return fmt.Errorf("%s:%d: %s", b.path, max(1, line), fmt.Sprintf(format, args...))
+	return fmt.Errorf("%s: %s", b.place(line), fmt.Sprintf(format, args...))
 }
+
+func (b *Bundle) place(line int) string { return fmt.Sprintf("%s:%d", b.path, max(1, line)) }
 
 // find returns the line of the last key of a path that the file has, and whether it has them all.
 func (b *Bundle) find(keys ...string) (line int, whole bool) {

@@ -28,7 +28,9 @@ type Point struct {
 	IsJob   bool
 	Timeout time.Duration
 	Records int64
-	Check   *Check
+	// OutputOn names the system that gets the output, or is "" for this machine's disk.
+	OutputOn string
+	Check    *Check
 }
 
 // Data is a data set, which is generated or copied.
@@ -38,6 +40,10 @@ type Data struct {
 	Copy       string
 	// Name is that of its file or folder, and SHA256 what its checksum must be, or "".
 	Name, SHA256 string
+	// On names the system that it is loaded into, if any.
+	On string
+	// Place is the file and line of Copy.
+	Place string `json:"-"`
 }
 
 // Check says what a point's output must be like.
@@ -46,6 +52,10 @@ type Check struct {
 	Tolerance float64
 	// Expected is a file or folder. Without it, all points with the same Group and data must agree.
 	Expected, Group string
+	// Command, if there is one, prints what is compared.
+	Command []string
+	// Place is the file and line of Expected.
+	Place string
 }
 
 // Folder names the point, in a way that any file system takes.
@@ -60,17 +70,27 @@ func (p *Point) Folder() string {
 	return name
 }
 
-// Hosts is the machines that do the point's work, once each.
+// Hosts is the machines that do the point's work, for any of its systems, once each.
 func (p *Point) Hosts() (hosts []Host) {
 	if p.Runner == nil || len(p.Runner.Hosts) == 0 {
-		return []Host{{}}
+		hosts = []Host{{}}
 	}
-	for _, host := range p.Runner.Hosts {
-		if !slices.ContainsFunc(hosts, func(other Host) bool { return other.Name() == host.Name() }) {
-			hosts = append(hosts, host)
+	for _, system := range slices.Backward(p.Systems) {
+		for _, host := range system.Hosts {
+			if !slices.ContainsFunc(hosts, func(other Host) bool { return other.Name() == host.Name() }) {
+				hosts = append(hosts, host)
+			}
 		}
 	}
 	return hosts
+}
+
+// Price is that of all its systems for an hour.
+func (p *Point) Price() (price float64) {
+	for _, system := range p.Systems {
+		price += system.Price * float64(max(1, system.Workers, len(system.Hosts)))
+	}
+	return price
 }
 
 func (s *scope) point(experiment text, parameters map[string]text) Point {
@@ -80,31 +100,44 @@ func (s *scope) point(experiment text, parameters map[string]text) Point {
 	maps.Copy(s.variables, parameters)
 	name, written, _ := entry(s, experiment, "experiment", s.file.Experiments)
 	p := Point{
-		Experiment: name, Workload: cmp.Or(s.string(written.Workload), name), Parameters: map[string]string{}, Data: map[string]Data{},
+		Experiment: name, Workload: cmp.Or(s.string(written.Workload), name), Parameters: s.strings(parameters), Data: map[string]Data{},
 		IsJob: len(written.Job) > 0, Timeout: s.duration(written.Timeout, time.Hour, time.Millisecond), Records: s.count(written.Records, 0, 0, math.MaxInt64),
 	}
-	for parameter, value := range parameters {
-		p.Parameters[parameter] = s.string(value)
-	}
 	for _, need := range written.Needs {
-		s.addSystem(&p, need, nil)
+		s.addSystem(&p, need)
 	}
 	if written.System.line != 0 {
-		p.Runner = new(s.addSystem(&p, written.System, nil))
+		p.Runner = new(s.addSystem(&p, written.System))
 	}
 	switch line := s.lineOf("experiments", name); {
 	case p.IsJob == (len(written.Command) > 0):
 		s.failf(line, "the experiment %s needs either a job, for sluice run, or a command", name)
-	case p.IsJob && p.Runner != nil && p.Runner.Kind == Command:
+	case p.IsJob && p.Runner != nil && !p.Runner.RunsJobs():
 		s.failf(written.System.line, "a job runs on a system of the kind sluice or yarn: for another, give a command")
 	}
-	p.Command = s.command(slices.Concat(written.Job, written.Command), func(name string, line int) bool {
+	late := func(name string, line int) bool {
 		return name == "output" || name == "scratch" || s.refers(&p, name, line)
-	})
+	}
+	p.OutputOn, p.Command = s.addStore(&p, written.Output), s.command(slices.Concat(written.Job, written.Command), late)
 	if written.Check != nil {
 		p.Check = s.checkOf(&p, written.Check)
+		if p.Check.Command = s.command(written.Check.Command, late); p.OutputOn != "" && len(p.Check.Command) == 0 {
+			s.failf(s.lineOf("experiments", name, "check"), "the output is on %s, so its check needs a command that prints it", p.OutputOn)
+		}
 	}
 	return p
+}
+
+// addStore adds the system that is to hold something, if one is named.
+func (s *scope) addStore(p *Point, named text) string {
+	if named.line == 0 {
+		return ""
+	}
+	system := s.addSystem(p, named)
+	if !system.Stores() {
+		s.failf(named.line, "only a system of the kind hdfs or kafka holds data, and %s is not one", system.Name)
+	}
+	return system.Name
 }
 
 // refers accepts what any of a point's commands may leave for Fill, and notes the data sets.
@@ -131,6 +164,7 @@ func (s *scope) addData(p *Point, named text) {
 	d := Data{
 		Generate: s.string(written.Generate), Rows: s.count(written.Rows, 100_000, 0, math.MaxInt64), Seed: s.count(written.Seed, 1, 0, math.MaxInt64),
 		Copy: s.string(written.Copy), Name: s.string(written.Name), SHA256: strings.ToLower(s.string(written.SHA256)),
+		On: s.addStore(p, written.On), Place: s.place(written.Copy.line),
 	}
 	if d.Name == "" && d.Copy != "" {
 		d.Name = filepath.Base(d.Copy)
@@ -172,6 +206,6 @@ func (s *scope) checkOf(p *Point, written *checkEntry) *Check {
 	}
 	return &Check{
 		Keys: int(s.count(written.Keys, 1, 1, 1000)), Tolerance: s.number(written.Tolerance, answers.Tolerance),
-		Expected: s.string(written.Expected), Group: fmt.Sprintf("%x", group.Sum(nil)),
+		Expected: s.string(written.Expected), Place: s.place(written.Expected.line), Group: fmt.Sprintf("%x", group.Sum(nil)),
 	}
 }

@@ -65,8 +65,9 @@ type scope struct {
 	*Bundle
 	variables map[string]text
 	// late checks a reference that is left for Fill. It is nil where there can be none.
-	late   func(name string, line int) bool
-	within []string
+	late func(name string, line int) bool
+	// within is the variables being replaced, and waiting the systems being added.
+	within, waiting []string
 	// used has the variables that anything has referred to.
 	used map[string]bool
 	err  error
@@ -100,6 +101,14 @@ func (s *scope) string(t text) string {
 		s.failf(t.line, "a value has more than 64 KiB once its variables are replaced")
 	}
 	return value
+}
+
+func (s *scope) strings(named map[string]text) map[string]string {
+	values := map[string]string{}
+	for name, t := range named {
+		values[name] = s.string(t)
+	}
+	return values
 }
 
 // command may have the references that late accepts.

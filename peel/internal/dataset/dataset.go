@@ -65,7 +65,7 @@ func (s *Store) Find(name string, d bundle.Data) (set Set, err error) {
 		// With a checksum, the copy does without its source.
 		if recipe = d.SHA256; recipe == "" {
 			if recipe, err = s.Checksum(d.Copy); err != nil {
-				return set, control.Misusef("the data set %s: %v", name, err)
+				return set, control.Misusef("%s: the data set %s: %v", d.Place, name, err)
 			}
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"context"
 	"os"
 	"os/exec"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/secure"
 )
 
@@ -41,4 +43,11 @@ func EndGroup(command *exec.Cmd) {
 	if command.Process != nil {
 		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) // there is seldom any
 	}
+}
+
+// Shrink makes this process small, since Linux starts a child's peak memory at its parent's.
+func Shrink() {
+	debug.FreeOSMemory()
+	memory.ShedCode()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // or the peak stays
 }

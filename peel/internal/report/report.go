@@ -46,6 +46,7 @@ func Write(folder string, runs []results.Run) (page string, warnings []string, e
 func compose(runs []results.Run) *document {
 	cells := cellsOf(runs)
 	d := &document{Title: joinWords(": ", runs[0].Bundle, runs[0].Suite), Summary: summary(runs), Warnings: warningsAbout(runs, cells)}
+	addOverview(d, cells)
 	for _, workload := range groupBy(cells, func(c *cell) string { return c.workload }) {
 		d.chapter(workload[0].workload)
 		addTimes(d, workload)

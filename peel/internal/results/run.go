@@ -53,6 +53,11 @@ type Run struct {
 	Executions int     `json:"executions"`
 	Seconds    float64 `json:"seconds"`
 	Window     float64 `json:"window_seconds"`
+	// These are means too, and 0 if they are not known. OwnSeconds is the time that the command reported, and so leaves out its start.
+	// CPUSeconds and PeakMemory, in resident bytes, are those of a command that no system works for.
+	OwnSeconds float64 `json:"own_seconds,omitempty"`
+	CPUSeconds float64 `json:"cpu_seconds,omitempty"`
+	PeakMemory float64 `json:"peak_memory,omitempty"`
 	// Records is how many one execution handles, or 0 if that is not known.
 	Records int64 `json:"records,omitempty"`
 	// Cost is that of one execution at the bundle's prices, or 0 if it has none.

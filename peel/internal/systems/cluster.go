@@ -16,6 +16,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/secure"
 	jobmanager "github.com/sluice-engine/sluice/jobmanager/daemon"
 	"github.com/sluice-engine/sluice/peel/internal/bundle"
+	"github.com/sluice-engine/sluice/peel/internal/machine"
 )
 
 // defaultShare is what a host's workers get of its memory together.
@@ -77,16 +78,21 @@ func (s *Stage) startWorker(ctx context.Context, r *Running, worker int, flags [
 	before, sharing := countOn(r.Hosts[:worker], host), countOn(r.Hosts, host)
 	memory := cmp.Or(host.Memory, r.Memory, bundle.Memory{Share: defaultShare})
 	size := cmp.Or(memory.Bytes, int64(memory.Share*float64(facts.Memory))/int64(sharing))
+	arguments := []string{
+		"taskset", "--cpu-list", coresOf(facts.CPUs, before*r.Slots, r.Slots), binary, "taskmanager", "--name", name, "--jobmanager", r.Address, "--dir", r.newHome(m, name),
+		"--listen", anyPort(cmp.Or(host.Address, r.System.Address)), "--slots", strconv.Itoa(r.Slots), "--memory", strconv.FormatInt(size, 10),
+	}
+	return s.startDaemon(r, host, r.newLog(name), append(arguments, flags...)...)
+}
+
+// newHome names a folder for one of the system's processes, which goes when the system stops.
+func (r *Running) newHome(m *machine.Machine, name string) string {
 	home := path.Join(m.Folder(), filepath.Base(r.folder)+"-"+name)
 	r.cleanUp = append(r.cleanUp, func(ctx context.Context) error {
 		_, err := m.Output(ctx, "rm", "-rf", "--", home)
 		return err
 	})
-	arguments := []string{
-		"taskset", "--cpu-list", coresOf(facts.CPUs, before*r.Slots, r.Slots), binary, "taskmanager", "--name", name, "--jobmanager", r.Address, "--dir", home,
-		"--listen", anyPort(cmp.Or(host.Address, r.System.Address)), "--slots", strconv.Itoa(r.Slots), "--memory", strconv.FormatInt(size, 10),
-	}
-	return s.startDaemon(r, host, r.newLog(name), append(arguments, flags...)...)
+	return home
 }
 
 func countOn(hosts []bundle.Host, host bundle.Host) (workers int) {

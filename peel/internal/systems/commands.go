@@ -25,8 +25,11 @@ func (s *Stage) startByCommands(ctx context.Context, r *Running, values map[stri
 	for _, path := range bundle.Fill(r.System.Logs, values) {
 		r.Logs = append(r.Logs, s.Files.Resolve(path))
 	}
+	if len(r.Build) > 0 {
+		err = s.run(ctx, bundle.Fill(r.Build, values), log, log)
+	}
 	switch {
-	case r.Lifespan == bundle.Provided:
+	case err != nil || r.Lifespan == bundle.Provided || len(start) == 0:
 	case len(r.Stop) > 0:
 		if err = s.willStop(r, bundle.Fill(r.Stop, values)); err == nil {
 			err = s.run(ctx, start, log, log)

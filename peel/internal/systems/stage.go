@@ -45,10 +45,13 @@ type Running struct {
 	daemons []*machine.Daemon
 	// cleanUp runs once the daemons have ended.
 	cleanUp []func(context.Context) error
+	// loaded has the addresses of the data sets that it holds, by their paths here.
+	loaded map[string]string
 }
 
-// Prepare stops what must not outlast the point before, and starts what this one needs. It adds their addresses to values.
-func (s *Stage) Prepare(ctx context.Context, p *bundle.Point, values map[string]string) ([]*Running, error) {
+// Prepare stops what must not outlast the point before, and starts what this one needs. It adds their addresses
+// to values, and those of the data sets that they hold. A system that does not start is shown to failed before it is stopped.
+func (s *Stage) Prepare(ctx context.Context, p *bundle.Point, values map[string]string, failed func(*Running)) ([]*Running, error) {
 	s.Stop(func(r *Running) bool {
 		return r.Lifespan == bundle.ForExperiment && r.owner != p.Folder() || r.hasDied() ||
 			slices.ContainsFunc(p.Systems, func(needed bundle.System) bool { return needed.Name == r.Name && !reflect.DeepEqual(needed, r.System) })
@@ -57,15 +60,19 @@ func (s *Stage) Prepare(ctx context.Context, p *bundle.Point, values map[string]
 	for _, system := range p.Systems {
 		at := slices.IndexFunc(s.up, func(r *Running) bool { return r.Name == system.Name })
 		if at < 0 {
-			r := &Running{System: system, Address: system.Address, owner: p.Folder()}
+			r := &Running{System: system, Address: system.Address, owner: p.Folder(), loaded: map[string]string{}}
 			at, s.up = len(s.up), append(s.up, r)
 			if err := s.start(ctx, r, maps.Clone(values)); err != nil {
 				err = fmt.Errorf("%s did not start: %w%s", r.Name, err, r.lastWords())
+				failed(r)
 				s.Stop(func(other *Running) bool { return other == r })
 				return nil, err
 			}
 		}
 		needed, values["system."+system.Name] = append(needed, s.up[at]), s.up[at].Address
+		if err := s.loadData(ctx, s.up[at], p.Data, values); err != nil {
+			return nil, err
+		}
 	}
 	return needed, nil
 }
@@ -83,6 +90,10 @@ func (s *Stage) start(ctx context.Context, r *Running, values map[string]string)
 		return nil
 	case r.Kind == bundle.YARN:
 		return s.startSession(ctx, r, values)
+	case r.Kind == bundle.HDFS:
+		return s.startHDFS(ctx, r)
+	case r.Kind == bundle.Kafka:
+		return s.startKafka(ctx, r)
 	}
 	return s.startCluster(ctx, r, values)
 }

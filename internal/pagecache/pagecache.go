@@ -1,4 +1,4 @@
-// Package pagecache puts a benchmark's input in memory before a run.
+// Package pagecache puts an experiment's input in memory before a run.
 package pagecache
 
 import (
