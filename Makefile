@@ -5,7 +5,7 @@ TSC := .tools/typescript-$(TYPESCRIPT_VERSION)/node_modules/.bin/tsc
 GO_TEST := go test -vet=off -timeout 20m
 
 # The packages that share memory between goroutines.
-CONCURRENT := ./dataflow/... ./operators ./jobmanager/... ./taskmanager/... ./jobtest/... \
+CONCURRENT := ./dataflow/... ./operators ./workflow ./jobmanager/... ./taskmanager/... ./jobtest/... \
 	./connectors/files/... ./connectors/values/... ./internal/state/... ./internal/storage/... \
 	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... \
 	./internal/link/... ./internal/rpc/... ./internal/secure/... ./internal/blobs/...

@@ -17,7 +17,7 @@ const module = "github.com/sluice-engine/sluice/"
 var layers = [][]string{
 	{"cmd", "bench", "examples"},
 	{"jobs", "jobtest", "yarn", "peel"},
-	{"operators", "connectors"},
+	{"operators", "connectors", "workflow"},
 	{"dataflow", "text", "vector"},
 	{"jobmanager", "taskmanager"},
 	{"internal"},

@@ -1,11 +1,13 @@
 package dataflow
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/labels"
 	"github.com/sluice-engine/sluice/internal/settings"
 )
 
@@ -51,6 +53,17 @@ func SlotGroup(name string) Option {
 	return NewOption("SlotGroup", func(c *build.Config) {
 		if c.Group = name; name == "" {
 			c.Invalid = errors.New("a slot-sharing group's name must not be empty")
+		}
+	})
+}
+
+// On keeps an operator to the TaskManagers that have all of some labels. Each is
+// KEY=VALUE, or KEY for any value. A job is refused if no TaskManager has them.
+func On(wanted ...string) Option {
+	return NewOption("On", func(c *build.Config) {
+		c.Labels = labels.Join(wanted)
+		for _, label := range wanted {
+			c.Invalid = cmp.Or(c.Invalid, labels.Check(label))
 		}
 	})
 }

@@ -3,7 +3,9 @@ package dataflow
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -14,18 +16,23 @@ import (
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/savepoints"
 	"github.com/sluice-engine/sluice/internal/settings"
+	"github.com/sluice-engine/sluice/internal/timings"
+	"github.com/sluice-engine/sluice/jobmanager"
 )
 
 // showPlan is Main for sluice plan. With --restore it also says what becomes of each state.
 func showPlan(program *build.Program, s *settings.Settings, form string, out *console.Console) error {
-	if s.Restore == "" {
-		return printPlan(program.Plan, form)
-	}
 	ctx := context.Background()
+	predicted, err := predict(ctx, program.Plan, s)
+	if err != nil {
+		return err
+	} else if s.Restore == "" {
+		return printPlan(program.Plan, predicted, form)
+	}
 	s.Restore = savepoints.Newest(ctx, s.Restore)
 	fates, err := coordinator.New(coordinator.Config{Program: program, Logger: s.Logger, Restore: s.Restore, Drop: s.DropState}).Preview(ctx)
 	if err == nil {
-		err = printPlan(program.Plan, form)
+		err = printPlan(program.Plan, predicted, form)
 	}
 	switch table := tabulate(fates); {
 	case fates == nil:
@@ -40,6 +47,20 @@ func showPlan(program *build.Program, s *settings.Settings, form string, out *co
 	return err
 }
 
+// predict returns nil without a profile.
+func predict(ctx context.Context, plan *graph.Plan, s *settings.Settings) (*timings.Prediction, error) {
+	if s.Profile == "" {
+		return nil, nil
+	}
+	profile, err := timings.Load(ctx, s.Profile, plan.Job)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no profile %s: 'sluice run' with the same --profile saves one", s.Profile)
+	} else if err != nil {
+		return nil, err
+	}
+	return jobmanager.Predict(plan, profile, s.Scheduler, s.Margins)
+}
+
 func tabulate(fates []coordinator.Fate) string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -51,16 +72,21 @@ func tabulate(fates []coordinator.Fate) string {
 	return text.String()
 }
 
-func printPlan(plan *graph.Plan, form string) (err error) {
+func printPlan(plan *graph.Plan, predicted *timings.Prediction, form string) (err error) {
 	switch form {
 	case "text":
-		_, err = fmt.Print(plan.Text())
+		if _, err = fmt.Print(plan.Text()); predicted != nil {
+			_, err = fmt.Print("\n", console.Harmless(predicted.Text()))
+		}
 	case "dot":
 		_, err = fmt.Print(plan.Dot())
 	case "json":
 		encoder := json.NewEncoder(os.Stdout)
 		encoder.SetIndent("", "  ")
-		err = encoder.Encode(plan)
+		err = encoder.Encode(struct {
+			*graph.Plan
+			Prediction *timings.Prediction `json:"prediction,omitempty"`
+		}{plan, predicted})
 	default:
 		err = Usagef("%s must be text, json or dot, not %q", settings.PlanVariable, form)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -88,6 +89,11 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	if err := cmp.Or(checkCheckpoints(plan, &s), checkSpillDir(&s), s.Found.Check()); err != nil {
 		return nil, err
 	}
+	host, _ := os.Hostname() // only a hint for placement
+	own := s.Labels.Of(dashboard.Node, host, "", runtime.GOOS+"/"+runtime.GOARCH)
+	if err := plan.CheckLabels(own); err != nil {
+		return nil, err
+	}
 	if channels := plan.Channels(); channels*channelSize > s.Memory {
 		return nil, Usagef("this parallelism takes %d channels between subtasks, which --memory %s has no room for: lower it, or raise --memory", channels, memory.Size(s.Memory))
 	}
@@ -97,11 +103,10 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 		return nil, err
 	}
 	worker := workerOf(program, &s)
-	host, _ := os.Hostname() // only a hint for placement
 
 	jobs := jobmanager.Start()
 	tasks := taskmanager.Start(ctx, taskmanager.Config{Report: hidingReports(s.Found, jobs.Report), Job: func(control.JobID) taskmanager.JobConfig { return worker }})
-	jobs.Join(jobmanager.TaskManager{Name: dashboard.Node, Host: host, Slots: s.Slots}, tasks.Send)
+	jobs.Join(jobmanager.TaskManager{Name: dashboard.Node, Host: host, Slots: s.Slots, Labels: own}, tasks.Send)
 	job.submitted = jobs.Submit(ctx, jobmanager.JobConfig{Plan: plan, Settings: &s, Coordinator: coordinatorOf(program, &s, s.CheckpointDir, nil)})
 	forget := context.AfterFunc(ctx, func() { job.submitted.Cancel(context.Cause(ctx)) })
 	if job.ui != nil {
@@ -130,7 +135,7 @@ func workerOf(program *build.Program, s *settings.Settings) taskmanager.JobConfi
 
 func coordinatorOf(program *build.Program, s *settings.Settings, folder string, cluster coordinator.Cluster) control.Caller {
 	caller := control.Calling(coordinator.New(coordinator.Config{
-		Program: program, Logger: s.Logger, Folder: folder, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState, Cluster: cluster,
+		Program: program, Logger: s.Logger, Folder: folder, Keep: s.CheckpointsKept, Restore: s.Restore, Drop: s.DropState, Profile: s.Profile, Cluster: cluster,
 	}))
 	return func(ctx context.Context, call control.Call) control.Return {
 		returned := caller(ctx, call)

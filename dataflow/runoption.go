@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/settings"
 )
@@ -74,6 +75,26 @@ func WithMaxRate(recordsPerSecond float64) RunOption {
 // WithSlots sets how many parallel slices may run at once. The default is the
 // highest parallelism in the job.
 func WithSlots(slots int) RunOption { return RunOption{func(s *settings.Settings) { s.Slots = slots }} }
+
+// WithLabels gives the run's one TaskManager some labels, each KEY or KEY=VALUE, for the operators that want them with [On].
+func WithLabels(given ...string) RunOption {
+	return RunOption{func(s *settings.Settings) {
+		for _, label := range given {
+			s.Invalid = cmp.Or(s.Invalid, s.Labels.Set(label))
+		}
+	}}
+}
+
+// WithScheduler sets the order in which ready tasks start: fifo, lns, lnsnl, spt, lpt or critical-path.
+func WithScheduler(policy string) RunOption {
+	return RunOption{func(s *settings.Settings) { s.Scheduler = control.Policy(policy) }}
+}
+
+// WithProfile names the file of the job's timings. The scheduler starts from it if
+// it exists, and a batch job that succeeds saves it.
+func WithProfile(file string) RunOption {
+	return RunOption{func(s *settings.Settings) { s.Profile = file }}
+}
 
 // WithCheckpoints keeps checkpoints in a folder, and resumes from the newest there.
 func WithCheckpoints(folder string, interval time.Duration) RunOption {

@@ -18,7 +18,8 @@ func (s *Subtask) operator() *task.Context { return (*task.Handle)(s).Context() 
 // Context is done when the subtask is cancelled or has ended.
 func (s *Subtask) Context() context.Context { return s.operator().Task.Context() }
 
-// Index is the subtask's number, from 0 to Parallelism()-1.
+// Index is the subtask's number, from 0 to Parallelism()-1. In a
+// workflow's step, which has a subtask for each record, there is no such limit.
 func (s *Subtask) Index() int { return s.operator().Subtask() }
 
 // Parallelism is how many subtasks the operator has.
@@ -34,6 +35,10 @@ func (s *Subtask) Run() RunID { return RunID(s.operator().Task.Spec.Run) }
 // may have failed or been lost, or on a cluster be slow and running still. With
 // Run and Index it makes a name that nothing else has had.
 func (s *Subtask) Attempt() int { return s.operator().Task.Spec.ID.Attempt }
+
+// Label returns one of the labels of the TaskManager that the subtask runs on, or "".
+// Each has "name" and "host".
+func (s *Subtask) Label(key string) string { return s.operator().Task.Spec.Labels[key] }
 
 // Logger names the operator and subtask in what it logs.
 func (s *Subtask) Logger() *slog.Logger { return s.operator().Logger() }

@@ -56,7 +56,7 @@ func (c *JobConfig) takesCheckpoints() bool {
 
 func (c *JobConfig) rules() scheduler.Settings {
 	s := c.Settings
-	rules := scheduler.Settings{Checkpoints: checkpoints.Settings{Timeout: s.CheckpointTimeout}, Retries: s.Restarts}
+	rules := scheduler.Settings{Checkpoints: checkpoints.Settings{Timeout: s.CheckpointTimeout}, Retries: s.Restarts, Policy: s.Scheduler, Profiles: s.Profile != ""}
 	if c.takesCheckpoints() {
 		rules.Checkpoints.Interval, rules.Restarts = s.CheckpointInterval, s.Restarts
 	}

@@ -35,7 +35,7 @@ type JobManager struct {
 // Start starts a JobManager with no slots.
 func Start() *JobManager {
 	m := &JobManager{
-		inbox: mailbox.New[func()](), scheduler: scheduler.New(scheduler.Spread{}),
+		inbox: mailbox.New[func()](), scheduler: scheduler.New(),
 		taskManagers: map[int]func(control.Command){}, jobs: map[control.JobID]*Job{}, stop: make(chan struct{}),
 	}
 	m.goroutines.Go(func() {

@@ -81,6 +81,9 @@ func addLoad(p *api.Progress, plan *graph.Plan, s *scheduler.Status) {
 		if plan.Stages[chain.Stage].Streaming {
 			finished *= chain.Parallelism
 		}
+		if head := &plan.Nodes[chain.Nodes[0]]; head.Step != nil || head.Is(graph.OnEachHost) {
+			chain.Parallelism = s.Regions[chain.Stage]
+		}
 		whole := interval{&control.Counters{Busy: head.Busy, Idle: head.Idle, BackPressured: head.BackPressured}, new(control.Counters)}
 		for _, node := range chain.Nodes {
 			p.Operators[node].Load = whole.share(s.Operators[node].Own)
@@ -135,7 +138,7 @@ func addOperator(p *api.Progress, node *graph.Node, counts *scheduler.Operator) 
 		}
 	}
 	slices.SortFunc(o.Gauges, func(a, b api.Gauge) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Subtask-b.Subtask) })
-	if p.Operators = append(p.Operators, o); o.Source {
+	if p.Operators = append(p.Operators, o); o.Source || node.Is(graph.Intake) && counts.RecordsIn == 0 {
 		p.Read += o.RecordsOut
 	} else if node.Is(graph.Sink) {
 		p.Written += o.RecordsIn
@@ -195,7 +198,8 @@ func isOverdue(node *graph.Node, c *control.OperatorCounters) bool {
 	if c.RecordsIn == c.Taken {
 		perRecord = 0
 	}
-	return c.Holding >= max(longCall, time.Duration(3*perRecord*float64(c.Taken))) && (node.Streaming || !node.Is(graph.Spills))
+	// A workflow's task is one call, however long it takes.
+	return node.Step == nil && c.Holding >= max(longCall, time.Duration(3*perRecord*float64(c.Taken))) && (node.Streaming || !node.Is(graph.Spills))
 }
 
 // skewOf is set if one subtask got so many records, and twice as many as the others do on average.

@@ -33,7 +33,7 @@ func (j *Job) describe(s scheduler.Status, failures []api.Failure) Status {
 		Duration: api.Millis(time.Since(j.began)), Streaming: plan.Streaming, Unbounded: plan.Unbounded(), Waiting: s.Waiting,
 		Share: -1, Counters: map[string]int64{}, Spilled: s.Spilled, Round: s.Round, Rounds: s.Rounds, HeldBy: s.Holder,
 		ResumedFrom: s.From, Checkpoints: earlier.Checkpoints + s.Checkpoints, FailedCheckpoints: earlier.FailedCheckpoints + s.FailedCheckpoints,
-		Failures: failures, Restarts: earlier.Restarts + s.Restarts, Retries: s.Retries, Speculated: s.Speculated,
+		Failures: failures, Restarts: earlier.Restarts + s.Restarts, Retries: s.Retries, Speculated: s.Speculated, Given: s.Given,
 		Stopped: s.Stopped, Drained: s.Drained, AlreadyFinished: s.AlreadyFinished,
 		Accumulated: s.Accumulated, Slots: s.Slots, SetAside: s.Aside, Locality: map[string]int{}, LocalBytes: s.LocalBytes, RemoteBytes: s.RemoteBytes,
 	}

@@ -37,7 +37,7 @@ func combine[K, T, A, R any](in keyed[K, T], config build.Config, aggregator Agg
 	if grid == nil {
 		in.flow = in.flow.Untimed()
 	}
-	_, partials := build.Step(in.flow, build.Config{Name: config.Name + " (partial)"}, config.Traits&graph.ReadOnly|graph.KeepsKeys, func(c *task.Context, out *task.Output[partial[K, T, A]]) (task.Operator[T], error) {
+	_, partials := build.Step(in.flow, build.Config{Name: config.Name + " (partial)", Labels: config.Labels}, config.Traits&graph.ReadOnly|graph.KeepsKeys, func(c *task.Context, out *task.Output[partial[K, T, A]]) (task.Operator[T], error) {
 		m := &combiner[K, T, A]{
 			folder: newFolder(c, folding[K, T, A]{in, aggregator.addBatch}, spec), c: c, out: out, emitter: task.NewEmitter(out), add: aggregator.Add,
 			panes: paneFinder{grid: grid}, maxSize: min(maxCombinerSize, c.Task.Memory.Unit()/4/int64(min(c.Node.Parallelism, max(1, c.Task.Slots)))),

@@ -106,17 +106,21 @@ func (s *site) submitSelf(ctx context.Context, take func(line string) error, eng
 	return s.sluice(ctx, take, slices.Concat([]string{"run", "--jobmanager", s.address}, engineFlags, []string{self}, jobFlags)...)
 }
 
-// addHost starts a one-slot TaskManager whose workers find their host in hostVariable, and waits until it has joined.
+// addHost starts a one-slot TaskManager whose workers find their host in hostVariable.
 func (s *site) addHost(ctx context.Context, number int) error {
-	host := hostName(number)
-	taskManager := s.command(ctx, "taskmanager", "--jobmanager", s.address, "--dir", filepath.Join(s.dir, host), "--slots", "1", "--host", host, "--rack", rackOf(number))
-	taskManager.Env = append(taskManager.Env, hostVariable+"="+strconv.Itoa(number))
+	return s.addTaskManager(ctx, hostName(number), []string{hostVariable + "=" + strconv.Itoa(number)}, "--slots", "1", "--rack", rackOf(number))
+}
+
+// addTaskManager waits until it has joined a cluster that began with none.
+func (s *site) addTaskManager(ctx context.Context, host string, variables []string, flags ...string) error {
+	taskManager := s.command(ctx, append([]string{"taskmanager", "--jobmanager", s.address, "--dir", filepath.Join(s.dir, host), "--name", host, "--host", host}, flags...)...)
+	taskManager.Env = append(taskManager.Env, variables...)
 	if err := taskManager.Start(); err != nil {
 		return err
 	}
 	s.added = append(s.added, taskManager)
 	for began := time.Now(); time.Since(began) < patience; time.Sleep(5 * time.Millisecond) {
-		if joined, err := s.rest.TaskManagers(ctx); err != nil || len(joined) > number {
+		if joined, err := s.rest.TaskManagers(ctx); err != nil || len(joined) >= len(s.added) {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-engine/sluice/jobs/bm25"
 	"github.com/sluice-engine/sluice/jobs/components"
 	"github.com/sluice-engine/sluice/jobs/convert"
+	"github.com/sluice-engine/sluice/jobs/foreach"
 	"github.com/sluice-engine/sluice/jobs/greenbuildings"
 	"github.com/sluice-engine/sluice/jobs/kmeans"
 	"github.com/sluice-engine/sluice/jobs/levenshtein"
@@ -20,6 +21,7 @@ import (
 	"github.com/sluice-engine/sluice/jobs/terasort"
 	"github.com/sluice-engine/sluice/jobs/textcluster"
 	"github.com/sluice-engine/sluice/jobs/tpchq3"
+	"github.com/sluice-engine/sluice/jobs/tracking"
 	"github.com/sluice-engine/sluice/jobs/urban"
 	"github.com/sluice-engine/sluice/jobs/wordcount"
 )
@@ -45,6 +47,8 @@ var builtins = []builtin{
 	{"urban", "find a city's places, and the routes between them, in geotagged posts", urban.Define, oneFile(urban.Generate)},
 	{"textcluster", "cluster documents by their words", textcluster.Define, oneFile(textcluster.Generate)},
 	{"bm25", "find the best documents for each query", bm25.Define, severalFiles(bm25.Generate)},
+	{"tracking", "follow objects through the frames of some cameras", tracking.Define, nil},
+	{"foreach", "run commands for each folder, with a split and a join", foreach.Define, severalFiles(foreach.Generate)},
 	{"convert", "convert between CSV, JSON Lines, Parquet and Arrow", convert.Define, oneFile(greenbuildings.Generate)},
 }
 

@@ -13,6 +13,7 @@ import (
 	"go.etcd.io/etcd/client/pkg/v3/transport"
 
 	"github.com/sluice-engine/sluice/internal/console"
+	"github.com/sluice-engine/sluice/internal/labels"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/secure"
 	jobmanager "github.com/sluice-engine/sluice/jobmanager/daemon"
@@ -95,10 +96,17 @@ func taskManagerCommand() *cobra.Command {
 	flags.Var(size{&config.Memory}, "memory", "what the slots share evenly, as in 4GiB (default: 3/4 of the machine's)")
 	flags.StringVar(&config.Host, "host", "", "the `name` by which splits know this machine (default: its host name)")
 	flags.StringVar(&config.Rack, "rack", "", "the `name` of its rack")
+	flags.Var(labelList{(*labels.Set)(&config.Labels)}, "label", "what operators can ask of it: `KEY` or KEY=VALUE, with commas")
 	flags.StringVar(&config.Name, "name", "", "its `name` in status and logs (default: made from --host and --dir)")
 	flags.StringVar(&tokenFile, "token-file", "", tokenFileHelp)
 	return configurable(command, "taskmanager")
 }
+
+type labelList struct{ into *labels.Set }
+
+func (l labelList) Set(list string) error { return l.into.Set(list) }
+func (l labelList) String() string        { return l.into.String() }
+func (labelList) Type() string            { return "labels" }
 
 // daemonLogger writes JSON, unless a person is watching.
 func daemonLogger() *slog.Logger {

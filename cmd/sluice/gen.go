@@ -25,6 +25,9 @@ func genCommand() *cobra.Command {
 			if !ok {
 				return fmt.Errorf("KIND must be one of %s, not %q", strings.Join(builtinNames(), ", "), args[0])
 			}
+			if job.generate == nil {
+				return fmt.Errorf("%s makes its own input", job.name)
+			}
 			if rows < 0 {
 				return errors.New("--rows must not be negative")
 			}

@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/client"
 	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/labels"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/watch"
 )
@@ -65,8 +66,8 @@ func showCluster(ctx context.Context, cluster *client.Client, asJSON bool) error
 		fmt.Println("  waiting:", console.Harmless(overview.Waiting))
 	}
 	fmt.Println()
-	return printTable("TASKMANAGER\tHOST\tRACK\tSLOTS\tFREE\tMEMORY\tPLATFORM\tDATA\tPROCESS", members, func(m api.TaskManager) []any {
-		return []any{m.ID, m.Host, m.Rack, m.Slots, m.FreeSlots, memory.Size(m.Memory), m.Platform, m.Address, m.PID}
+	return printTable("TASKMANAGER\tHOST\tRACK\tSLOTS\tFREE\tMEMORY\tPLATFORM\tDATA\tPROCESS\tLABELS", members, func(m api.TaskManager) []any {
+		return []any{m.ID, m.Host, m.Rack, m.Slots, m.FreeSlots, memory.Size(m.Memory), m.Platform, m.Address, m.PID, labels.Set(m.Labels).String()}
 	})
 }
 

@@ -85,15 +85,17 @@ type TaskManagers struct {
 
 // TaskManager is a live one.
 type TaskManager struct {
-	ID        string `json:"id"`
-	Host      string `json:"host"`
-	Rack      string `json:"rack"`
-	Address   string `json:"address"`
-	Platform  string `json:"platform"`
-	Slots     int    `json:"slotsNumber"`
-	FreeSlots int    `json:"freeSlots"`
-	Memory    int64  `json:"memory"`
-	PID       int    `json:"pid"`
+	ID   string `json:"id"`
+	Host string `json:"host"`
+	Rack string `json:"rack"`
+	// Labels are those that it was given.
+	Labels    map[string]string `json:"labels,omitempty"`
+	Address   string            `json:"address"`
+	Platform  string            `json:"platform"`
+	Slots     int               `json:"slotsNumber"`
+	FreeSlots int               `json:"freeSlots"`
+	Memory    int64             `json:"memory"`
+	PID       int               `json:"pid"`
 }
 
 // Submission asks for a job to be run.

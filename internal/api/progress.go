@@ -33,9 +33,11 @@ type Progress struct {
 	Restarts          int          `json:"restarts"`
 	Retries           int          `json:"retries"`
 	Speculated        int          `json:"speculated"`
-	Stopped           bool         `json:"stopped,omitempty"`
-	Drained           bool         `json:"drained,omitempty"`
-	AlreadyFinished   bool         `json:"already_finished,omitempty"`
+	// Given counts the queued tasks that were moved to a less loaded TaskManager.
+	Given           int  `json:"given"`
+	Stopped         bool `json:"stopped,omitempty"`
+	Drained         bool `json:"drained,omitempty"`
+	AlreadyFinished bool `json:"already_finished,omitempty"`
 
 	Slots       int            `json:"slots"`
 	Workers     []Worker       `json:"workers,omitempty"`

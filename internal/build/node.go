@@ -47,7 +47,7 @@ type Node struct {
 // NewNode adds an operator.
 func NewNode(env *Env, config Config, traits graph.Traits) *Node {
 	n := &Node{
-		Node: graph.Node{Name: config.Name, ID: config.ID, Group: config.Group, Site: site.OfUser(), Parallelism: config.Parallelism, Traits: traits | config.Traits},
+		Node: graph.Node{Name: config.Name, ID: config.ID, Group: config.Group, Labels: config.Labels, Site: site.OfUser(), Parallelism: config.Parallelism, Traits: traits | config.Traits},
 		Env:  env, Number: len(env.nodes), fixedParallelism: config.Parallelism > 0,
 	}
 	if !n.fixedParallelism {

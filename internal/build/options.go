@@ -41,6 +41,7 @@ func Apply[O anyOption, C any](config *C, options []O) (rest []O) {
 type Config struct {
 	Name, ID, Group string
 	Parallelism     int
+	Labels          []string
 	Traits          graph.Traits
 	// Invalid is a setting that was out of range.
 	Invalid error

@@ -1,5 +1,7 @@
 package control
 
+import "github.com/sluice-engine/sluice/internal/labels"
+
 // Command goes from the JobManager to a worker. Commands arrive in order. A
 // worker starts at its first Deploy, and one that has ended never starts again.
 type Command struct {
@@ -35,6 +37,10 @@ type Task struct {
 	Held bool
 	// Readers is how many of a source's subtasks have anything to read.
 	Readers int
+	// Record is that of a workflow's step that reads the intake.
+	Record []byte
+	// Labels are its TaskManager's.
+	Labels labels.Set
 	// Restores is filled in by the worker, from the Deploy.
 	Restores map[int]*Restore
 }
@@ -48,6 +54,9 @@ type Input struct {
 
 // Holder is the worker that holds a producer's part.
 func (in Input) Holder(producer int) Peer { return in.Holders[producer-in.First] }
+
+// Producers is the range of those whose holders it has.
+func (in Input) Producers() (first, end int) { return in.First, in.First + len(in.Holders) }
 
 // AssignSplit answers SplitWanted. Split is nil when there are no more.
 type AssignSplit struct {

@@ -3,6 +3,8 @@ package control
 import (
 	"context"
 	"errors"
+
+	"github.com/sluice-engine/sluice/internal/timings"
 )
 
 // ErrSuperseded is the cause of a Coordinator's errors once a later run has the
@@ -24,8 +26,8 @@ type Coordinator interface {
 	Commit(ctx context.Context, checkpoint *Checkpoint) error
 	// Export copies the checkpoint just stored to a folder, as a savepoint.
 	Export(ctx context.Context, folder string) error
-	// Close ends the job, once all its tasks have ended.
-	Close(ctx context.Context) error
+	// Close ends the job, once all its tasks have ended, and saves a profile unless that is nil.
+	Close(ctx context.Context, profile *timings.Profile) error
 }
 
 // Start is what a run begins with.
@@ -40,6 +42,8 @@ type Start struct {
 	Restores map[int]*Restore
 	// Delivered marks the blocking edges whose records the checkpoint already holds.
 	Delivered map[int]bool
+	// Profile is the one that an earlier job has saved, or nil.
+	Profile *timings.Profile
 }
 
 // Checkpoint is a consistent cut through a job.
@@ -77,6 +81,7 @@ type Call struct {
 	Node       int
 	Checkpoint *Checkpoint
 	Folder     string
+	Profile    *timings.Profile
 }
 
 // Return is the outcome of a Call, with the results of the methods that have one.
@@ -106,7 +111,7 @@ func Calling(c Coordinator) Caller {
 		case CallExport:
 			r.Err = c.Export(steady, call.Folder)
 		case CallClose:
-			r.Err = c.Close(steady)
+			r.Err = c.Close(steady, call.Profile)
 		}
 		return r
 	}

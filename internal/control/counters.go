@@ -17,6 +17,8 @@ type Counters struct {
 	Spilled int64
 	// Stored is the bytes that the task has put on each blocking edge, once it has ended.
 	Stored map[int]int64
+	// Fetched is how long it took to get each side input, by edge, once it has ended.
+	Fetched map[int]time.Duration
 	// LocalBytes and RemoteBytes are what it has read from exchanges in its own process, and from others.
 	LocalBytes, RemoteBytes int64
 	// Keys has a sample for each edge that it has partitioned by key.

@@ -8,6 +8,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/task"
+	"github.com/sluice-engine/sluice/internal/timings"
 )
 
 // Config is a job and where its checkpoints are.
@@ -31,6 +33,8 @@ type Config struct {
 	Restore string
 	// Drop lists the operator ids, or id/state names, whose stored state is discarded.
 	Drop []string
+	// Profile is the file of the job's timings, or "".
+	Profile string
 	// Cluster is nil in an embedded run.
 	Cluster Cluster
 }
@@ -75,6 +79,10 @@ func New(config Config) *Coordinator { return &Coordinator{Config: config} }
 // and fits the job, claims an epoch, finishes the checkpoint's commits, lists the
 // input, and lets the sinks clean up.
 func (c *Coordinator) Start(ctx context.Context) (*control.Start, error) {
+	profile, err := c.loadProfile(ctx)
+	if err != nil {
+		return nil, err
+	}
 	from, own, err := c.findCheckpoint(ctx)
 	if err != nil {
 		return nil, err
@@ -93,7 +101,7 @@ func (c *Coordinator) Start(ctx context.Context) (*control.Start, error) {
 			return nil, err
 		}
 	}
-	start := &control.Start{Run: c.run, Restores: restored.restores, Delivered: restored.delivered}
+	start := &control.Start{Run: c.run, Restores: restored.restores, Delivered: restored.delivered, Profile: profile}
 	if from != nil {
 		start.From, start.Finished, c.lineage = from.Path(), from.Checkpoint.Last, from.Checkpoint.Lineage
 		if err := c.finishCommits(ctx, from.Checkpoint, restored, own); err != nil || start.Finished {
@@ -105,6 +113,18 @@ func (c *Coordinator) Start(ctx context.Context) (*control.Start, error) {
 	}
 	c.warnOfEndlessWait(start.Splits)
 	return start, c.beginSinks(ctx)
+}
+
+// loadProfile returns nil for a job that has none yet.
+func (c *Coordinator) loadProfile(ctx context.Context) (*timings.Profile, error) {
+	if c.Profile == "" {
+		return nil, nil
+	}
+	profile, err := timings.Load(ctx, c.Profile, c.Program.Plan.Job)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return profile, err
 }
 
 // warnOfEndlessWait is for bounded input, such as a pipe, that may not end soon.
@@ -184,7 +204,12 @@ func (c *Coordinator) beginSinks(ctx context.Context) error {
 }
 
 // Close discards the run's uncommitted output, unless a checkpoint may need it.
-func (c *Coordinator) Close(ctx context.Context) (err error) {
+func (c *Coordinator) Close(ctx context.Context, profile *timings.Profile) (err error) {
+	if profile != nil {
+		if err := profile.Save(ctx, c.Profile); err != nil {
+			c.Logger.Warn("the profile was not saved", "cause", err)
+		}
+	}
 	if c.folder != nil {
 		defer c.folder.Unlock()
 	}

@@ -116,11 +116,14 @@ func (g *Gate) take(index int, message Message) error {
 }
 
 func (g *Gate) advance() error {
+	if g.open == 0 || !g.timed {
+		return nil
+	}
 	lowest := int64(eventtime.End)
 	for i := range g.channels {
 		lowest = min(lowest, g.channels[i].watermark)
 	}
-	if lowest <= g.watermark || g.open == 0 || !g.timed {
+	if lowest <= g.watermark {
 		return nil
 	}
 	g.watermark = lowest

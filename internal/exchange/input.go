@@ -35,6 +35,9 @@ func (r *Reader) NewInput(consumer *task.Context) *Input {
 func (in *Input) Add(edge *graph.Edge, result control.Input) error {
 	from, me := &in.consumer.Task.Plan.Nodes[edge.From], in.consumer.Subtask()
 	ownFirst, ownEnd := edge.Peers(me, from.Parallelism)
+	if edge.FromStep() {
+		ownFirst, ownEnd = result.Producers()
+	}
 	first, end := ownFirst, ownEnd
 	if edge.Role == graph.Stored {
 		first, end, in.results = 0, from.Parallelism, append(in.results, wholeResult{result, from.Parallelism})

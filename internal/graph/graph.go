@@ -44,6 +44,12 @@ type Node struct {
 	// Group is its slot-sharing group. The planner gives one that has none that of its inputs.
 	Group string `json:"slot_group,omitempty"`
 
+	// Labels are those that its TaskManagers must have, sorted.
+	Labels []string `json:"labels,omitempty"`
+	// Step is set for a workflow's, and Records for an intake whose number of records is known when the job is built.
+	Step    *Step    `json:"step,omitempty"`
+	Records *Records `json:"-"`
+
 	// KeyedBy is set for an operator whose results stay with the owners of that key.
 	KeyedBy Key `json:"-"`
 
@@ -102,6 +108,9 @@ const (
 	StaysLocal
 	// Collects marks a sink whose commits are made in the client.
 	Collects
+	// Intake marks the start of a workflow, and OnEachHost one that has a subtask on every host.
+	Intake
+	OnEachHost
 )
 
 // Key tells the keys that records are partitioned by apart. Two Keys that differ
@@ -191,7 +200,9 @@ func (e *Edge) ChannelOf(consumer int) int {
 }
 
 // OneChannel reports whether all consumers of a blocking edge read the same records.
-func (e *Edge) OneChannel() bool { return e.Partitioning == Broadcast || e.Partitioning == Range }
+func (e *Edge) OneChannel() bool {
+	return e.Partitioning == Broadcast || e.Partitioning == Range || e.FromStep()
+}
 
 // Loop is a bulk iteration. Its body is Head and every node that depends on it
 // other than through the exit. What the body reads from outside is computed
@@ -212,8 +223,9 @@ type Plan struct {
 	// Slots is the fewest slots that can run the job.
 	Slots int `json:"slots"`
 	Graph
-	Chains []Chain `json:"chains"`
-	Stages []Stage `json:"stages"`
+	Chains      []Chain      `json:"chains"`
+	Stages      []Stage      `json:"stages"`
+	Constraints []Constraint `json:"-"`
 }
 
 // Chain is a tree of nodes, head first and each after its input.
@@ -253,8 +265,9 @@ func (g *Graph) Unbounded() bool {
 // Channels counts the pairs of subtasks that the edges join.
 func (g *Graph) Channels() (channels int64) {
 	for _, edge := range g.Edges {
-		first, end := edge.Peers(0, g.Nodes[edge.To].Parallelism)
-		channels += int64(g.Nodes[edge.From].Parallelism) * int64(end-first)
+		if first, end := edge.Peers(0, g.Nodes[edge.To].Parallelism); g.Nodes[edge.To].Step == nil {
+			channels += int64(g.Nodes[edge.From].Parallelism) * int64(end-first)
+		}
 	}
 	return channels
 }
@@ -272,7 +285,7 @@ func (g *Graph) Inputs(node int) []int {
 
 // Outputs lists the edges that a node writes to.
 func (g *Graph) Outputs(node int) []int {
-	return g.edgesWhere(func(e *Edge) bool { return e.From == node && e.Role != Exit })
+	return g.edgesWhere(func(e *Edge) bool { return e.From == node && e.Role != Exit && e.Partitioning != Dealt })
 }
 
 func (g *Graph) edgesWhere(match func(*Edge) bool) []int {

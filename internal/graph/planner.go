@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -35,7 +36,7 @@ func NewPlan(g Graph, settings Settings) (*Plan, error) {
 	if err := p.findLoopBodies(); err != nil {
 		return nil, err
 	}
-	if err := p.assignIDs(); err != nil {
+	if err := cmp.Or(p.checkWorkflows(), p.assignIDs()); err != nil {
 		return nil, err
 	}
 	if err := p.findStreamingNodes(); err != nil {
@@ -52,6 +53,7 @@ func NewPlan(g Graph, settings Settings) (*Plan, error) {
 	p.formChains(settings.Chaining)
 	p.formStages(stageOf)
 	p.numberSlots()
+	p.findConstraints()
 	return p, p.formTimeGroups()
 }
 
@@ -152,7 +154,7 @@ func (p *Plan) canPipeline(edge int) bool {
 	e := p.Edges[edge]
 	from, to := &p.Nodes[e.From], &p.Nodes[e.To]
 	return e.Role == Main && from.Loop == to.Loop && from.Streaming == to.Streaming &&
-		(to.Streaming || e.Partitioning == Forward && from.Group == to.Group)
+		(to.Streaming || e.Partitioning == Forward && from.sharesSlotsWith(to))
 }
 
 func (p *Plan) formChains(chaining bool) {
@@ -164,7 +166,7 @@ func (p *Plan) formChains(chaining bool) {
 			from := &p.Nodes[edge.From]
 			// An exchange forgets splits, which would make records late.
 			passesSplits := from.SeesSplits && !from.Is(AssignsTime)
-			wanted := chaining && !node.Is(StartsChain) && from.Group == node.Group || passesSplits && node.SeesSplits
+			wanted := chaining && !node.Is(StartsChain) && from.sharesSlotsWith(node) || passesSplits && node.SeesSplits
 			if wanted && edge.Transport == Pipelined && p.canChain(input) {
 				edge.Transport, node.Chain = Chained, from.Chain
 				node.SeesSplits = node.SeesSplits && passesSplits

@@ -19,7 +19,12 @@ func (p *Plan) Text() string {
 	for id, stage := range p.Stages {
 		fmt.Fprintf(&b, "\nstage %d: %s\n", id, p.describeStage(stage))
 		for _, chain := range stage.Chains {
-			fmt.Fprintf(&b, "  chain %d, parallelism %d", chain, p.Chains[chain].Parallelism)
+			if fmt.Fprintf(&b, "  chain %d", chain); p.Head(id).Step == nil && !p.Head(id).Is(OnEachHost) {
+				fmt.Fprintf(&b, ", parallelism %d", p.Chains[chain].Parallelism)
+			}
+			if wanted := p.labelsOf(p.Chains[chain]); wanted != nil {
+				fmt.Fprintf(&b, ", on %s", strings.Join(wanted, ", "))
+			}
 			if group := p.Nodes[p.Chains[chain].Nodes[0]].Group; group != "" {
 				fmt.Fprintf(&b, ", slot group %q", group)
 			}
@@ -33,6 +38,11 @@ func (p *Plan) Text() string {
 func (p *Plan) describeStage(stage Stage) string {
 	if stage.Streaming {
 		return "one streaming region on " + english.Plural(stage.Slots, "slot", "")
+	}
+	if head := &p.Nodes[p.Chains[stage.Chains[0]].Nodes[0]]; head.Step != nil {
+		return head.Step.String()
+	} else if head.Is(OnEachHost) {
+		return "a region on each host"
 	}
 	text := english.Plural(stage.Parallelism, "region", "") + " of one slot"
 	if stage.Loop != None {
@@ -64,6 +74,9 @@ func (p *Plan) writeNode(b *strings.Builder, id int, lead, indent string) {
 }
 
 func (p *Plan) describeEdge(edge Edge) string {
+	if edge.FromStep() || edge.Partitioning == Dealt {
+		return string(edge.Partitioning)
+	}
 	text := fmt.Sprintf("%s, %s", edge.Partitioning, edge.Transport)
 	if edge.ShuffleDropped {
 		text += ", no shuffle: already partitioned by key"

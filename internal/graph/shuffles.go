@@ -42,10 +42,12 @@ func (p *Plan) shareShuffles() {
 	for id := range p.Edges {
 		edge := &p.Edges[id]
 		edge.Result = id
-		if edge.Key == NoKey || edge.ShuffleDropped || edge.Transport != Blocking || edge.Role != Main && edge.Role != Stored {
+		s := shuffle{edge.From, edge.Output, p.Nodes[edge.To].Parallelism, edge.Key, edge.Timed, p.ReadOnly(id)}
+		if edge.FromStep() {
+			s = shuffle{from: edge.From}
+		} else if edge.Key == NoKey || edge.ShuffleDropped || edge.Transport != Blocking || edge.Role != Main && edge.Role != Stored {
 			continue
 		}
-		s := shuffle{edge.From, edge.Output, p.Nodes[edge.To].Parallelism, edge.Key, edge.Timed, p.ReadOnly(id)}
 		if earlier, made := first[s]; made {
 			edge.Result = earlier
 		} else {

@@ -1,6 +1,9 @@
 package graph
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // DefaultGroup is the slot-sharing group of an operator that neither has nor inherits another.
 const DefaultGroup = "default"
@@ -23,7 +26,11 @@ func (p *Plan) inheritGroups() {
 	}
 }
 
-// numberSlots gives each group of the streaming stage as many slots as its widest chain has subtasks.
+func (n *Node) sharesSlotsWith(other *Node) bool {
+	return n.Group == other.Group && slices.Equal(n.Labels, other.Labels)
+}
+
+// numberSlots gives each group of the streaming stage, for each set of constraints, as many slots as its widest chain has subtasks.
 func (p *Plan) numberSlots() {
 	p.Slots = 1
 	id := slices.IndexFunc(p.Stages, func(s Stage) bool { return s.Streaming })
@@ -31,7 +38,9 @@ func (p *Plan) numberSlots() {
 		return
 	}
 	stage, widths, firsts := &p.Stages[id], map[string]int{}, map[string]int{}
-	groupOf := func(chain int) string { return p.Nodes[p.Chains[chain].Nodes[0]].Group }
+	groupOf := func(chain int) string {
+		return fmt.Sprintf("%q %q", p.Nodes[p.Chains[chain].Nodes[0]].Group, p.labelsOf(p.Chains[chain]))
+	}
 	for _, chain := range stage.Chains {
 		widths[groupOf(chain)] = max(widths[groupOf(chain)], p.Chains[chain].Parallelism)
 	}

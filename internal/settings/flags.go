@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -45,6 +46,11 @@ func (s *Settings) Flags() *flag.FlagSet {
 	f.StringVar(&s.Restore, "restore", s.Restore, "the `savepoint` to start from, or the newest in a folder, unless the job has a checkpoint of its own")
 	f.Func("drop-state", "discard the stored state of these operators: `ID` or ID/STATE, with commas", s.addDropState)
 	f.StringVar(&s.Savepoint, "savepoint", s.Savepoint, "the `folder` that gets a new savepoint each time Ctrl-C or SIGTERM stops the job")
+	f.StringVar((*string)(&s.Scheduler), "scheduler", string(s.Scheduler), "the `policy` for the order of ready tasks: fifo, lns, lnsnl, spt, lpt or critical-path")
+	f.StringVar(&s.Profile, "profile", s.Profile, "the `file` of a batch job's timings, which a run uses and saves, and from which plan predicts")
+	f.Func("computation-margin", "the `percentage` that plan adds to a profile's computation (default 50%)", setPercentage(&s.Margins.Computation))
+	f.Func("communication-margin", "the `percentage` that it adds to communication (default 5%)", setPercentage(&s.Margins.Communication))
+	f.Func("label", "labels of an embedded run: `KEY` or KEY=VALUE, with commas", s.Labels.Set)
 	f.StringVar(&s.CPUProfile, "cpu-profile", s.CPUProfile, "the `file` to write a CPU profile to, for go tool pprof")
 	f.StringVar(&s.UI, "ui", s.UI, "the `address` of a dashboard and /metrics for an embedded run, as in :7471 or HOST:PORT")
 	f.Func("ship", "files that the job finds by name wherever it runs: `PATH` or NAME=PATH, with commas", s.addShipped)
@@ -68,7 +74,18 @@ const secretFlag = "secret"
 
 // Separator is what stands between the values of a flag that may be repeated, in its variable. It is "" for other flags.
 func Separator(flagName string) string {
-	return map[string]string{"drop-state": ",", "ship": ",", secretFlag: "\n", "env": "\n"}[flagName]
+	return map[string]string{"drop-state": ",", "ship": ",", "label": ",", secretFlag: "\n", "env": "\n"}[flagName]
+}
+
+func setPercentage(share *float64) func(string) error {
+	return func(text string) error {
+		number, isPercentage := strings.CutSuffix(text, "%")
+		percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if *share = percent / 100; err != nil || !(percent >= 0 && percent <= 10_000) || !isPercentage && percent != 0 {
+			return errors.New("expected a percentage from 0% to 10000%, as in 50%")
+		}
+		return nil
+	}
 }
 
 func eachLine(add func(string) error) func(string) error {
@@ -107,7 +124,7 @@ func refusal(flagName, text, where string, cause error) error {
 }
 
 // clientFlags are those that say how a job gets to a cluster, rather than how it runs there.
-var clientFlags = []string{"jobmanager", "token-file", "detach", "ship", "slots", "ui"}
+var clientFlags = []string{"jobmanager", "token-file", "detach", "ship", "slots", "ui", "label"}
 
 // Given returns the flags that the variables set for a job on a cluster, by name.
 func Given() map[string]string {

@@ -20,9 +20,11 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/keys"
+	"github.com/sluice-engine/sluice/internal/labels"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/secrets"
 	"github.com/sluice-engine/sluice/internal/storage"
+	"github.com/sluice-engine/sluice/internal/timings"
 )
 
 // The state backends.
@@ -71,6 +73,13 @@ type Settings struct {
 	// CPUProfile is where Main writes one.
 	CPUProfile string
 
+	Scheduler control.Policy
+	// Profile is the file of the job's timings, and Margins what sluice plan adds to them.
+	Profile string
+	Margins timings.Margins
+	// Labels are those of an embedded run's TaskManager.
+	Labels labels.Set
+
 	// Ship has the path of each shipped file, by name.
 	Ship map[string]string
 	// Secrets are references, and Env is KEY=VALUE for each variable that the job's processes get.
@@ -109,6 +118,7 @@ func Default() Settings {
 	return Settings{
 		Name: filepath.Base(os.Args[0]), Parallelism: runtime.GOMAXPROCS(0), Mode: graph.Auto, BatchSize: 1024, SpillDir: os.TempDir(),
 		CheckpointTimeout: 10 * time.Minute, CheckpointsKept: 2, Restarts: 3, State: Heap, Chaining: true,
+		Scheduler: control.CriticalPath, Margins: timings.Margins{Computation: 0.5, Communication: 0.05},
 		LocalityWait: defaultWait, Placement: Soft, Speculation: 2, SlotTimeout: 30 * time.Second,
 		ProgressEvery: 100 * time.Millisecond, Stdin: os.Stdin, Stdout: os.Stdout, Logger: slog.Default(),
 	}
@@ -124,7 +134,7 @@ func CheckParallelism(subtasks int) error {
 
 // Complete checks the settings and fills in the defaults that depend on others.
 func (s *Settings) Complete() error {
-	if err := cmp.Or(s.Invalid, s.check()); err != nil {
+	if err := cmp.Or(s.Invalid, s.check(), s.Scheduler.Check()); err != nil {
 		return err
 	}
 	if s.CheckpointDir != "" && s.CheckpointInterval == 0 {
@@ -212,7 +222,7 @@ func (s *Settings) check() error {
 		}
 	}
 	// A URI with a password in it must get no further, to a status or a log.
-	for _, uri := range []string{s.CheckpointDir, s.Restore, s.Savepoint} {
+	for _, uri := range []string{s.CheckpointDir, s.Restore, s.Savepoint, s.Profile} {
 		if err := storage.Check(uri); uri != "" && err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ var thisBinary = sync.OnceValue(func() layout {
 	return l
 })
 
-var engineFolders = []string{"connectors", "dataflow", "internal", "jobmanager", "jobtest", "operators", "taskmanager", "text", "vector"}
+var engineFolders = []string{"connectors", "dataflow", "internal", "jobmanager", "jobtest", "operators", "taskmanager", "text", "vector", "workflow"}
 
 func fileOf(function any) string {
 	pc := reflect.ValueOf(function).Pointer()

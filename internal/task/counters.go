@@ -72,6 +72,14 @@ func (t *Task) NoteStored(edge int, bytes int64) {
 	t.stored[edge] = bytes
 }
 
+// NoteFetching adds the time since then to what it took to get a side input.
+func (t *Task) NoteFetching(edge int, since time.Time) {
+	if t.fetched == nil {
+		t.fetched = map[int]time.Duration{}
+	}
+	t.fetched[edge] += time.Since(since)
+}
+
 // ShowTime puts a source's time among the counters.
 func (t *Task) ShowTime(now control.SourceTime) { t.sourceTime.Store(&now) }
 

@@ -61,7 +61,8 @@ type Task struct {
 	splits chan *control.Split
 	asked  int
 	// stored is the bytes put on each blocking edge.
-	stored map[int]int64
+	stored  map[int]int64
+	fetched map[int]time.Duration
 
 	root *Context
 	// current is the operator whose code is running, and so the one to blame for a panic.
@@ -120,7 +121,7 @@ func (t *Task) Run(assemble func() (Head, error)) {
 			err = control.Permanent(err)
 		}
 		counters := t.Counters()
-		counters.Stored = t.stored
+		counters.Stored, counters.Fetched = t.stored, t.fetched
 		if err == nil {
 			err = t.addAccumulators(&counters)
 		}

@@ -51,6 +51,9 @@ func Figures(job api.Job) []string {
 	if job.Retries > 0 {
 		lines = append(lines, fmt.Sprintf("tasks retried: %d", job.Retries))
 	}
+	if job.Given > 0 {
+		lines = append(lines, fmt.Sprintf("queued tasks moved to a less loaded node: %d", job.Given))
+	}
 	if job.Speculated > 0 {
 		lines = append(lines, fmt.Sprintf("slow tasks copied: %d", job.Speculated))
 	}

@@ -61,7 +61,11 @@ func (l *launch) run() (progress api.Progress, err error) {
 		return progress, err
 	}
 	config := jobmanager.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks, Grows: s.Host != nil, Earlier: l.earlier}
+	unmet := s.checkLabels(l.plan)
 	switch _, most := s.room(nil); {
+	// The TaskManagers of a job that has run before may not all have come back yet.
+	case unmet != nil && !l.ranBefore && j.scheduled == 0:
+		err = unmet
 	case s.Host != nil && l.plan.Slots > most:
 		err = fmt.Errorf("the job needs %d slots, and the cluster can grow to %d: lower its parallelism, or give the session more --slots or --max-taskmanagers", l.plan.Slots, most)
 	case l.ranBefore && !config.CanStartAgain():

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/keys"
+	"github.com/sluice-engine/sluice/internal/labels"
 	"github.com/sluice-engine/sluice/internal/protocol"
 	"github.com/sluice-engine/sluice/jobmanager"
 )
@@ -26,6 +29,24 @@ type member struct {
 	newest control.WorkerID
 	// dismissed is set, under the server's lock, once the scheduler has given it back to the Host.
 	dismissed bool
+}
+
+func (m *member) labels() labels.Set {
+	return labels.Set(m.Labels).Of(m.ID, m.Host, m.Rack, m.Platform)
+}
+
+// checkLabels refuses a constraint that no TaskManager meets, unless there is none at all.
+func (s *server) checkLabels(plan *graph.Plan) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []labels.Set
+	for _, m := range s.members {
+		all = append(all, m.labels())
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	return plan.CheckLabels(all...)
 }
 
 // serveMember has a TaskManager's link for as long as that lasts.
@@ -43,7 +64,7 @@ func (s *server) serveMember(link *protocol.Link) {
 		return
 	}
 	link.SetTimeout(s.HeartbeatTimeout)
-	joining := jobmanager.TaskManager{Name: m.ID, Host: m.Host, Rack: m.Rack, Address: m.Address, Platform: m.Platform, Slots: m.Slots}
+	joining := jobmanager.TaskManager{Name: m.ID, Host: m.Host, Rack: m.Rack, Address: m.Address, Platform: m.Platform, Slots: m.Slots, Labels: m.labels()}
 	number := s.manager.Join(joining, func(command control.Command) { s.command(m, command) })
 	s.mu.Lock()
 	m.number = number
@@ -81,7 +102,7 @@ func (s *server) admit(m *member, first protocol.Message) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if other := s.members[m.ID]; other != nil && other.TaskManager != m.TaskManager {
+	if other := s.members[m.ID]; other != nil && !reflect.DeepEqual(other.TaskManager, m.TaskManager) {
 		return fmt.Errorf("the TaskManager at %s has the name %s too", other.Address, m.ID)
 	} else if other != nil {
 		_ = other.link.Fail(errors.New("it has joined again"))

@@ -54,7 +54,9 @@ type Config struct {
 	Memory int64
 	// Name is by default made from Host and Dir, and Host is the machine's name.
 	Name, Host, Rack string
-	Logger           *slog.Logger
+	// Labels are what operators' constraints go by, beside those three.
+	Labels map[string]string
+	Logger *slog.Logger
 }
 
 type taskManager struct {
@@ -98,7 +100,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	}
 	defer port.Close()
 	m.self = api.TaskManager{
-		ID: cmp.Or(m.Name, fmt.Sprintf("%s-%08x", m.Host, crc32.ChecksumIEEE([]byte(m.dir.Path)))), Host: m.Host, Rack: m.Rack,
+		ID: cmp.Or(m.Name, fmt.Sprintf("%s-%08x", m.Host, crc32.ChecksumIEEE([]byte(m.dir.Path)))), Host: m.Host, Rack: m.Rack, Labels: m.Labels,
 		Address: address, Platform: blobs.Platform, Slots: m.Slots, Memory: m.Memory, PID: os.Getpid(),
 	}
 	m.Logger = m.Logger.With("taskmanager", m.self.ID)

@@ -22,6 +22,7 @@ type access struct {
 	aside   map[string]bool
 	// capacity is the slots of those that it uses.
 	capacity int
+	lacks    []lack
 	// surveyed is the pool's version that this holds for, until resurveyAt.
 	surveyed   int
 	resurveyAt time.Time
@@ -61,16 +62,16 @@ func (j *job) survey() bool {
 	for name, s := range j.strikes {
 		j.aside[name], j.resurveyAt = s.count >= strikesOut, sooner(j.resurveyAt, s.last.Add(asideFor))
 	}
-	if j.capacity = j.countSlots(); j.capacity < j.plan.Slots {
+	if j.capacity, j.lacks = j.countSlots(j.usable), j.findLacks(); j.capacity < j.plan.Slots || j.lacks != nil {
 		clear(j.aside)
-		j.capacity = j.countSlots()
+		j.capacity, j.lacks = j.countSlots(j.usable), j.findLacks()
 	}
 	return true
 }
 
-func (j *job) countSlots() (slots int) {
+func (j *job) countSlots(usable func(*node) bool) (slots int) {
 	for _, n := range j.pool.nodes {
-		if j.usable(n) {
+		if usable(n) {
 			slots += n.Slots
 		}
 	}

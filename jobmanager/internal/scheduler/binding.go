@@ -58,13 +58,14 @@ func (j *job) bind(s *source) error {
 
 // cover picks a live host for each split that has hosts, using no more than the source has subtasks.
 func (j *job) cover(s *source) (hosts, hostOf []string, err error) {
+	wanted := j.plan.LabelsOf(s.stage, j.plan.Chains[s.Chain].FirstSlot)
 	choices, order := make([][]string, len(s.splits)), []int{}
 	for number, split := range s.splits {
-		choices[number] = slices.DeleteFunc(slices.Clone(split.Hosts), func(host string) bool { return !j.lives(host) })
+		choices[number] = slices.DeleteFunc(slices.Clone(split.Hosts), func(host string) bool { return !j.lives(host, wanted) })
 		if len(choices[number]) > 0 {
 			order = append(order, number)
 		} else if len(split.Hosts) > 0 {
-			return nil, nil, fmt.Errorf("%s is only on %s, where no TaskManager runs, and the placement of %s is hard", split.ID, strings.Join(split.Hosts, ", "), s.Node)
+			return nil, nil, fmt.Errorf("%s is only on %s, where no TaskManager runs%s, and the placement of %s is hard", split.ID, strings.Join(split.Hosts, ", "), withLabels(wanted), s.Node)
 		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return len(choices[a]) - len(choices[b]) })
@@ -86,8 +87,15 @@ func (j *job) cover(s *source) (hosts, hostOf []string, err error) {
 	return hosts, hostOf, nil
 }
 
-func (j *job) lives(host string) bool {
-	return slices.ContainsFunc(j.pool.at[spot{control.NodeLocal, host}], j.fits)
+func withLabels(wanted []string) string {
+	if wanted == nil {
+		return ""
+	}
+	return " that has " + strings.Join(wanted, ", ")
+}
+
+func (j *job) lives(host string, wanted []string) bool {
+	return slices.ContainsFunc(j.pool.at[spot{control.NodeLocal, host}], meeting(wanted, j.fits))
 }
 
 // checkBindings fails a run that has yet to use a host that has gone. The next
@@ -96,7 +104,7 @@ func (j *job) checkBindings() {
 	var gone []string
 	for at, host := range j.run.bindings {
 		stage := j.run.stages[at.stage]
-		if r := stage.regions[min(at.slice, len(stage.regions)-1)]; r.state <= ready && !j.lives(host) {
+		if r := stage.regions[min(at.slice, len(stage.regions)-1)]; r.state <= ready && !j.lives(host, j.plan.LabelsOf(at.stage, at.slice)) {
 			gone = append(gone, host)
 		}
 	}

@@ -45,7 +45,7 @@ func (j *job) nextToKill() (next *attempt, at time.Time) {
 	if next = r.cancelled.others.oldest(); next != nil {
 		at = next.cancelledAt.Add(j.settings.CancelTimeout)
 	}
-	if a := r.cancelled.outrun.oldest(); a != nil && (j.phase != running || r.draining || r.unfinished == 0) {
+	if a := r.cancelled.outrun.oldest(); a != nil && (j.phase != running || r.draining || r.unfinished == 0 || len(r.lanes.claims) > 0) {
 		if limit := a.cancelledAt.Add(outrunPatience); next == nil || limit.Before(at) {
 			return a, limit
 		}

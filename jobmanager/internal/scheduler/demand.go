@@ -96,6 +96,12 @@ func (s *Scheduler) neededNodes() map[*node]bool {
 		for _, host := range j.run.bindings {
 			keep(host)
 		}
+		for _, b := range j.run.lanes.backlogs {
+			keep(b.host)
+		}
+		for _, l := range j.run.lanes.pins {
+			needed[l.node] = true
+		}
 	}
 	return needed
 }
@@ -118,7 +124,7 @@ func (r *run) forEachHolder(visit func(*worker)) {
 			continue
 		}
 		for _, in := range stage.inputs {
-			if in.from == nil {
+			if in.from == nil || in.partitioning == graph.Dealt {
 				continue
 			}
 			for slice, producer := range in.from.regions {

@@ -64,6 +64,7 @@ func (j *job) taskEnded(t *task, ended control.Ended) {
 
 // accept makes what a task did count.
 func (j *job) accept(t *task) {
+	j.takeRecords(t)
 	if j.inCheckpoints(t) {
 		j.run.checkpoints.Ended(t.member(), t.outcome.Snapshot)
 	}
@@ -84,8 +85,11 @@ func (j *job) regionFinished(winner *attempt) {
 		}
 	}
 	region.copies, region.latest = nil, winner
-	for _, result := range r.finish(region) {
-		j.sendToAll(control.ReleaseResult{Result: result})
+	if !region.stage.Streaming && (j.settings.Profiles || len(j.intakes) > 0) {
+		j.observe(winner)
+	}
+	if j.release(r.finish(region)); region.stage.left == 0 {
+		j.beginWorkflows(region.stage)
 	}
 	for id := range r.loops {
 		if l := &r.loops[id]; region.stage.left == 0 && r.consumerOf(l.exit) == region.stage {
@@ -94,6 +98,12 @@ func (j *job) regionFinished(winner *attempt) {
 		}
 	}
 	j.watchForStragglers(region)
+}
+
+func (j *job) release(results []control.ResultID) {
+	for _, result := range results {
+		j.sendToAll(control.ReleaseResult{Result: result})
+	}
 }
 
 // cancelAttempt tells the tasks of a batch attempt to end, if any runs.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/labels"
 	"github.com/sluice-engine/sluice/jobmanager/internal/checkpoints"
 )
 
@@ -21,6 +22,7 @@ type Joined struct {
 	// Address is that of its data port, and Platform its OS and architecture.
 	Address, Platform string
 	Slots             int
+	Labels            labels.Set
 }
 
 // Left says that a TaskManager is gone, with all its workers.
@@ -64,6 +66,11 @@ type Settings struct {
 	Shrinks bool
 	// Lingers keeps the job's seat after its end, until it is followed or Retired.
 	Lingers bool
+
+	// Policy is control.FIFO if it is "".
+	Policy control.Policy
+	// Profiles has a batch job that succeeds give its coordinator a profile to save.
+	Profiles bool
 
 	// Recovers is set if workers are processes, which can be lost. The rest matters only then.
 	Recovers bool

@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/timings"
 	"github.com/sluice-engine/sluice/jobmanager/internal/checkpoints"
 )
 
@@ -45,6 +46,10 @@ type job struct {
 	plan     *graph.Plan
 	settings Settings
 	traits   []stageTraits
+	intakes  []int
+	policy   policy
+	// model is nil until the first run starts.
+	model *timings.Model
 	access
 	// held is the slots that it has, and served the serial of when it last got any.
 	held   int
@@ -76,20 +81,31 @@ type job struct {
 type stageTraits struct {
 	// resident is set if a slice must run where it has before, and copyable if two attempts can run at once.
 	resident, copyable bool
+	// name is the stage's in profiles, and labels what a batch stage needs of its TaskManagers.
+	name   string
+	labels []string
+	// class is the same for stages with the same labels.
+	class int
+	// reaches is by stage, once it has been asked for.
+	reaches []reach
 }
 
 func newJob(s *Scheduler, submitted Submitted) *job {
 	j := &job{
 		Scheduler: s, id: submitted.Job, plan: submitted.Plan, settings: submitted.Settings,
 		served: s.nextSerial(), access: access{strikes: map[string]strikes{}, resurveyAt: s.now},
+		intakes: submitted.Plan.Intakes(), policy: policies[cmp.Or(submitted.Settings.Policy, control.FIFO)],
 	}
+	names := j.plan.StageNames()
 	for id, stage := range j.plan.Stages {
 		// A copy that lost could still be reading what a loop has released.
 		inLoop := stage.Loop != graph.None || slices.ContainsFunc(j.plan.Edges, func(e graph.Edge) bool { return e.Role == graph.Exit && j.plan.StageOf(e.To) == id })
 		j.traits = append(j.traits, stageTraits{
 			resident: j.plan.StageHas(id, func(n *graph.Node) bool { return n.Is(graph.Resident) }),
-			copyable: !inLoop && !j.plan.StageHas(id, (*graph.Node).WritesAtOnce),
+			copyable: !inLoop && !j.plan.StageHas(id, (*graph.Node).WritesAtOnce) && j.plan.Head(id).Step == nil && !j.plan.Head(id).Is(graph.OnEachHost),
+			name:     names[id], labels: j.plan.LabelsOf(id, 0),
 		})
+		j.traits[id].class = slices.IndexFunc(j.traits, func(t stageTraits) bool { return slices.Equal(t.labels, j.traits[id].labels) })
 	}
 	j.call(control.Call{Method: control.CallStart})
 	return j
@@ -156,11 +172,16 @@ func (j *job) prepare() {
 	if j.phase == running && j.survey() {
 		j.planRelisting()
 		j.checkBindings()
+		j.layLanes()
 	}
 	if j.phase == running {
 		j.relistIfDue()
 		j.finishDraining()
 		j.widen()
+		j.startClaimants()
+		if ls := &j.run.lanes; j.due(ls.giveAt) {
+			ls.changed, ls.giveAt = true, time.Time{}
+		}
 	}
 }
 
@@ -189,7 +210,11 @@ func (j *job) halted() {
 	if j.phase = backingOff; j.final {
 		j.phase = closing
 		j.answerRemaining()
-		j.call(control.Call{Method: control.CallClose})
+		closing := control.Call{Method: control.CallClose}
+		if j.settings.Profiles && j.outcome == nil && j.run != nil && j.run.unfinished == 0 && !j.plan.Streaming {
+			closing.Profile = j.profile()
+		}
+		j.call(closing)
 	}
 }
 
@@ -209,7 +234,7 @@ func (j *job) wakeAt() (at time.Time) {
 	if r.streaming != nil {
 		at = sooner(at, r.checkpoints.WakeAt())
 	}
-	for _, other := range []time.Time{r.slotDeadline, r.offers.wakeAt(), r.speculateAt, j.resurveyAt, r.relistAt} {
+	for _, other := range []time.Time{r.slotDeadline, r.offers.wakeAt(), r.speculateAt, j.resurveyAt, r.relistAt, r.lanes.giveAt} {
 		at = sooner(at, other)
 	}
 	for _, source := range r.sources {
@@ -281,6 +306,9 @@ func (j *job) end(outcome error) {
 func (j *job) halt() {
 	if j.phase == running {
 		j.sendToAll(control.CancelTasks{})
+		for _, l := range slices.Clone(j.run.lanes.claims) {
+			j.dropClaim(l)
+		}
 		for _, stage := range j.run.stages {
 			for _, region := range stage.regions {
 				for _, a := range region.copies {

@@ -95,6 +95,12 @@ func (w *world) takeSplit(t *playedTask, split control.Split) {
 
 func (w *world) prepare(t *playedTask, barrier int64) (snapshot control.Snapshot) {
 	for _, node := range t.chain().Nodes {
+		for i := w.chance.IntN(4); i > 0 && t.job.plan.Nodes[node].Is(graph.Intake); i-- {
+			w.serial++
+			w.dealt[fmt.Sprint(w.serial)] = t.made
+			snapshot.Prepared = append(snapshot.Prepared, control.Prepared{Node: node, Data: fmt.Append(nil, w.serial)})
+			w.seen["dealt again"] += t.ID.Attempt
+		}
 		if t.job.plan.Nodes[node].Is(graph.Commits) {
 			w.serial++
 			name := fmt.Sprint(w.serial)
@@ -158,13 +164,20 @@ func (w *world) checkDeployed(t *playedTask, deploy control.Deploy) {
 		w.require(deploy.Slots[chain.FirstSlot+t.ID.Subtask].Worker == t.worker.id, "%v is not in its slot", t.ID)
 	}
 	for id, edge := range plan.Edges {
-		if edge.Transport == graph.Blocking && slices.Contains(chain.Nodes, edge.To) {
+		if edge.Transport == graph.Blocking && edge.Partitioning != graph.Dealt && slices.Contains(chain.Nodes, edge.To) {
 			w.checkInput(t, id)
 		}
+	}
+	for _, node := range chain.Nodes {
+		w.require(t.worker.machine.Labels.Meets(plan.Nodes[node].Labels), "%v is on a TaskManager that lacks its labels", t.ID)
 	}
 	slots := map[[5]int]bool{}
 	for _, other := range w.tasks {
 		if other.worker.machine == t.worker.machine {
+			if step := other.job.plan.Nodes[other.chain().Nodes[0]].Step; step != nil && step.Critical {
+				w.require(other == t && !slices.ContainsFunc(w.tasks, func(third *playedTask) bool { return third != t && third.worker.machine == t.worker.machine }), "%v is not alone", other.ID)
+				w.seen["critical"]++
+			}
 			slots[[5]int{int(other.job.id), other.chain().Stage, other.chain().FirstSlot + other.ID.Subtask, other.ID.Round, other.ID.Attempt}] = true
 		}
 		if twin := other.ID; other.job == t.job && twin.Attempt < t.ID.Attempt && !other.cancelled && w.counts(other) && w.counts(t) {
@@ -181,7 +194,7 @@ func (w *world) checkInput(t *playedTask, id int) {
 	edge := t.job.plan.Edges[id]
 	loop := t.job.plan.Nodes[edge.From].Loop
 	got, reads := t.Inputs[id]
-	want := control.ResultID{Edge: id}
+	want := control.ResultID{Edge: edge.Result}
 	switch {
 	case edge.Role == graph.Initial && t.ID.Round > 0, edge.Role == graph.Feedback && t.ID.Round == 0:
 		w.require(!reads, "%v reads its %s edge", t.ID, edge.Role)
@@ -212,7 +225,7 @@ func (w *world) checkEnd(j *playedJob, ended Ended) {
 	}
 	for id, chain := range j.plan.Chains {
 		for subtask := range chain.Parallelism {
-			w.require(ran[[2]int{id, subtask}], "subtask %d of chain %d never ran", subtask, id)
+			w.require(ran[[2]int{id, subtask}] || j.plan.Head(chain.Stage).Step != nil, "subtask %d of chain %d never ran", subtask, id)
 		}
 	}
 	for node, splits := range j.splits {
@@ -225,6 +238,7 @@ func (w *world) checkEnd(j *playedJob, ended Ended) {
 			w.seen["copy won"]++
 		}
 	}
+	w.seen["given"] += ended.Status.Given
 	if w.seen["recomputed"] += ended.Status.Retries; !w.faulty && ended.Status.Retries+ended.Status.Restarts > 0 {
 		w.seen["exact after loss"]++
 	}

@@ -85,7 +85,8 @@ func (c *recovery) restoreInputs(stage *stageRound) {
 	again := stage.Loop != graph.None && r.loops[stage.Loop].stagesLeft > 0
 	for _, in := range stage.inputs {
 		loop := c.plan.Nodes[c.plan.Edges[in.edge].From].Loop
-		for _, reader := range stage.regions {
+		// Backwards, so that one pass goes back along a chain of records.
+		for _, reader := range slices.Backward(stage.regions) {
 			if reader.state == finished && !again {
 				continue
 			}
@@ -100,7 +101,7 @@ func (c *recovery) restoreInputs(stage *stageRound) {
 					c.redo(producer)
 				}
 			}
-			if !in.forward {
+			if !in.isPaired() {
 				break
 			}
 		}
@@ -121,20 +122,20 @@ func (c *recovery) redo(region *region) {
 	}
 	stage.left, r.unfinished = stage.left+1, r.unfinished+1
 	stage.holders, stage.heavy, stage.tail = nil, nil, nil
+	// Those that read all of the stage are undone with its first region.
+	first := stage.left == 1
 	for _, edge := range r.outOf[region.Stage] {
 		consumer := r.consumerOf(edge)
 		if consumer.Loop != graph.None {
 			c.restartLoop(consumer.Loop)
 			continue
 		}
-		readers := consumer.regions
-		if consumer.inputs[slices.IndexFunc(consumer.inputs, func(in input) bool { return in.edge == edge })].forward {
-			readers = readers[min(region.Slice, len(readers)):min(region.Slice+1, len(readers))]
-		} else if stage.left > 1 {
-			continue // they were undone with the first
-		}
-		for _, reader := range readers {
-			c.redo(reader)
+		if c.plan.Edges[edge].Partitioning == graph.Dealt {
+			c.undoWorkflow(c.plan.Edges[edge].From)
+		} else if readers := r.readersOf(edge, region); len(readers) == 1 || first {
+			for _, reader := range readers {
+				c.redo(reader)
+			}
 		}
 	}
 }

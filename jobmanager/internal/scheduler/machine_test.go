@@ -238,7 +238,11 @@ func (w *world) finish(t *playedTask) (ended control.Ended) {
 	plan := t.job.plan
 	for _, id := range slices.Sorted(maps.Keys(t.Inputs)) {
 		in, edge := t.Inputs[id], plan.Edges[id]
-		for producer, end := edge.Peers(t.ID.Subtask, plan.Nodes[edge.From].Parallelism); producer < end; producer++ {
+		producer, end := edge.Peers(t.ID.Subtask, plan.Nodes[edge.From].Parallelism)
+		if edge.FromStep() {
+			producer, end = in.Producers()
+		}
+		for ; producer < end; producer++ {
 			holder := w.workers[in.Holder(producer).Worker]
 			read := holder.results[storedPart{in.Result, producer}]
 			if w.require(!holder.dismissed || !w.counts(t), "%v reads from a worker that was dismissed", t.ID); holder.dead || holder != t.worker && (holder.machine.cut || t.worker.machine.cut) {
@@ -251,12 +255,15 @@ func (w *world) finish(t *playedTask) (ended control.Ended) {
 			w.merge(t.made.lineage, read.lineage, w.counts(t))
 		}
 	}
+	if t.Record != nil {
+		w.merge(t.made.lineage, w.dealt[string(t.Record)].lineage, w.counts(t))
+	}
 	ended.Counters.Stored = map[int]int64{}
 	for _, node := range t.chain().Nodes {
 		w.useSolution(t, node)
 		ended.Counters.Operators = append(ended.Counters.Operators, control.OperatorCounters{Node: node, RecordsIn: int64(w.chance.IntN(2))})
 		for _, id := range plan.Outputs(node) {
-			if plan.Edges[id].Transport == graph.Blocking {
+			if plan.Edges[id].Transport == graph.Blocking && plan.Edges[id].Result == id {
 				t.worker.results[storedPart{control.ResultID{Edge: id, Round: t.ID.Round}, t.ID.Subtask}] = t.made
 				ended.Counters.Stored[id] = int64(w.chance.IntN(4 * heavyBytes))
 			}

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/control"
@@ -15,15 +16,23 @@ import (
 // only after it has gained a region or a free slot.
 type offers struct {
 	count  int
-	queues map[spot]*queue
+	queues map[queueKey]*queue
+	// classes lists those that have had a queue.
+	classes []int
 	// promising lists, by level, the queues that may have both a region and a free slot.
 	promising [control.Levels][]*queue
 	// later has the regions that wait to be let further.
 	later line[opening]
 }
 
-type queue struct {
+// queueKey keeps regions that need other labels apart, so that none waits behind one that cannot start.
+type queueKey struct {
 	where spot
+	class int
+}
+
+type queue struct {
+	queueKey
 	line[entry]
 	promising bool
 }
@@ -46,7 +55,7 @@ type opening struct {
 }
 
 func newOffers() offers {
-	return offers{queues: map[spot]*queue{}, later: newLine(func(a, b opening) bool { return a.at.Before(b.at) })}
+	return offers{queues: map[queueKey]*queue{}, later: newLine(func(a, b opening) bool { return a.at.Before(b.at) })}
 }
 
 func (j *job) offer(r *region) {
@@ -55,7 +64,13 @@ func (j *job) offer(r *region) {
 		j.run.gang = r
 		return
 	}
-	j.run.offers.count++
+	if j.run.offers.count++; r.stage.isPlaced() {
+		r.reads, j.run.lanes.changed = readsOf(r), true
+		j.prioritize(r)
+		j.backlogOf(r).add(r.entry())
+		return
+	}
+	j.prioritize(r)
 	j.list(r)
 }
 
@@ -67,7 +82,7 @@ func (j *job) list(r *region) {
 		j.enqueue(r.entry(), only)
 		return
 	}
-	j.open(opening{r.entry(), r.readyAt, j.reachable(r.wishes)})
+	j.open(opening{r.entry(), r.readyAt, j.reachable(r.wishes, r.Stage)})
 }
 
 // open carries out an opening as far as it is due.
@@ -85,19 +100,26 @@ func (j *job) open(o opening) {
 }
 
 func (j *job) enqueue(e entry, where spot) {
-	o := &j.run.offers
-	q := o.queues[where]
+	o, key := &j.run.offers, queueKey{where, j.traits[e.Stage].class}
+	q := o.queues[key]
 	if q == nil {
-		q = &queue{where: where, line: newLine(j.before)}
-		o.queues[where] = q
+		q = &queue{queueKey: key, line: newLine(before)}
+		if o.queues[key] = q; !slices.Contains(o.classes, key.class) {
+			o.classes = append(o.classes, key.class)
+		}
 	}
 	q.add(e)
 	o.promise(q)
 }
 
-func (s *Scheduler) before(a, b entry) bool {
-	return cmp.Or(s.policy.CompareRegions(a.Region, b.Region), cmp.Compare(a.ticket, b.ticket)) < 0
+func compareEntries(a, b entry) int {
+	if a.priority != b.priority {
+		return cmp.Compare(b.priority, a.priority)
+	}
+	return cmp.Compare(a.ticket, b.ticket)
 }
+
+func before(a, b entry) bool { return compareEntries(a, b) < 0 }
 
 func (o *offers) promise(q *queue) {
 	if q != nil && !q.promising && q.Len() > 0 {
@@ -107,8 +129,10 @@ func (o *offers) promise(q *queue) {
 
 // noteFree learns that a TaskManager has a slot free.
 func (o *offers) noteFree(n *node) {
-	for i := 0; i < len(n.spots) && o.count > 0; i++ {
-		o.promise(o.queues[n.spots[i]])
+	for _, class := range o.classes {
+		for _, where := range n.spots {
+			o.promise(o.queues[queueKey{where, class}])
+		}
 	}
 }
 
@@ -146,7 +170,7 @@ func (j *job) match() (*region, *node) {
 				if _, bound := j.boundTo(q.first().region); bound {
 					usable = j.fits
 				}
-				if n := j.pool.best(q.where, usable); n != nil {
+				if n := j.pool.best(q.where, meeting(j.traits[q.class].labels, usable)); n != nil {
 					return q.first().region, n
 				}
 			}
@@ -159,6 +183,11 @@ func (j *job) match() (*region, *node) {
 // withdraw takes a ready region out of the offers.
 func (j *job) withdraw(r *region) {
 	o := &j.run.offers
+	if l := r.lane; l != nil && l.claimant == r {
+		j.dropClaim(l)
+	} else if l != nil {
+		l.dequeue(r)
+	}
 	if r.stage.Streaming {
 		j.run.gang = nil
 	} else if o.count--; o.count == 0 {

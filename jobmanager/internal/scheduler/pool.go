@@ -11,7 +11,11 @@ import (
 // node is a live TaskManager.
 type node struct {
 	Joined
-	id, free int
+	// streaming is its slots that streaming regions have.
+	id, free, streaming int
+	// claimed, unless it is nil, counts the slots that are kept for a critical task. None is free then.
+	claimed *int
+	crowd   crowd
 	// spots is where it is, at each level.
 	spots [control.Levels]spot
 	rank  int
@@ -37,14 +41,15 @@ type pool struct {
 	version int
 }
 
-func newPool(policy Policy) pool {
+func newPool() pool {
 	return pool{nodes: map[int]*node{}, at: map[spot][]*node{}, racks: map[string]string{}, ranked: ranking[*node]{
 		moved: func(n *node, index int) { n.rank = index },
 		less: func(a, b *node) bool {
 			if a.free == 0 || b.free == 0 {
 				return a.free > b.free
 			}
-			return cmp.Or(policy.CompareHosts(Host{a.Host, a.Slots, a.free}, Host{b.Host, b.Slots, b.free}), a.id-b.id) < 0
+			// The one with the larger share of its slots free comes first.
+			return cmp.Or(b.free*a.Slots-a.free*b.Slots, a.id-b.id) < 0
 		},
 	}}
 }
@@ -78,10 +83,19 @@ func (p *pool) alive(n *node) bool { return p.nodes[n.id] == n }
 
 // change adds to a TaskManager's free slots.
 func (p *pool) change(n *node, slots int) {
-	if p.alive(n) {
+	if n.claimed != nil {
+		*n.claimed += slots
+	} else if p.alive(n) {
 		n.free, p.free = n.free+slots, p.free+slots
 		p.ranked.fix(n.rank)
 	}
+}
+
+// claim keeps a TaskManager's slots from now on, as they come free.
+func (p *pool) claim(n *node) {
+	kept := n.free
+	p.change(n, -kept)
+	n.claimed = &kept
 }
 
 // best is the usable TaskManager at a spot that should get the next slice, or nil if none has room.

@@ -31,9 +31,17 @@ type regions struct {
 
 type stageRound struct {
 	*graph.Stage
-	regions []*region
-	left    int
-	inputs  []input
+	id int
+	// step is set for a workflow's. Such a stage, and one that is onEachHost, is unsized at first.
+	step                *graph.Step
+	onEachHost, unsized bool
+	// firstAttempt is above that of every task of the regions that it has had before.
+	firstAttempt int
+	// priority is that of all its regions, once it is known, unless it is a step.
+	priority *float64
+	regions  []*region
+	left     int
+	inputs   []input
 	// holders has the worker of each region, and heavy the hosts with much of each
 	// result, while the stage is finished and once they have been asked for.
 	holders []control.Peer
@@ -50,7 +58,10 @@ type input struct {
 	from      *stageRound
 	producers int
 	// forward is set if a region reads only what its own slice wrote.
-	forward bool
+	forward      bool
+	partitioning graph.Partitioning
+	// step is the consumer's, if it is one.
+	step *graph.Step
 }
 
 type regionState uint8
@@ -63,12 +74,18 @@ const (
 )
 
 type region struct {
-	Region
-	stage   *stageRound
-	state   regionState
-	readyAt time.Time
+	// Slice is the subtask that the region runs, unless it runs them all.
+	Stage, Round, Slice int
+	stage               *stageRound
+	state               regionState
+	readyAt             time.Time
 	// ticket is the serial of its place among the offers.
-	ticket int64
+	ticket   int64
+	priority float64
+	// These are for a placed region: the one host that it can run on, if any, its input, and where it is queued.
+	host  string
+	reads []read
+	lane  *lane
 	// wishes is where its data is, nearest first.
 	wishes []spot
 	// before is the worker that ran it in the round before.
@@ -138,24 +155,33 @@ func (g *regions) addStages(wanted func(*graph.Stage) bool) {
 }
 
 func (g *regions) newStage(id int) *stageRound {
-	s := &stageRound{Stage: &g.plan.Stages[id]}
-	shape, count, firstAttempt := Region{Stage: id, Round: g.roundOf(s.Loop)}, s.Parallelism, 0
-	if s.Streaming {
-		count = 1
-	}
+	head := g.plan.Head(id)
+	s := &stageRound{Stage: &g.plan.Stages[id], id: id, step: head.Step, onEachHost: head.Is(graph.OnEachHost)}
 	if s.Loop != graph.None {
 		g.loops[s.Loop].stagesLeft++
-		firstAttempt = g.loops[s.Loop].firstAttempt
+		s.firstAttempt = g.loops[s.Loop].firstAttempt
 	}
-	for shape.Slice = range count {
-		r := &region{Region: shape, stage: s, attempts: firstAttempt}
-		if shape.Round > 0 {
-			r.before = g.stages[id].regions[shape.Slice].holder()
+	switch {
+	case s.isPlaced():
+		s.left, s.unsized, g.unfinished = 1, true, g.unfinished+1
+	case s.Streaming:
+		g.size(s, 1)
+	default:
+		g.size(s, s.Parallelism)
+	}
+	return s
+}
+
+// size gives a stage its regions.
+func (g *regions) size(s *stageRound, count int) {
+	for slice := range count {
+		r := &region{Stage: s.id, Round: g.roundOf(s.Loop), Slice: slice, stage: s, attempts: s.firstAttempt}
+		if r.Round > 0 {
+			r.before = g.stages[s.id].regions[slice].holder()
 		}
 		s.regions = append(s.regions, r)
 	}
-	s.left, g.unfinished = count, g.unfinished+count
-	return s
+	s.left, s.unsized, g.unfinished = count, false, g.unfinished+count-s.left
 }
 
 // holder is the worker that has what a finished batch region wrote.
@@ -175,9 +201,12 @@ func (g *regions) link(consumer *stageRound, id int, earlier []*stageRound) {
 	round := g.roundOf(to.Loop)
 	in := input{
 		edge: id, result: control.ResultID{Edge: edge.Result, Round: g.roundOf(from.Loop)}, from: g.stages[g.plan.StageOf(edge.From)],
-		producers: from.Parallelism, forward: edge.Partitioning == graph.Forward && !to.Streaming && edge.Role != graph.Stored,
+		producers: from.Parallelism, forward: g.isForward(edge), partitioning: edge.Partitioning, step: to.Step,
 	}
 	switch {
+	case edge.Partitioning == graph.Dealt:
+		consumer.inputs = append(consumer.inputs, in)
+		return
 	case edge.Role == graph.Exit:
 		g.loops[from.Loop].exit, in.from = id, nil
 		consumer.inputs = append(consumer.inputs, in)
@@ -199,9 +228,41 @@ func (g *regions) link(consumer *stageRound, id int, earlier []*stageRound) {
 	g.readers[in.result]++
 }
 
+// isForward reports whether a region reads only what its own slice wrote to an edge.
+func (g *regions) isForward(edge *graph.Edge) bool {
+	return edge.Partitioning == graph.Forward && !g.plan.Nodes[edge.To].Streaming && edge.Role != graph.Stored
+}
+
+// readersOf are the regions that read what one has written to an edge.
+func (g *regions) readersOf(id int, producer *region) []*region {
+	edge, consumer, slice := &g.plan.Edges[id], g.consumerOf(id), producer.Slice
+	switch {
+	case edge.Partitioning == graph.SameRecord:
+		return consumer.regionFor(producer.record())
+	case edge.Partitioning == graph.Previous:
+		slice++
+	case !g.isForward(edge):
+		return consumer.regions
+	}
+	return consumer.regions[min(slice, len(consumer.regions)):min(slice+1, len(consumer.regions))]
+}
+
+// isPaired reports whether each region reads from at most one, and so need not wait for the others.
+func (in *input) isPaired() bool {
+	return in.forward || in.partitioning == graph.SameRecord || in.partitioning == graph.Previous
+}
+
 // sources are the regions whose output a slice reads on an input.
 func (in *input) sources(slice int) []*region {
 	switch {
+	case in.partitioning == graph.Dealt:
+		return nil
+	case in.partitioning == graph.SameRecord:
+		return in.from.regionFor(in.step.Record(slice))
+	case in.partitioning == graph.Previous:
+		return in.from.regions[max(0, slice-1):slice]
+	case in.partitioning == graph.Gather:
+		return in.from.regions
 	case !in.forward:
 		return in.from.regions[:in.producers]
 	case slice < in.producers:
@@ -211,16 +272,21 @@ func (in *input) sources(slice int) []*region {
 }
 
 func (in *input) isComplete(slice int) bool {
-	if in.from == nil || !in.forward {
+	if in.from == nil || !in.isPaired() {
 		return in.from != nil && in.from.left == 0
 	}
-	return slice >= in.producers || in.from.regions[slice].state == finished
+	producer := in.sources(slice)
+	return len(producer) == 0 || producer[0].state == finished
 }
 
 // spec says where a slice finds the input.
 func (in *input) spec(slice int) control.Input {
-	if in.forward {
-		return control.Input{Result: in.result, First: slice, Holders: []control.Peer{in.from.regions[slice].holder().Peer}}
+	if in.isPaired() {
+		spec := control.Input{Result: in.result}
+		for _, producer := range in.sources(slice) {
+			spec.First, spec.Holders = producer.Slice, []control.Peer{producer.holder().Peer}
+		}
+		return spec
 	}
 	if in.from.holders == nil {
 		for _, r := range in.from.regions {
@@ -248,14 +314,19 @@ func (g *regions) finish(done *region) []control.ResultID {
 	stage := done.stage
 	done.state, stage.left, g.unfinished = finished, stage.left-1, g.unfinished-1
 	for _, edge := range g.outOf[done.Stage] {
-		if waiting := g.consumerOf(edge).regions; stage.left == 0 {
-			g.consider(waiting...)
-		} else if done.Slice < len(waiting) {
-			g.consider(waiting[done.Slice])
+		if readers := g.readersOf(edge, done); len(readers) == 1 && stage.left > 0 {
+			g.consider(readers...)
 		}
 	}
 	if stage.left > 0 {
 		return nil
+	}
+	return g.finishStage(stage)
+}
+
+func (g *regions) finishStage(stage *stageRound) []control.ResultID {
+	for _, edge := range g.outOf[stage.id] {
+		g.consider(g.consumerOf(edge).regions...)
 	}
 	var read []control.ResultID
 	for _, in := range stage.inputs {

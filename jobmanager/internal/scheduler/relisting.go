@@ -46,7 +46,7 @@ func (j *job) relist() {
 	j.run.offers.count = count
 	for _, stage := range j.run.stages {
 		for _, r := range stage.regions {
-			if r.state == ready && !stage.Streaming {
+			if r.state == ready && !stage.Streaming && !stage.isPlaced() {
 				j.list(r)
 			}
 		}

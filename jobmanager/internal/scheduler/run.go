@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/timings"
 	"github.com/sluice-engine/sluice/jobmanager/internal/checkpoints"
 )
 
@@ -17,6 +18,10 @@ type run struct {
 	began time.Time
 
 	offers offers
+	lanes  lanes
+	// records has each workflow's, by intake, once that has finished.
+	records map[int][]record
+	scratch []float64
 	// gang is the streaming region while it is ready, and streaming its attempt once deployed.
 	gang         *region
 	streaming    *attempt
@@ -54,9 +59,10 @@ type worker struct {
 	node *node
 	// held is the slots that it has, and share those that it has the memory of.
 	held, share int
-	lost        bool
-	memory      control.Memory
-	heardAt     time.Time
+	// warm is set once a task has ended there.
+	lost, warm bool
+	memory     control.Memory
+	heardAt    time.Time
 }
 
 // attempt is one copy of a region's tasks. Nothing of a batch attempt counts until
@@ -71,7 +77,15 @@ type attempt struct {
 	began       time.Time
 	took        time.Duration
 	speculative bool
-	failure     error
+	// first is set if it began before its worker was warm.
+	first bool
+	// expected is the seconds that a placed task should take.
+	expected float64
+	// crowded is the seconds that all tasks on its node have run meanwhile, once it has ended.
+	crowded float64
+	// taken is the records of its intakes.
+	taken   []control.Prepared
+	failure error
 	// void is set once it cannot count, and outrun if that is because a copy was faster.
 	void, outrun bool
 	cancelledAt  time.Time
@@ -117,11 +131,15 @@ func (j *job) startRun(start *control.Start) {
 	j.run = &run{
 		regions: newRegions(j.plan, j.recomputes(), j.offer), start: start, began: j.now, offers: newOffers(),
 		bindings: map[seat]string{}, homes: map[int]*worker{}, workerOn: map[*node]*worker{}, tasks: map[control.TaskID]*task{},
-		times: map[int]*timeGroup{}, checkpoints: checkpoints.New(j.settings.Checkpoints),
+		times: map[int]*timeGroup{}, checkpoints: checkpoints.New(j.settings.Checkpoints), records: map[int][]record{},
+	}
+	if j.model == nil {
+		j.model = timings.NewModel(start.Profile)
 	}
 	j.survey()
 	err := j.addSources()
 	j.run.addStages(func(*graph.Stage) bool { return true })
+	j.layLanes()
 	if err != nil {
 		j.end(err)
 	}
@@ -168,8 +186,12 @@ func (j *job) deploy(region *region, nodes []*node) {
 	if stage.Streaming {
 		r.streaming, j.seated, j.pool.streaming = a, true, j.pool.streaming+len(nodes)
 		for _, w := range a.workers {
-			slots = append(slots, w.Peer)
+			slots, w.node.streaming = append(slots, w.Peer), w.node.streaming+1
+			w.node.crowd.change(j.now, 1)
 		}
+		j.unqueueBarred()
+	} else {
+		j.noteStart(a)
 	}
 	specs := make(map[*worker][]control.Task, 1)
 	for _, chain := range stage.Chains {
@@ -217,6 +239,8 @@ func (j *job) addTasks(a *attempt, id int) {
 	first, end := region.Slice, min(region.Slice+1, chain.Parallelism)
 	if region.stage.Streaming {
 		end = chain.Parallelism
+	} else if region.stage.isPlaced() {
+		end = first + 1
 	}
 	for subtask := first; subtask < end; subtask++ {
 		t := &task{
@@ -224,6 +248,11 @@ func (j *job) addTasks(a *attempt, id int) {
 			attempt: a, worker: a.workers[chain.FirstSlot+subtask-first],
 		}
 		t.level = t.worker.node.levelOf(region.wishes)
+		if len(region.reads) > 0 {
+			if t.level = control.Anywhere; !slices.ContainsFunc(region.reads, func(in read) bool { return in.holder != t.worker.node }) {
+				t.level = control.ProcessLocal
+			}
+		}
 		if j.inCheckpoints(t) && region.attempts == 0 {
 			j.run.checkpoints.Add(t.id, fmt.Sprintf("subtask %d of the chain %s", subtask, j.plan.ChainName(id)), j.now)
 		}
@@ -238,12 +267,14 @@ func (j *job) inCheckpoints(t *task) bool {
 }
 
 func (j *job) specOf(t *task) control.Task {
-	spec := control.Task{ID: t.id, Run: j.run.start.Run}
+	spec := control.Task{ID: t.id, Run: j.run.start.Run, Labels: t.worker.node.Labels}
 	if s := j.sourceOf(t); s != nil {
 		spec.Readers = s.readers()
 	}
 	for _, in := range t.attempt.region.stage.inputs {
-		if j.plan.Nodes[j.plan.Edges[in.edge].To].Chain == t.id.Chain && !j.run.start.Delivered[in.edge] {
+		if region := t.attempt.region; in.partitioning == graph.Dealt {
+			spec.Record = j.run.records[region.stage.step.Intake][region.record()].data
+		} else if j.plan.Nodes[j.plan.Edges[in.edge].To].Chain == t.id.Chain && !j.run.start.Delivered[in.edge] {
 			if spec.Inputs == nil {
 				spec.Inputs = map[int]control.Input{}
 			}

@@ -16,7 +16,6 @@ import (
 
 // Scheduler places the regions of all jobs in the slots of all TaskManagers.
 type Scheduler struct {
-	policy  Policy
 	pool    pool
 	jobs    []*job
 	now     time.Time
@@ -29,8 +28,8 @@ type Scheduler struct {
 }
 
 // New returns a Scheduler with no slots and no jobs.
-func New(policy Policy) *Scheduler {
-	return &Scheduler{policy: policy, pool: newPool(policy), lingering: map[control.JobID]int{}}
+func New() *Scheduler {
+	return &Scheduler{pool: newPool(), lingering: map[control.JobID]int{}}
 }
 
 // Step takes in an event. The effects are good until the next Step.

@@ -33,7 +33,7 @@ func submit(t *testing.T, slots int, mode graph.Mode, settings Settings, build f
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &script{Scheduler: New(Spread{}), t: t, at: time.Unix(1000, 0), latest: map[[2]int]control.Report{}, asked: map[control.TaskID]int{}}
+	s := &script{Scheduler: New(), t: t, at: time.Unix(1000, 0), latest: map[[2]int]control.Report{}, asked: map[control.TaskID]int{}}
 	s.on(Joined{Host: "here", Slots: slots}, "")
 	s.on(Submitted{Plan: plan, Settings: settings}, "Start")
 	return s

@@ -12,6 +12,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/graph/graphtest"
+	"github.com/sluice-engine/sluice/internal/labels"
 	"github.com/sluice-engine/sluice/jobmanager/internal/checkpoints"
 )
 
@@ -37,8 +38,10 @@ type world struct {
 	workers  map[control.WorkerID]*playedWorker
 	played   []*playedJob
 	tasks    []*playedTask
-	serial   int
-	trace    []string
+	// dealt has what each of the workflows' records comes from.
+	dealt  map[string]*output
+	serial int
+	trace  []string
 	// seen counts what has happened, to show that the seeds reach it.
 	seen map[string]int
 }
@@ -63,7 +66,7 @@ func TestRandomJobsKeepEveryPromise(t *testing.T) {
 		}
 	}
 	t.Log(seen)
-	for _, event := range []string{"lost message", "repeated report", "worker crash", "unreachable", "killed", "copy", "copy won", "recomputed", "drained", "exact after loss", "dismissed with a worker"} {
+	for _, event := range []string{"lost message", "repeated report", "worker crash", "unreachable", "killed", "copy", "copy won", "recomputed", "drained", "exact after loss", "dismissed with a worker", "critical", "given", "dealt again"} {
 		if seen[event] == 0 {
 			t.Errorf("no world had any %q", event)
 		}
@@ -80,8 +83,8 @@ func TestTheSameEventsGiveTheSameEffects(t *testing.T) {
 
 func simulate(t *testing.T, seed uint64) *world {
 	w := &world{
-		Scheduler: New(Spread{}), t: t, seed: seed, chance: rand.New(rand.NewPCG(seed, 1)), at: time.Unix(1000, 0),
-		embedded: seed%5 == 0, faulty: seed%3 == 0, workers: map[control.WorkerID]*playedWorker{}, seen: map[string]int{},
+		Scheduler: New(), t: t, seed: seed, chance: rand.New(rand.NewPCG(seed, 1)), at: time.Unix(1000, 0),
+		embedded: seed%5 == 0, faulty: seed%3 == 0, workers: map[control.WorkerID]*playedWorker{}, seen: map[string]int{}, dealt: map[string]*output{},
 	}
 	sizes := [][]int{{6}, {2, 4}, {1, 1, 1, 1, 2}, {2, 2, 3}}[w.chance.IntN(4)]
 	if w.losses = w.chance.IntN(6); w.embedded {
@@ -89,13 +92,15 @@ func simulate(t *testing.T, seed uint64) *world {
 		sizes[0] = 6
 	}
 	for i, slots := range sizes {
-		w.join(Joined{Name: fmt.Sprint("tm", i), Host: fmt.Sprint("host", i%3), Rack: fmt.Sprint("rack", i%3/2), Slots: slots})
+		w.join(Joined{Name: fmt.Sprint("tm", i), Host: fmt.Sprint("host", i%3), Rack: fmt.Sprint("rack", i%3/2), Slots: slots, Labels: labels.Set{[]string{"big", "small"}[min(i, len(sizes)-1-i, 1)]: ""}})
 	}
 	for id := range control.JobID(1 + w.chance.IntN(3)) {
 		w.submit(id)
 	}
 	for steps := 0; slices.ContainsFunc(w.played, func(j *playedJob) bool { return !j.ended }); steps++ {
-		w.require(steps < 300_000, "the jobs never end")
+		if steps == 300_000 {
+			w.require(false, "job %d never ends, and says %q\n%s", w.jobs[0].id, w.jobs[0].status(false).Waiting, w.jobs[0].plan.Text())
+		}
 		w.move()
 	}
 	w.require(w.pool.free == w.pool.slots && w.pool.streaming == 0 && w.WakeAt().IsZero(), "%d of %d slots are free at the end, and it wakes at %v", w.pool.free, w.pool.slots, w.WakeAt())
@@ -110,13 +115,21 @@ func (w *world) submit(id control.JobID) {
 			g.Nodes[g.Loops[slices.IndexFunc(g.Loops, func(l graph.Loop) bool { return g.Edges[l.Feedback].From == edge.From })].Head].Traits |= graph.Resident
 		}
 	}
+	if w.oneIn(3) {
+		b := graphtest.Builder{Graph: g}
+		b.RandomWorkflow(w.chance, 0)
+		g = b.Graph
+	}
 	if w.oneIn(4) {
 		g.Nodes[w.chance.IntN(len(g.Nodes))].Group = "apart"
+	} else if w.oneIn(3) {
+		g.Nodes[w.chance.IntN(len(g.Nodes))].Labels = []string{"big"}
 	}
 	plan, err := graph.NewPlan(g, graph.Settings{Mode: []graph.Mode{graph.Auto, graph.Auto, graph.Streaming}[w.chance.IntN(3)], Chaining: !w.oneIn(4)})
 	w.require(err == nil, "planning: %v", err)
 	w.played = append(w.played, &playedJob{id: id, plan: plan, requests: map[int]bool{}})
 	settings := Settings{Restarts: 100, Retries: 100, Recoveries: 100, SlotTimeout: time.Hour, Checkpoints: checkpoints.Settings{Timeout: time.Hour}}
+	settings.Policy, settings.Profiles = pick(w, control.Policies), w.oneIn(2)
 	if w.faulty {
 		settings.Restarts, settings.Retries, settings.Recoveries, settings.Checkpoints.Timeout = 2, w.chance.IntN(3), 2, 5*time.Second
 	}

@@ -16,7 +16,7 @@ const (
 // mayStraggle reports whether three quarters of a stage have finished, and the rest can have copies.
 func (j *job) mayStraggle(stage *stageRound) bool {
 	all := len(stage.regions)
-	return j.settings.Speculation > 0 && j.recomputes() && j.traits[stage.regions[0].Stage].copyable &&
+	return j.settings.Speculation > 0 && j.recomputes() && j.traits[stage.id].copyable &&
 		stage.left > 0 && all-stage.left >= max(1, all*3/4)
 }
 
@@ -47,7 +47,7 @@ func (j *job) speculate(slotsToSpare bool) {
 			if !bound {
 				where = spot{level: control.Anywhere}
 			}
-			if n := j.pool.best(where, func(n *node) bool { return n != r.holder().node && j.usable(n) }); n != nil {
+			if n := j.pool.best(where, func(n *node) bool { return n != r.holder().node && j.usable(n) && j.suits(n, r.Stage) }); n != nil {
 				j.pool.change(n, -1)
 				j.history.Speculated++
 				j.deploy(r, []*node{n})

@@ -140,7 +140,7 @@ func (j *job) index(s *source) {
 			continue
 		}
 		var wait time.Duration
-		spots := j.reachable(j.pool.around(split.Hosts, split.Racks))
+		spots := j.reachable(j.pool.around(split.Hosts, split.Racks), s.stage)
 		if at := slices.IndexFunc(spots, func(where spot) bool { return where.level == control.NodeLocal && !led[where] }); at >= 0 {
 			led[spots[at]], s.leads = true, append(s.leads, number)
 		}

@@ -14,6 +14,9 @@ import (
 // loadWindow is the least time that a task's rates are taken over, once it is that old. The most is twice that.
 const loadWindow = 3 * time.Second
 
+// listedRecords is for how many of a step's records the tasks that have finished are listed.
+const listedRecords = 100
+
 // Status is how a job is doing. Its counts are of the current run.
 type Status struct {
 	History
@@ -35,8 +38,8 @@ type Status struct {
 	Watermark, Reached int64
 	HeldFor            time.Duration
 	totals
-	// Finished counts the regions of each stage's latest round that have.
-	Finished []int
+	// Regions counts those of each stage's latest round, and Finished those that have.
+	Regions, Finished []int
 	// Running is the tasks that run and count.
 	Running []Task
 	// Tasks are those that run or that count, and of a loop those of its latest round.
@@ -56,6 +59,8 @@ type History struct {
 	Restarts, Checkpoints, FailedCheckpoints int
 	// Retries counts the batch regions that were run again, and Speculated those that got a copy.
 	Retries, Speculated int
+	// Given counts the queued tasks that went to another node.
+	Given int
 }
 
 // Worker is a job's process on a TaskManager.
@@ -103,7 +108,8 @@ func (t *task) noteCounters(news control.Counters) {
 func (j *job) status(withTasks bool) Status {
 	s := Status{
 		History: j.history, Slots: j.held, Stopped: j.stopped, Watermark: eventtime.End, Reached: eventtime.None, Recent: j.recentCheckpoints(),
-		totals: totals{Operators: make([]Operator, len(j.plan.Nodes)), Keys: make([]Keys, len(j.plan.Edges))}, Finished: make([]int, len(j.plan.Stages)),
+		totals:  totals{Operators: make([]Operator, len(j.plan.Nodes)), Keys: make([]Keys, len(j.plan.Edges))},
+		Regions: make([]int, len(j.plan.Stages)), Finished: make([]int, len(j.plan.Stages)),
 	}
 	s.Restarting = j.run != nil && j.phase != running && !j.final
 	switch j.phase {
@@ -122,7 +128,7 @@ func (j *job) status(withTasks bool) Status {
 	}
 	s.Spilled = j.run.wasted
 	for id, stage := range j.run.stages {
-		s.Finished[id] = len(stage.regions) - stage.left
+		s.Regions[id], s.Finished[id] = len(stage.regions), max(0, len(stage.regions)-stage.left)
 		if s.addStage(stage); withTasks {
 			s.listTasks(stage)
 		}
@@ -155,6 +161,14 @@ func (j *job) status(withTasks bool) Status {
 	for _, source := range j.run.sources {
 		s.Done, s.Total = s.Done+s.Operators[source.number].Progress, s.Total+source.size
 	}
+	if len(j.intakes) > 0 {
+		s.Done, s.Total = 0, 0
+		for id, stage := range j.run.stages {
+			if stage.step != nil {
+				s.Done, s.Total = s.Done+int64(s.Finished[id]), s.Total+int64(s.Regions[id])
+			}
+		}
+	}
 	if j.plan.Unbounded() {
 		s.Total = 0
 	}
@@ -176,8 +190,10 @@ func (s *Status) addTime(t *task) {
 }
 
 func (s *Status) listTasks(stage *stageRound) {
-	s.Tasks = slices.Grow(s.Tasks, len(stage.regions)*len(stage.Chains))
 	for _, region := range stage.regions {
+		if stage.step != nil && region.state == finished && region.Slice >= listedRecords {
+			continue
+		}
 		attempts := region.copies
 		if len(attempts) == 0 && region.latest != nil {
 			attempts = []*attempt{region.latest}

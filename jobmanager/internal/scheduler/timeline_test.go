@@ -77,7 +77,7 @@ var timelineStart = time.Unix(1000, 0)
 
 // newTimeline joins TaskManagers of so many slots, each named rack/host/process.
 func newTimeline(t testing.TB, slots int, names ...string) *timeline {
-	c := &timeline{Scheduler: New(Spread{}), t: t}
+	c := &timeline{Scheduler: New(), t: t}
 	c.agenda.less = func(a, b appointment) bool { return a.at < b.at || a.at == b.at && a.order < b.order }
 	c.join(slots, names...)
 	return c

@@ -61,6 +61,9 @@ func (t *totals) addTask(task *task) {
 			RecordsIn: c.RecordsIn, Outputs: c.Outputs, Progress: c.Progress, Named: c.Named, Histograms: c.Histograms,
 			Busy: counters.Busy, Idle: counters.Idle, BackPressured: counters.BackPressured, Own: c.Own,
 		})
+		if task.attempt.region.stage.step != nil {
+			continue // it has a subtask for each record
+		}
 		if *grown(&total.BySubtask, task.id.Subtask) += c.RecordsIn; c.Gauges != nil {
 			made(&total.Gauges)[task.id.Subtask] = c.Gauges
 		}

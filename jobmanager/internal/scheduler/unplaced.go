@@ -51,7 +51,8 @@ func (j *job) startIfPlaced() {
 	u := j.unplaced
 	if u.version != j.pool.version {
 		u.version = j.pool.version
-		u.stranded = slices.DeleteFunc(slices.Clone(u.choices), func(hosts []string) bool { return slices.ContainsFunc(hosts, j.lives) })
+		lives := func(host string) bool { return j.lives(host, nil) }
+		u.stranded = slices.DeleteFunc(slices.Clone(u.choices), func(hosts []string) bool { return slices.ContainsFunc(hosts, lives) })
 	}
 	if len(u.stranded) == 0 || j.due(u.deadline) {
 		j.phase, j.unplaced = running, nil

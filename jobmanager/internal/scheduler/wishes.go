@@ -94,13 +94,13 @@ func (s *stageRound) heaviest(edge int) []hostBytes {
 }
 
 // reachable is the wishes that a live TaskManager could meet, and then everywhere.
-func (j *job) reachable(wishes []spot) []spot {
+func (j *job) reachable(wishes []spot, stage int) []spot {
 	if len(wishes) == 0 {
 		return []spot{{level: control.NoPreference}}
 	}
 	spots := make([]spot, 0, len(wishes)+1)
 	for _, where := range wishes {
-		if slices.ContainsFunc(j.pool.at[where], j.usable) {
+		if slices.ContainsFunc(j.pool.at[where], meeting(j.traits[stage].labels, j.usable)) {
 			spots = append(spots, where)
 		}
 	}

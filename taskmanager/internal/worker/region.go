@@ -2,6 +2,7 @@ package worker
 
 import (
 	"slices"
+	"time"
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/exchange"
@@ -105,6 +106,9 @@ func (r *region) inlets(t *task.Task, id int, reader *exchange.Reader) (inlets [
 	from := &t.Plan.Nodes[edge.From]
 	first, end := edge.Peers(me, from.Parallelism)
 	if result, stored := t.Spec.Inputs[id]; stored {
+		if edge.FromStep() {
+			first, end = result.Producers()
+		}
 		return reader.Open(result, first, end, edge.ChannelOf(me), edge.Timed && t.Plan.Nodes[edge.To].Is(graph.ClosesEarly))
 	}
 	for producer := first; producer < end && edge.Transport == graph.Pipelined; producer++ {
@@ -121,15 +125,18 @@ func (r *region) addSides(c *task.Context, reader *exchange.Reader) error {
 	plan, inputs := r.job.Plan, map[int]*exchange.Input{}
 	for _, id := range plan.Inputs(c.ID) {
 		edge := &plan.Edges[id]
-		if !edge.Pulled() {
+		if !edge.Pulled() || edge.Partitioning == graph.Dealt {
 			continue
 		}
+		began := time.Now()
 		if inputs[edge.Input] == nil {
 			inputs[edge.Input] = reader.NewInput(c)
 			c.Sides[edge.Input] = r.config.Program.Edges[id].Side(r.settings(id), inputs[edge.Input])
 		}
 		if err := inputs[edge.Input].Add(edge, c.Task.Spec.Inputs[id]); err != nil {
 			return err
+		} else if edge.FromStep() {
+			c.Task.NoteFetching(id, began)
 		}
 	}
 	return nil
