@@ -181,6 +181,7 @@ export interface Progress {
   restarts: number;
   retries: number;
   speculated: number;
+  given: number;
   stopped?: boolean;
   drained?: boolean;
   already_finished?: boolean;
@@ -277,6 +278,7 @@ export interface TaskManager {
   id: string;
   host: string;
   rack: string;
+  labels?: Record<string, string>;
   address: string;
   platform: string;
   slotsNumber: number;
