@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,13 +15,14 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/answers"
 	"github.com/sluice-engine/sluice/peel/internal/results"
+	"github.com/sluice-engine/sluice/peel/internal/systems"
 )
 
 // answersFolder has, among a suite's results, the first output of each group of runs that must agree. No experiment can have its name.
 const answersFolder = "_answers"
 
 func (l *lab) answerOf(s *subject) string {
-	return filepath.Join(l.folder, answersFolder, fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, s.Check.Group, s.checksums))))
+	return filepath.Join(l.folder, answersFolder, fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, s.Check.Group, slices.Sorted(maps.Values(s.checksums))))))
 }
 
 // forgetAnswers removes those that no run that is up to date agrees with.
@@ -48,11 +50,16 @@ func (e *execution) check(ctx context.Context) error {
 	output, keep := e.values["output"], os.Rename
 	if len(e.Check.Command) > 0 {
 		output, keep = e.path("checked"), os.Link
-		if _, err := e.command(ctx, e.Check.Command, "checked", "checked.stderr"); err != nil {
+		ended, err := e.command(ctx, e.Check.Command, "checked", "checked.stderr")
+		if ended.ProcessState == nil || errors.Is(err, errTimedOut) {
+			return fmt.Errorf("its check did not run: %w", err)
+		} else if err != nil {
 			e.run.Status = results.Wrong
 			return fmt.Errorf("its check failed: %w", err)
+		} else if systems.LastLines(output, 1) == "" {
+			return errors.New("its check printed nothing, and must print CSV with a header and a row")
 		}
-	} else if !slices.ContainsFunc(e.Command, func(word string) bool { return strings.Contains(word, "${output}") }) {
+	} else if !e.WritesOutput() {
 		output, keep = e.path("stdout"), os.Link
 	}
 	reference := e.answerOf(e.subject)

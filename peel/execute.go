@@ -1,6 +1,7 @@
 package peel
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -20,13 +21,14 @@ import (
 
 var (
 	errTimedOut  = errors.New("it had not ended")
-	finishedLine = regexp.MustCompile(`(?m)^\S+ finished in ([0-9.hmnsµ]+s)`)
+	finishedLine = regexp.MustCompile(`^\S+ finished in ([0-9.hmnsµ]+s)`)
 )
 
 // effort is what some executions took together.
 type effort struct {
 	whole, own, cpu time.Duration
-	memory          int64
+	// reported is how many gave their own time, and memory the highest peak.
+	reported, memory int64
 }
 
 // execute runs the experiment's command once, from a clean start, and adds what that took.
@@ -43,12 +45,26 @@ func (e *execution) execute(ctx context.Context, all *effort) error {
 		return err
 	}
 	all.cpu += ended.UserTime() + ended.SystemTime()
-	all.memory += ended.SysUsage().(*syscall.Rusage).Maxrss << 10
-	if found := finishedLine.FindStringSubmatch(systems.LastLines(e.path("stderr"), 100)); found != nil {
-		own, _ := time.ParseDuration(found[1]) // or it is not known
-		all.own += own
+	all.memory = max(all.memory, ended.SysUsage().(*syscall.Rusage).Maxrss<<10)
+	if own := ownTime(e.path("stderr")); own > 0 {
+		all.own, all.reported = all.own+own, all.reported+1
 	}
 	return nil
+}
+
+// ownTime is the last that a command's error output gives, or 0.
+func ownTime(stderr string) (own time.Duration) {
+	file, err := os.Open(stderr)
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		if found := finishedLine.FindSubmatch(lines.Bytes()); found != nil {
+			own, _ = time.ParseDuration(string(found[1])) // or it is not known
+		}
+	}
+	return own
 }
 
 func (e *execution) renewOutput(ctx context.Context) (err error) {

@@ -51,9 +51,9 @@ func (e *execution) measure(ctx context.Context) error {
 		e.run.Executions++
 	}
 	n := float64(e.run.Executions)
-	e.run.Window, e.run.Seconds, e.run.OwnSeconds = time.Since(began).Seconds(), all.whole.Seconds()/n, all.own.Seconds()/n
+	e.run.Window, e.run.Seconds, e.run.OwnSeconds = time.Since(began).Seconds(), all.whole.Seconds()/n, all.own.Seconds()/float64(max(1, all.reported))
 	if e.Runner == nil || !e.Runner.HasProcesses() {
-		e.run.CPUSeconds, e.run.PeakMemory = all.cpu.Seconds()/n, float64(all.memory)/n
+		e.run.CPUSeconds, e.run.PeakMemory = all.cpu.Seconds()/n, float64(all.memory)
 	}
 	for i, stop := range recordings {
 		e.run.Power = append(e.run.Power, meters[i].Summarize(stop(), meters[i].idle, e.run.Window, e.run.Executions, e.Records))

@@ -89,7 +89,7 @@ func (l *lab) subjectOf(p *bundle.Point, get func(string, bundle.Data) (dataset.
 	}
 	// Output is not kept, so only a new run can take a new check.
 	if p.Check != nil {
-		parts = append(parts, p.Check.Keys, p.Check.Tolerance, p.Check.Command)
+		parts = append(parts, p.Check.Keys, p.Check.Tolerance, p.Check.Command, p.Check.Group)
 	}
 	if p.Check != nil && p.Check.Expected != "" {
 		checksum, err := l.files.Checksum(p.Check.Expected)
@@ -110,6 +110,9 @@ func (l *lab) subjectOf(p *bundle.Point, get func(string, bundle.Data) (dataset.
 // programsOf has the checksums of sluice, of each file that a point's commands name, and of each such folder in the bundle.
 func (l *lab) programsOf(p *bundle.Point) (checksums []string, err error) {
 	words := slices.Concat([]string{l.files.Sluice}, p.Command)
+	if p.Check != nil {
+		words = append(words, p.Check.Command...)
+	}
 	for _, system := range p.Systems {
 		words = slices.Concat(words, system.Build, system.Start, slices.Sorted(maps.Values(system.Binaries)))
 		for _, pattern := range filepath.SplitList(system.ClassPath) {

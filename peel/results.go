@@ -34,6 +34,12 @@ func openRuns(c Config) (*lab, []results.Run, error) {
 	}
 	runs, err := readRuns(l.folder)
 	runs = slices.DeleteFunc(runs, func(r results.Run) bool { return !r.WarmUp && r.Repetition > l.suite.Repetitions })
+	// The first experiment is the one that its rivals are set against, whichever ran first.
+	order := map[string]int{}
+	for i, p := range l.suite.Points {
+		order[p.Experiment] = i - len(l.suite.Points)
+	}
+	slices.SortStableFunc(runs, func(a, b results.Run) int { return order[a.Experiment] - order[b.Experiment] })
 	if stale := l.update(runs); stale > 0 {
 		l.out.Print("warning: the bundle, its files or sluice have changed since %s", english.Plural(stale, "run", ""))
 	}

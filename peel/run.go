@@ -44,7 +44,7 @@ func Run(ctx context.Context, c Config) error {
 	if err != nil {
 		return err
 	} else if failed > 0 {
-		return fmt.Errorf("%d of %s failed; their logs are in %s, and the same command tries them again", failed, english.Plural(len(trials), "run", ""), l.folder)
+		return fmt.Errorf("%d of %s failed; the logs are in %s, and the same command tries again", failed, english.Plural(len(trials), "run", ""), l.folder)
 	}
 	l.out.Print("%s is complete, after %s; for its report: sluice peel report %s %[1]s", l.suite.Name, english.Plural(len(trials), "more run", ""), c.Folder)
 	return nil

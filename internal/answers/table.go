@@ -30,7 +30,7 @@ func ReadTable(dir string, keyColumns int, tolerance float64) (*Table, error) {
 	if err := a.readParts(); err != nil {
 		return nil, err
 	}
-	slices.SortFunc(a.rows, a.compareKeys)
+	slices.SortFunc(a.rows, slices.Compare) // by their keys, which need not be unique
 	return a, nil
 }
 

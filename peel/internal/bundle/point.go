@@ -85,6 +85,11 @@ func (p *Point) Hosts() (hosts []Host) {
 	return hosts
 }
 
+// WritesOutput reports whether the command refers to ${output}.
+func (p *Point) WritesOutput() bool {
+	return slices.ContainsFunc(p.Command, func(word string) bool { return strings.Contains(word, "${output}") })
+}
+
 // Price is that of all its systems for an hour.
 func (p *Point) Price() (price float64) {
 	for _, system := range p.Systems {
@@ -119,6 +124,9 @@ func (s *scope) point(experiment text, parameters map[string]text) Point {
 		return name == "output" || name == "scratch" || s.refers(&p, name, line)
 	}
 	p.OutputOn, p.Command = s.addStore(&p, written.Output), s.command(slices.Concat(written.Job, written.Command), late)
+	if p.OutputOn != "" && !p.WritesOutput() {
+		s.failf(written.Output.line, "the experiment %s has an output, and no ${output} in its command", name)
+	}
 	if written.Check != nil {
 		p.Check = s.checkOf(&p, written.Check)
 		if p.Check.Command = s.command(written.Check.Command, late); p.OutputOn != "" && len(p.Check.Command) == 0 {
@@ -184,7 +192,8 @@ func (s *scope) addData(p *Point, named text) {
 	p.Data[name] = d
 }
 
-// checkOf groups a point with those of its workload that differ only in what cannot change the answer.
+// checkOf groups a point with those of its workload whose parameters differ only in what cannot change
+// the answer. No command is part of a group, so one that is edited must still agree with its rivals.
 func (s *scope) checkOf(p *Point, written *checkEntry) *Check {
 	ignored := []string{"workers", "slots"}
 	for _, parameter := range written.Ignore {
@@ -192,16 +201,9 @@ func (s *scope) checkOf(p *Point, written *checkEntry) *Check {
 	}
 	group := sha256.New()
 	fmt.Fprintf(group, "%q\n", p.Workload)
-	for _, name := range sorted(s.variables) {
+	for _, name := range sorted(p.Parameters) {
 		if !slices.Contains(ignored, name) {
-			fmt.Fprintf(group, "%q %q\n", name, s.variables[name].value)
-		}
-	}
-	for _, name := range sorted(s.file.Experiments) {
-		if other := s.file.Experiments[name]; name == p.Experiment || other.Workload.value == p.Workload || name == p.Workload {
-			for _, word := range slices.Concat(other.Job, other.Command) {
-				fmt.Fprintf(group, "%q ", word.value)
-			}
+			fmt.Fprintf(group, "%q %q\n", name, p.Parameters[name])
 		}
 	}
 	return &Check{

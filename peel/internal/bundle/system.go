@@ -111,13 +111,22 @@ func (s *scope) addSystem(p *Point, named text) System {
 	} else if system.Stores() {
 		system.Workers, system.Slots = int(s.count(written.Workers, 1, 1, maxWorkers)), 0
 	}
-	for _, need := range written.Needs {
+	need := func(need text) {
 		needed := s.addSystem(p, need)
 		if system.Needs = append(system.Needs, needed.Name); slices.Index(lifespans, needed.Lifespan) < slices.Index(lifespans, system.Lifespan) {
 			s.failf(need.line, "%s has the lifespan %s, and would outlive %s, which has %s", name, system.Lifespan, needed.Name, needed.Lifespan)
 		}
 	}
-	late := func(name string, line int) bool { return s.refers(p, name, line) }
+	for _, named := range written.Needs {
+		need(named)
+	}
+	late := func(name string, line int) bool {
+		refers := s.refers(p, name, line)
+		if data, is := strings.CutPrefix(name, "data."); is && p.Data[data].On != "" {
+			need(text{p.Data[data].On, line})
+		}
+		return refers
+	}
 	system.Flags, system.Start, system.Ready = s.command(written.Flags, late), s.command(written.Start, late), s.command(written.Ready, late)
 	system.Build = s.command(written.Build, late)
 	system.Stop, system.Version, system.Logs = s.command(written.Stop, late), s.command(written.Version, late), s.command(written.Logs, late)

@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -9,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/shlex"
+	"github.com/kballard/go-shellquote"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/sluice-engine/sluice/internal/settings"
@@ -36,7 +37,7 @@ func (w *words) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.ScalarNode {
 		return node.Decode((*[]text)(w))
 	}
-	split, err := shlex.Split(node.Value)
+	split, err := shellquote.Split(node.Value)
 	if err != nil {
 		return fmt.Errorf("line %d: a quote is not closed", node.Line)
 	}
@@ -175,7 +176,7 @@ func (s *scope) memory(t text, otherwise Memory) Memory {
 func entry[V any](s *scope, t text, what string, all map[string]V) (name string, found V, ok bool) {
 	name = s.string(t)
 	if found, ok = all[name]; !ok {
-		s.failf(t.line, "there is no %s %q; the bundle has: %s", what, name, strings.Join(sorted(all), ", "))
+		s.failf(t.line, "there is no %s %q; the bundle has: %s", what, name, cmp.Or(strings.Join(sorted(all), ", "), "none"))
 	}
 	return name, found, ok
 }

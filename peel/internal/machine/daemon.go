@@ -14,7 +14,7 @@ import (
 const leash = `read -r token; [ -z "$token" ] || export SLUICE_TOKEN="$token"
 exec 3<&0
 setsid "$@" </dev/null 3<&- & pid=$!
-{ read -r _ <&3; kill -TERM -$pid; sleep 10; kill -KILL -$pid; } >/dev/null 2>&1 &
+{ read -r _ <&3; kill -TERM -$pid; for _ in 1 2 3 4 5 6 7 8 9 10; do sleep 1; done; kill -KILL -$pid; } >/dev/null 2>&1 &
 watcher=$!
 wait $pid; status=$?
 kill $watcher 2>/dev/null; kill -KILL -$pid 2>/dev/null

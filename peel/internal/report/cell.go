@@ -16,13 +16,15 @@ type cell struct {
 	// others is the parameters but for workers and slots, and setting spells them.
 	others  map[string]string
 	setting string
+	// swept spells all that the suite varies, in which rivals agree.
+	swept string
 	// runs is those that count, and failures how many more were meant to.
 	runs     []results.Run
 	failures int
 	seconds  spread
 }
 
-// cellsOf orders cells by experiment as they first ran, then by parameters, workers and slots.
+// cellsOf orders cells by experiment as they first come, then by parameters, workers and slots.
 func cellsOf(runs []results.Run) (cells []*cell) {
 	for _, experiment := range groupBy(runs, func(r results.Run) string { return r.Experiment }) {
 		own := collect(groupBy(experiment, func(r results.Run) string { return r.Setting() }), newCell)
@@ -43,6 +45,7 @@ func newCell(runs []results.Run) *cell {
 	// A run that failed early may not know its size, and the parameters may say what the system did not.
 	c.workers, _ = strconv.Atoi(first.Parameters["workers"])
 	c.slots, _ = strconv.Atoi(first.Parameters["slots"])
+	sweptShape := c.shape()
 	for _, run := range runs {
 		c.workers, c.slots = cmp.Or(run.Workers, max(c.workers, 0)), cmp.Or(run.Slots, max(c.slots, 0))
 	}
@@ -53,6 +56,7 @@ func newCell(runs []results.Run) *cell {
 		delete(c.others, "slots")
 	}
 	c.setting = spell(c.others)
+	c.swept = joinWords(", ", c.setting, sweptShape)
 	c.seconds = spreadOf(collect(c.runs, secondsOf))
 	return c
 }

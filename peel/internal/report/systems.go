@@ -48,7 +48,7 @@ func (c *cell) spreadOf(figure func(results.Run) float64) spread {
 func addOverview(d *document, cells []*cell) {
 	t := &table{
 		Caption:  "Each workload's first experiment against the fastest of the others with the same parameters, by their medians.",
-		Headings: []string{"Workload", "Parameters", "System", "Fastest other", "Times as fast", "Without start-up", "Share of its memory"},
+		Headings: []string{"Workload", "Parameters", "System", "Fastest other", "Times as fast", "Times as fast without start-up", "Share of its memory"},
 	}
 	var all [3][]float64
 	for _, rivals := range groupBy(cells, func(c *cell) string { return c.workload + "\x00" + c.conditions() }) {
@@ -82,7 +82,7 @@ func addOverview(d *document, cells []*cell) {
 	d.addTable(t)
 }
 
-func (c *cell) conditions() string { return joinWords(", ", c.setting, c.shape()) }
+func (c *cell) conditions() string { return c.swept }
 
 // barsOf puts rival experiments together, each in one colour throughout the workload. It is nil if no cell has a value.
 func barsOf(cells, workload []*cell, value func(*cell) spread) []bar {

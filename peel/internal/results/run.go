@@ -53,8 +53,8 @@ type Run struct {
 	Executions int     `json:"executions"`
 	Seconds    float64 `json:"seconds"`
 	Window     float64 `json:"window_seconds"`
-	// These are means too, and 0 if they are not known. OwnSeconds is the time that the command reported, and so leaves out its start.
-	// CPUSeconds and PeakMemory, in resident bytes, are those of a command that no system works for.
+	// These are 0 if they are not known. OwnSeconds is the mean time that the command reported, and so leaves out its start.
+	// CPUSeconds, a mean, and PeakMemory, the most resident bytes of any process, are those of a command that no system works for.
 	OwnSeconds float64 `json:"own_seconds,omitempty"`
 	CPUSeconds float64 `json:"cpu_seconds,omitempty"`
 	PeakMemory float64 `json:"peak_memory,omitempty"`

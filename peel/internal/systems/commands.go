@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -26,7 +27,7 @@ func (s *Stage) startByCommands(ctx context.Context, r *Running, values map[stri
 		r.Logs = append(r.Logs, s.Files.Resolve(path))
 	}
 	if len(r.Build) > 0 {
-		err = s.run(ctx, bundle.Fill(r.Build, values), log, log)
+		err = s.build(ctx, bundle.Fill(r.Build, values), log)
 	}
 	switch {
 	case err != nil || r.Lifespan == bundle.Provided || len(start) == 0:
@@ -49,6 +50,25 @@ func (s *Stage) startByCommands(ctx context.Context, r *Running, values map[stri
 	return err
 }
 
+// build does not repeat one that has failed.
+func (s *Stage) build(ctx context.Context, arguments []string, log string) error {
+	key := fmt.Sprintf("%q", arguments)
+	if err := s.failedBuilds[key]; err != nil {
+		return err
+	}
+	command, err := s.runCommand(ctx, arguments, log, log)
+	if command != nil {
+		machine.EndGroup(command)
+	}
+	if err != nil {
+		if s.failedBuilds == nil {
+			s.failedBuilds = map[string]error{}
+		}
+		s.failedBuilds[key] = fmt.Errorf("its build failed: %w\n%s", err, LastLines(log, 5))
+	}
+	return s.failedBuilds[key]
+}
+
 func (s *Stage) startSession(ctx context.Context, r *Running, values map[string]string) error {
 	start := []string{s.Files.Sluice, "yarn", "session", "start", "--name", "peel-" + r.Name, "--taskmanagers", strconv.Itoa(r.Workers), "--slots", strconv.Itoa(r.Slots)}
 	if r.Memory.Bytes > 0 {
@@ -63,21 +83,26 @@ func (s *Stage) startSession(ctx context.Context, r *Running, values map[string]
 	return s.willStop(r, []string{s.Files.Sluice, "yarn", "session", "stop", r.Address})
 }
 
-// run appends to files rather than pipes, which a server that the command leaves running would hold open.
 func (s *Stage) run(ctx context.Context, arguments []string, stdout, stderr string) error {
+	_, err := s.runCommand(ctx, arguments, stdout, stderr)
+	return err
+}
+
+// runCommand appends to files rather than pipes, which a server that the command leaves running would hold open.
+func (s *Stage) runCommand(ctx context.Context, arguments []string, stdout, stderr string) (*exec.Cmd, error) {
 	out, err := os.OpenFile(stdout, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	said, other := os.OpenFile(stderr, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	defer out.Close()
 	defer said.Close()
 	if err := cmp.Or(err, other); err != nil {
-		return err
+		return nil, err
 	}
 	command := machine.Local(ctx, s.Files.Bundle, arguments)
 	command.Stdout, command.Stderr = out, said
 	if err := command.Run(); err != nil {
-		return cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %w", arguments[0], err))
+		return command, cmp.Or(context.Cause(ctx), fmt.Errorf("%s: %w", arguments[0], err))
 	}
-	return nil
+	return command, nil
 }
 
 func (s *Stage) startDaemon(r *Running, host bundle.Host, log string, arguments ...string) error {

@@ -29,6 +29,8 @@ type Stage struct {
 	Say   func(format string, args ...any)
 	// up is in the order of their starts.
 	up []*Running
+	// failedBuilds is by command.
+	failedBuilds map[string]error
 }
 
 // Running is a system that is up.
@@ -63,7 +65,7 @@ func (s *Stage) Prepare(ctx context.Context, p *bundle.Point, values map[string]
 			r := &Running{System: system, Address: system.Address, owner: p.Folder(), loaded: map[string]string{}}
 			at, s.up = len(s.up), append(s.up, r)
 			if err := s.start(ctx, r, maps.Clone(values)); err != nil {
-				err = fmt.Errorf("%s did not start: %w%s", r.Name, err, r.lastWords())
+				err = fmt.Errorf("%s did not start: %w%s", r.Name, err, r.lastWords(err.Error()))
 				failed(r)
 				s.Stop(func(other *Running) bool { return other == r })
 				return nil, err
@@ -126,7 +128,7 @@ func (s *Stage) Stop(ends func(*Running) bool) {
 // Lost says so if one of the system's processes has ended.
 func (r *Running) Lost() error {
 	if r.hasDied() {
-		return fmt.Errorf("a process of %s has ended%s", r.Name, r.lastWords())
+		return fmt.Errorf("a process of %s has ended%s", r.Name, r.lastWords(""))
 	}
 	return nil
 }
@@ -162,10 +164,10 @@ func (r *Running) newLog(name string) string {
 	return r.Logs[len(r.Logs)-1]
 }
 
-// lastWords is the last line of each log that does not end in a routine one of Sluice's.
-func (r *Running) lastWords() (words string) {
+// lastWords is the last line of each log that does not end in a routine one of Sluice's, or in one that has been said.
+func (r *Running) lastWords(said string) (words string) {
 	for _, log := range r.Logs {
-		if line := LastLines(log, 1); line != "" && !strings.Contains(line, `"level":"INFO"`) {
+		if line := LastLines(log, 1); !strings.Contains(said, line) && !strings.Contains(line, `"level":"INFO"`) {
 			words += fmt.Sprintf("\n  %s: %s", filepath.Base(log), line)
 		}
 	}
