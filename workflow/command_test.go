@@ -86,3 +86,19 @@ func TestAProcessGroupDiesWithItsTask(t *testing.T) {
 		cancel()
 	}
 }
+
+func TestAScriptsChildHasTimeToCleanUp(t *testing.T) {
+	ready, cleaned := filepath.Join(t.TempDir(), "ready"), filepath.Join(t.TempDir(), "cleaned")
+	if err := syscall.Mkfifo(ready, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		_, _ = os.ReadFile(ready)
+	}()
+	_, err := command(ctx, script(`(trap 'sleep 0.05; : >"$2"; exit' TERM; : >"$1"; while :; do sleep 0.01; done) & wait`, ready, cleaned))
+	if _, missing := os.Stat(cleaned); err == nil || missing != nil {
+		t.Errorf("the job gives %v, and the child's file %v", err, missing)
+	}
+}

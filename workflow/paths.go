@@ -20,14 +20,14 @@ type listing struct {
 	local bool
 }
 
-// Where has [Paths] give only those that pass a test. For a link, info describes what it leads to.
+// Where has [Paths] give only those that pass a test. For a link, info describes what it leads to, if anything.
 func Where(keep func(path string, info fs.FileInfo) bool) dataflow.Option {
 	return dataflow.NewOption("workflow.Where", func(l *listing) { l.keep = keep })
 }
 
 // Local has [Paths] list its folder on every host, for data that is on the hosts' own
 // disks. A host need not have the folder. A record's steps then run on the host where it
-// was found, but for those with a [dataflow.On] or a [Pin] of their own.
+// was found, but for those with a [Pin], or with a [dataflow.On] that asks for more than that of Paths.
 func Local() dataflow.Option {
 	return dataflow.NewOption("workflow.Local", func(l *listing) { l.local = true })
 }
@@ -72,7 +72,11 @@ func (l *listing) list(folder string, take func(string) error) error {
 			continue
 		}
 		if l.keep != nil {
-			if info, err := os.Stat(path); err != nil {
+			info, err := os.Stat(path)
+			if errors.Is(err, fs.ErrNotExist) {
+				info, err = entry.Info()
+			}
+			if err != nil {
 				return dataflow.Permanent(err)
 			} else if !l.keep(path, info) {
 				continue

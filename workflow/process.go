@@ -65,7 +65,7 @@ func run(ctx context.Context, call Call) outcome {
 	stdout, err := newCapture(maxStdout, func() { stop(errTooMuchOutput) })
 	stderr, other := newCapture(keptStderr, func() {})
 	if ended.err = cmp.Or(err, other); ended.err == nil {
-		ended.status, ended.err = runInGroup(ctx, call, stdout.in, stderr.in)
+		ended.status, ended.err = runInGroup(ctx, call, stdout, stderr)
 	}
 	ended.stdout, ended.stderr = stdout.finish(), stderr.finish()
 	if cause := context.Cause(ctx); cause != nil && (ended.err != nil || errors.Is(cause, errTooMuchOutput)) {
@@ -74,23 +74,30 @@ func run(ctx context.Context, call Call) outcome {
 	return ended
 }
 
-func runInGroup(ctx context.Context, call Call, stdout, stderr *os.File) (status int, err error) {
+func runInGroup(ctx context.Context, call Call, stdout, stderr *capture) (status int, err error) {
 	g, err := newGroup()
 	if err != nil {
 		return -1, err
 	}
 	defer g.kill()
 	command := exec.CommandContext(ctx, call.Args[0], call.Args[1:]...)
-	command.Dir, command.Stdout, command.Stderr, command.WaitDelay = call.Dir, stdout, stderr, grace
+	command.Dir, command.Stdout, command.Stderr, command.WaitDelay = call.Dir, stdout.in, stderr.in, grace
 	// The engine's variables hold the cluster's token, and would send a program that is a job back to the cluster.
 	command.Env = append(slices.DeleteFunc(command.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SLUICE_") }), call.Env...)
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: g.watcher.Process.Pid}
-	command.Cancel = func() error { return g.signal(syscall.SIGTERM) }
+	var graceEnds time.Time
+	command.Cancel = func() error {
+		graceEnds = time.Now().Add(grace)
+		return g.signal(syscall.SIGTERM)
+	}
 	if call.Stdin != "" {
 		command.Stdin = strings.NewReader(call.Stdin)
 	}
 	if err = command.Run(); errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // only a child that it left behind has kept its input open
+	}
+	if !graceEnds.IsZero() {
+		stderr.await(graceEnds) // a script may end before its children have cleaned up
 	}
 	return command.ProcessState.ExitCode(), err
 }
@@ -121,10 +128,15 @@ func (c *capture) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
+// await returns once no process can write any more, or at a deadline.
+func (c *capture) await(deadline time.Time) {
+	_, _ = c.in.Close(), c.out.SetReadDeadline(deadline) // they fail only if there is no pipe, or the second time
+	c.reading.Wait()
+}
+
 // finish does not wait for long, since a process that has left the group may hold the pipe open.
 func (c *capture) finish() string {
-	_, _ = c.in.Close(), c.out.SetReadDeadline(time.Now().Add(grace)) // they fail only if there is no pipe
-	c.reading.Wait()
+	c.await(time.Now().Add(grace))
 	_ = c.out.Close()
 	return string(c.text)
 }

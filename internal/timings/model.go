@@ -3,6 +3,7 @@ package timings
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 )
 
@@ -178,6 +179,17 @@ func (m *Model) Transfer(from, to string, bytes int64) float64 {
 	return float64(bytes) / max(1, cmp.Or(m.links[[2]string{from, to}], m.links[[2]string{to, from}]).or(m.anyLink.or(assumedBandwidth)))
 }
 
+// worthKeeping doubts a node's only task among many, if it was slow. That may have been
+// its record, and a node that is never tried again would keep the figure for good.
+func (m *Model) worthKeeping(n *node, o *onNode) float64 {
+	const many = 10
+	own := n.seconds(o)
+	if o.tasks == 1 && o.prior.weight == 0 && m.operators[o.name].weight >= many {
+		return min(own, math.Sqrt(own*m.Mean(o.name)))
+	}
+	return own
+}
+
 // Fill gives a profile's nodes their figures, and adds the links between them.
 func (m *Model) Fill(p *Profile) {
 	named := map[string]bool{}
@@ -187,7 +199,7 @@ func (m *Model) Fill(p *Profile) {
 		stored.Interference, stored.Seconds, named[stored.Name] = n.interference, map[string]float64{}, true
 		for _, o := range n.operators {
 			if _, current := p.Operators[o.name]; current {
-				stored.Seconds[o.name] = min(n.seconds(o), maxSeconds)
+				stored.Seconds[o.name] = min(m.worthKeeping(n, o), maxSeconds)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // Margins are the shares that are added to a profile's times, to be safe.
@@ -20,6 +21,8 @@ type Schedule struct {
 	// Tasks is in the order of their starts.
 	Tasks   []Task  `json:"tasks"`
 	Seconds float64 `json:"seconds"`
+	// Records is how many each workflow has.
+	Records []int `json:"records,omitempty"`
 	// Unknown lists the operators that the profile has no time for.
 	Unknown []string `json:"unknown,omitempty"`
 }
@@ -73,7 +76,11 @@ func spell(seconds float64) time.Duration {
 // Text describes it for a person.
 func (p *Prediction) Text() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "predicted schedule, with --scheduler %s\n", p.Policy)
+	fmt.Fprintf(&b, "predicted schedule, with --scheduler %s", p.Policy)
+	for _, records := range p.Records {
+		fmt.Fprintf(&b, ", for %s", english.Plural(records, "record", ""))
+	}
+	b.WriteByte('\n')
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "  START\tEND\tNODE\tOPERATOR\tNUMBER\tTRANSFER")
 	for _, t := range p.Tasks[:min(len(p.Tasks), shownTasks)] {
@@ -84,7 +91,7 @@ func (p *Prediction) Text() string {
 		fmt.Fprintf(&b, "  and %s more, which --json lists\n", humanize.Comma(int64(more)))
 	}
 	if len(p.Unknown) > 0 {
-		fmt.Fprintf(&b, "  not in the profile, and taken to need no time: %s\n", strings.Join(p.Unknown, ", "))
+		fmt.Fprintf(&b, "  not in the profile, and so left out of the time and the bound: %s\n", strings.Join(p.Unknown, ", "))
 	}
 	fmt.Fprintf(&b, "\npredicted time: %v, or %v if every task takes its margins\n", spell(p.Seconds), spell(p.WithMargins))
 	fmt.Fprintf(&b, "response-time bound: %v = computation volume %v + %.4g%%, and communication volume %v + %.4g%%\n",

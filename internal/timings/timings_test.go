@@ -79,3 +79,14 @@ func TestAnEditedProfileIsReadOrRefusedWithItsCause(t *testing.T) {
 		}
 	}
 }
+
+func TestOneSlowTaskDoesNotCondemnItsNode(t *testing.T) {
+	m, p := NewModel(nil), &Profile{Operators: map[string]Operator{"align": {}}, Nodes: []Node{{Name: "a"}, {Name: "b"}}}
+	m.Observe("align", "a", 100, 0)
+	for range 99 {
+		m.Observe("align", "b", 1, 0)
+	}
+	m.Fill(p)
+	expect(t, "the slow node's time", p.Nodes[0].Seconds["align"], math.Sqrt(100*1.99))
+	expect(t, "the other's", p.Nodes[1].Seconds["align"], 1)
+}

@@ -512,6 +512,7 @@ components:
         id: {type: string, description: "Its --name, unique in the cluster."}
         host: {type: string, description: The name by which splits know its machine.}
         rack: {type: string, description: "Its rack, or empty."}
+        labels: {type: object, additionalProperties: {type: string}, description: The labels that it was started with.}
         address: {type: string, description: The advertised HOST:PORT of its data port.}
         platform: {type: string, description: "Its system and architecture, as in linux/arm64."}
         slotsNumber: {type: integer, description: Its slots.}
@@ -582,7 +583,7 @@ components:
     Progress:
       type: object
       description: What a job has done. Counts of records and bytes are of its latest run.
-      required: [duration_ms, streaming, unbounded, progress, records_read, records_written, spilled_bytes, checkpoints, restarts, retries, speculated, slots, local_bytes, remote_bytes, failed_checkpoints]
+      required: [duration_ms, streaming, unbounded, progress, records_read, records_written, spilled_bytes, checkpoints, restarts, retries, speculated, given, slots, local_bytes, remote_bytes, failed_checkpoints]
       properties:
         duration_ms: {type: number, description: "From its submission until now, or until its end."}
         streaming: {type: boolean, description: Whether it runs in streaming mode.}
@@ -602,6 +603,7 @@ components:
         restarts: {type: integer, description: How often the whole job has started again after a failure.}
         retries: {type: integer, description: How many batch regions were run again. A region is one parallel slice of a stage.}
         speculated: {type: integer, description: How many batch regions got a copy for being slow.}
+        given: {type: integer, description: How many queued tasks of a workflow were moved to a less loaded TaskManager.}
         stopped: {type: boolean, description: "Set if it ended on request, before its input did."}
         drained: {type: boolean, description: Set if it was ended as if its input had.}
         already_finished: {type: boolean, description: "Set if its checkpoint folder says that an earlier run finished, so that nothing ran."}

@@ -104,22 +104,24 @@ func (j *job) build(env *dataflow.Env) error {
 	}
 	rows := op.FlatMap(workflow.Results(subjects), func(s subject, emit func(row)) {
 		for _, r := range s.Rows {
-			emit(r)
+			emit(row{asText(r.Path), r.Step, r.Status, asText(r.Output), asText(r.Failure)})
 		}
 	})
 	endpoint.Write(rows, j.output, csv.Of[row](), j.ioFlags)
 	return nil
 }
 
+// asText is for the rows alone: commands get paths and each other's output as they are.
+func asText(bytes string) string { return strings.ToValidUTF8(bytes, "\uFFFD") }
+
 func (j *job) constraint() dataflow.Option {
 	return dataflow.On(strings.FieldsFunc(j.on, func(r rune) bool { return r == ',' || r == ' ' })...)
 }
 
 func (j *job) run(in workflow.Step[subject], name string, command template) workflow.Step[subject] {
-	options := []dataflow.Option{dataflow.Name(name), workflow.Timeout(j.timeout), workflow.Retries(j.retries)}
-	if !j.local { // or it follows its subject, which only such nodes have listed
-		options = append(options, j.constraint())
-	}
+	// With the program in its name, a profile's time for it is not taken for another program's.
+	named := dataflow.Name(fmt.Sprintf("%s (%s)", name, filepath.Base(command[0])))
+	options := []dataflow.Option{named, j.constraint(), workflow.Timeout(j.timeout), workflow.Retries(j.retries)}
 	if j.keepGoing {
 		options = append(options, workflow.KeepGoing())
 	}

@@ -1,6 +1,7 @@
 package clustertest
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -31,6 +32,8 @@ var bothWays = []struct{ input, command string }{
 	{"nexmark --rows 1", "--mode streaming --checkpoint-dir OUT.c --checkpoint-interval 20ms nexmark --events 100000 --query q6 --output OUT"},
 	{"mobility --rows 20000", "mobility --input in --split-size 64KiB"},
 	{"urban --rows 10000", "urban --input in --split-size 256KiB --result sequences"},
+	{"foreach --rows 8", "foreach --input in --branch true --branch false --join cat --keep-going"},
+	{"", "tracking --frames 30"},
 	{"convert --rows 20000", "convert --input in* --input-format csv --split-size 64KiB"},
 }
 
@@ -38,9 +41,11 @@ func TestBuiltInJobsGiveTheirEmbeddedResults(t *testing.T) {
 	c := newCluster(newSite(t), 3, 1, "")
 	untested := strings.Fields(c.start("sluice __complete run", "").expect(0))
 	for i, job := range bothWays {
-		name, _, _ := strings.Cut(job.input, " ")
+		name, _, _ := strings.Cut(cmp.Or(job.input, job.command), " ")
 		untested = slices.DeleteFunc(untested, func(other string) bool { return other == name })
-		c.run("sluice gen " + job.input + " --overwrite --output in." + name)
+		if job.input != "" {
+			c.run("sluice gen " + job.input + " --overwrite --output in." + name)
+		}
 		result := func(s site, folder string, parallelism int) string {
 			command := strings.NewReplacer("OUT", folder, "--input in", "--input in."+name).Replace(job.command)
 			printed := s.run(fmt.Sprintf("sluice run -p %d %s", parallelism, command))

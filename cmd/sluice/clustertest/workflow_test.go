@@ -33,7 +33,7 @@ func TestLabelsChooseTheNodesAndAProfileIsSaved(t *testing.T) {
 	if rows := c.start("sluice run --profile profile.json foreach --input subjects --on gpu --command", where).expect(0); strings.Count(rows, ",0,b,") != 4 {
 		t.Errorf("not all ran on b:\n%s", rows)
 	}
-	c.contains(c.start("sluice plan --profile profile.json foreach --input subjects --on gpu --command", where).expect(0), " b     command 1 ", "response-time bound")
+	c.contains(c.start("sluice plan --profile profile.json foreach --input subjects --on gpu --command", where).expect(0), " b     command 1 (sh) ", "response-time bound")
 	if got, want := c.run("sluice run tracking --frames 30 --publish-on gpu"), c.alone.run("sluice run tracking --frames 30"); got != want {
 		t.Errorf("the cluster gives\n%s\nand one process\n%s", got, want)
 	}

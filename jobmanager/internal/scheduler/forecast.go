@@ -34,7 +34,7 @@ func (j *job) forecast(l *lane, r *region) (start, finish float64) {
 // occupy gives a task the slot that is free first, or all of them if it is critical.
 func (j *job) occupy(l *lane, r *region, freeIn []float64) (start, finish float64) {
 	if r.isCritical() {
-		start = slices.Max(freeIn)
+		start = max(slices.Max(freeIn), j.strangersLeaveIn(l, r))
 		finish = start + j.timeOn(l.node, r, 0)
 		for slot := range freeIn {
 			freeIn[slot] = finish
@@ -51,6 +51,22 @@ func (j *job) occupy(l *lane, r *region, freeIn []float64) (start, finish float6
 	finish = start + j.timeOn(l.node, r, others)
 	freeIn[slices.Index(freeIn, start)] = finish
 	return start, finish
+}
+
+// strangersLeaveIn is when the slots of work that has no forecast, such as another job's, may be free for a
+// critical task. They are taken to need as long again as it has waited, and at least as long as it runs.
+func (j *job) strangersLeaveIn(l *lane, r *region) float64 {
+	taken := l.Slots - l.free
+	if l.claimant != nil {
+		taken -= *l.claimed
+	}
+	for _, a := range l.running {
+		taken -= len(a.workers)
+	}
+	if taken == 0 {
+		return 0
+	}
+	return max(j.now.Sub(r.readyAt).Seconds(), j.model.Mean(j.traits[r.Stage].name))
 }
 
 // remaining takes a task that is overdue to need as long again as it is overdue by.

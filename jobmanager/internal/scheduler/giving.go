@@ -19,6 +19,15 @@ const (
 func (j *job) giveWork() bool {
 	ls, soonest := &j.run.lanes, math.Inf(1)
 	for _, from := range ls.all {
+		if r := from.claimant; r != nil && len(j.backlogOf(r).eligible) > 1 {
+			wait := j.strangersLeaveIn(from, r)
+			for _, a := range from.running {
+				wait = max(wait, j.remaining(a))
+			}
+			if soonest = min(soonest, wait); j.giveClaimant(from, wait) {
+				return true
+			}
+		}
 		looked := 0
 		for _, r := range slices.Backward(from.queued) {
 			if eligible := j.backlogOf(r).eligible; len(eligible) == 1 {
@@ -38,6 +47,20 @@ func (j *job) giveWork() bool {
 	}
 	if ls.giveAt = (time.Time{}); !math.IsInf(soonest, 1) {
 		ls.giveAt = j.now.Add(max(time.Millisecond, time.Duration(soonest*float64(time.Second))))
+	}
+	return false
+}
+
+// giveClaimant moves a critical task that has to wait for its node only to one where it starts at once, so that it keeps its turn.
+func (j *job) giveClaimant(from *lane, wait float64) bool {
+	r := from.claimant
+	for _, to := range j.backlogOf(r).eligible {
+		if to.free == to.Slots && j.timeOn(to.node, r, 0) < worthMoving*(wait+j.timeOn(from.node, r, 0)) {
+			j.dropClaim(from)
+			to.enqueue(r)
+			j.history.Given++
+			return true
+		}
 	}
 	return false
 }

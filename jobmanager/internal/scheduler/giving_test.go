@@ -103,3 +103,30 @@ func TestAJobSaysWhichLabelItLacks(t *testing.T) {
 		t.Errorf("it ends with %v", s.jobs[0].outcome)
 	}
 }
+
+func TestACriticalTaskLeavesABusyNodeForAnIdleOne(t *testing.T) {
+	plan := workflowPlan(t, func(b *graphtest.Builder) {
+		in := b.Range(1)
+		b.Results(b.Task("hog", in))
+		alone := b.Task("alone", b.Task("a", in))
+		b.Nodes[alone].Step.Critical = true
+		b.Results(alone)
+	})
+	profile := &timings.Profile{Nodes: []timings.Node{
+		{Name: "fast", Slots: 2, Seconds: seconds{"hog": 2, "a": 1, "alone": 1}},
+		{Name: "slow", Slots: 2, Seconds: seconds{"hog": 50, "a": 50, "alone": 5}},
+	}}
+	s := &stagehand{Scheduler: New(), t: t, at: time.Unix(1000, 0), running: map[string]Reported{}}
+	for _, n := range profile.Nodes {
+		s.tell(Joined{Name: n.Name, Host: n.Name, Slots: n.Slots})
+	}
+	s.tell(Submitted{Plan: plan})
+	s.tell(Returned{Return: control.Return{Start: &control.Start{Profile: profile}}})
+	s.end("Range0", control.Ended{Snapshot: control.Snapshot{Prepared: []control.Prepared{{}}}})
+	s.pass(time.Second)
+	s.end("a0", control.Ended{Counters: control.Counters{Busy: time.Second}})
+	s.pass(3 * time.Second)
+	s.expect("Range0@fast hog0@fast a0@fast")
+	s.pass(20 * time.Second)
+	s.expect("alone0@slow")
+}

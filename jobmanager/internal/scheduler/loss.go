@@ -155,7 +155,7 @@ func (c *recovery) block(region *region) {
 		c.discard(a)
 	}
 	c.changed = c.changed || region.state != blocked
-	region.state, region.copies, region.latest, c.run.draining = blocked, nil, nil, true
+	region.state, region.copies, region.latest, region.stage.done, c.run.draining = blocked, nil, nil, nil, true
 }
 
 // restartLoop takes a loop back to its first round, since earlier rounds are not kept.

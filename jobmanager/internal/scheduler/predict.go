@@ -63,6 +63,9 @@ func Predict(plan *graph.Plan, profile *timings.Profile, policy control.Policy, 
 		}
 	}
 	s.schedule.Seconds = s.clock
+	for _, intake := range plan.Intakes() {
+		s.schedule.Records = append(s.schedule.Records, s.recordsOf(intake))
+	}
 	return &s.schedule, j.outcome
 }
 

@@ -48,6 +48,8 @@ type stageRound struct {
 	heavy   map[int][]hostBytes
 	// tail is set once it has been searched for stragglers, until a finished region is undone.
 	tail *tail
+	// done sums a step's finished regions once a status has asked for that, until one is undone.
+	done *totals
 }
 
 // input is a blocking edge into a stage, in one round.
@@ -313,6 +315,9 @@ func (g *regions) consumerOf(edge int) *stageRound {
 func (g *regions) finish(done *region) []control.ResultID {
 	stage := done.stage
 	done.state, stage.left, g.unfinished = finished, stage.left-1, g.unfinished-1
+	if stage.done != nil {
+		stage.done.addRegion(done)
+	}
 	for _, edge := range g.outOf[done.Stage] {
 		if readers := g.readersOf(edge, done); len(readers) == 1 && stage.left > 0 {
 			g.consider(readers...)

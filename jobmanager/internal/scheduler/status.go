@@ -129,7 +129,12 @@ func (j *job) status(withTasks bool) Status {
 	s.Spilled = j.run.wasted
 	for id, stage := range j.run.stages {
 		s.Regions[id], s.Finished[id] = len(stage.regions), max(0, len(stage.regions)-stage.left)
-		if s.addStage(stage); withTasks {
+		if stage.step != nil {
+			s.addEnded(stage.finishedTotals())
+		} else {
+			s.addStage(stage)
+		}
+		if withTasks {
 			s.listTasks(stage)
 		}
 	}
@@ -145,7 +150,9 @@ func (j *job) status(withTasks bool) Status {
 			s.Waiting = max(s.Waiting, t.counters.Stall)
 		}
 		if s.addTime(t); t.attempt == t.attempt.region.latest && !t.attempt.void {
-			s.Running = append(s.Running, t.describe())
+			if s.Running = append(s.Running, t.describe()); t.attempt.region.stage.step != nil {
+				s.addTask(t)
+			}
 		}
 	}
 	for _, w := range j.run.workers {
@@ -154,7 +161,7 @@ func (j *job) status(withTasks bool) Status {
 		}
 	}
 	for id, l := range slices.Backward(j.run.loops) {
-		if s.addRounds(&l.totals); l.stagesLeft > 0 || s.Rounds == 0 {
+		if s.addEnded(&l.totals); l.stagesLeft > 0 || s.Rounds == 0 {
 			s.Round, s.Rounds = l.round+1, j.plan.Loops[id].Rounds
 		}
 	}

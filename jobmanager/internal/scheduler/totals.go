@@ -42,12 +42,29 @@ type totals struct {
 
 func (t *totals) addStage(stage *stageRound) {
 	for _, region := range stage.regions {
-		if region.latest != nil {
-			for _, task := range region.latest.tasks {
-				t.addTask(task)
+		t.addRegion(region)
+	}
+}
+
+func (t *totals) addRegion(r *region) {
+	if r.latest != nil {
+		for _, task := range r.latest.tasks {
+			t.addTask(task)
+		}
+	}
+}
+
+// finishedTotals spares each status a pass over a step's many regions.
+func (s *stageRound) finishedTotals() *totals {
+	if s.done == nil {
+		s.done = new(totals)
+		for _, r := range s.regions {
+			if r.state == finished {
+				s.done.addRegion(r)
 			}
 		}
 	}
+	return s.done
 }
 
 func (t *totals) addTask(task *task) {
@@ -76,8 +93,8 @@ func (t *totals) addTask(task *task) {
 	}
 }
 
-// addRounds adds the totals of a loop's earlier rounds.
-func (t *totals) addRounds(other *totals) {
+// addEnded adds the totals of a loop's earlier rounds, or of a step's finished regions.
+func (t *totals) addEnded(other *totals) {
 	t.Spilled, t.Accumulated = t.Spilled+other.Spilled, append(t.Accumulated, other.Accumulated...)
 	t.LocalBytes, t.RemoteBytes = t.LocalBytes+other.LocalBytes, t.RemoteBytes+other.RemoteBytes
 	for level, tasks := range other.Levels {

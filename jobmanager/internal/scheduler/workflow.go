@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/labels"
 )
 
 // A workflow's steps have no regions until its intake has finished, and an intake
@@ -94,8 +95,9 @@ func (j *job) beginWorkflows(stage *stageRound) {
 func (j *job) sizeSteps(steps []*stageRound, records []record) {
 	for _, stage := range steps {
 		j.run.size(stage, stage.step.Among(len(records)))
-		// A step that says where it runs need not follow its record.
-		if stage.step.Pin == "" && j.plan.LabelsOf(stage.id, 0) == nil {
+		// A step that asks for other nodes than its intake need not follow its record.
+		listedOn := j.plan.Nodes[stage.step.Intake].Labels
+		if stage.step.Pin == "" && len(labels.Join(listedOn, j.plan.LabelsOf(stage.id, 0))) == len(listedOn) {
 			for _, r := range stage.regions {
 				r.host = records[r.record()].host
 			}
