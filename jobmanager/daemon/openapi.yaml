@@ -942,6 +942,19 @@ components:
         chain: {type: integer, description: Its chain.}
         loop: {type: integer, description: The loop that it is in.}
         streaming: {type: boolean, description: False if it runs to its end before its consumers start.}
+        labels: {type: array, items: {type: string}, description: What its TaskManagers must have.}
+        step: {$ref: "#/components/schemas/Step", description: Set in a workflow.}
+
+    Step:
+      type: object
+      description: What a workflow's step has beyond other operators.
+      required: [intake, offset, stride]
+      properties:
+        intake: {type: integer, description: The operator that its records come from.}
+        offset: {type: integer, description: The number of its first record.}
+        stride: {type: integer, description: What the numbers of its records go up by.}
+        critical: {type: boolean, description: Set if a task has its TaskManager to itself.}
+        pin: {type: string, description: The same for steps that run on one TaskManager.}
 
     Edge:
       type: object
@@ -956,7 +969,7 @@ components:
           type: string
           enum: [main, side, stored, initial, feedback, exit]
           description: Main input is pushed to the consumer. Side and stored input is complete before that starts. The others enter, repeat and leave a loop.
-        partitioning: {type: string, enum: [forward, hash, rebalance, broadcast, custom, range], description: Which subtask gets a record.}
+        partitioning: {type: string, enum: [forward, hash, rebalance, broadcast, custom, range, dealt, same record, previous record, gather], description: Which subtask gets a record.}
         transport: {type: string, enum: [chained, pipelined, blocking], description: "By a call, through an exchange as records come, or through a stored result."}
         shuffle_dropped: {type: boolean, description: Set if the records are partitioned by the key already.}
         result: {type: integer, description: "The edge whose records it carries: itself, or an earlier one that makes the same shuffle."}

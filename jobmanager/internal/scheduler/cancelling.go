@@ -45,8 +45,13 @@ func (j *job) nextToKill() (next *attempt, at time.Time) {
 	if next = r.cancelled.others.oldest(); next != nil {
 		at = next.cancelledAt.Add(j.settings.CancelTimeout)
 	}
-	if a := r.cancelled.outrun.oldest(); a != nil && (j.phase != running || r.draining || r.unfinished == 0 || len(r.lanes.claims) > 0) {
-		if limit := a.cancelledAt.Add(outrunPatience); next == nil || limit.Before(at) {
+	holdsUpJob := j.phase != running || r.draining || r.unfinished == 0
+	if a := r.cancelled.outrun.oldest(); a != nil && (holdsUpJob || len(r.lanes.claims) > 0) {
+		since := a.cancelledAt
+		if !holdsUpJob && r.lanes.claims[0].claimedAt.After(since) {
+			since = r.lanes.claims[0].claimedAt
+		}
+		if limit := since.Add(outrunPatience); next == nil || limit.Before(at) {
 			return a, limit
 		}
 	}

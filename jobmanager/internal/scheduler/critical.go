@@ -12,7 +12,7 @@ func (l *lane) bars(r *region) bool { return l.streaming > 0 && r.isCritical() }
 
 func (j *job) claim(l *lane, r *region) {
 	l.dequeue(r)
-	r.lane, l.claimant, j.run.lanes.claims = l, r, append(j.run.lanes.claims, l)
+	r.lane, l.claimant, l.claimedAt, j.run.lanes.claims = l, r, j.now, append(j.run.lanes.claims, l)
 	j.pool.claim(l.node)
 	j.startClaimants()
 }

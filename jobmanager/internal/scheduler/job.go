@@ -18,7 +18,7 @@ const (
 	maxBackOff   = 30 * time.Second
 	// healthyAfter is how long a run must last, with a checkpoint, for the next
 	// failure to count as a new one.
-	healthyAfter = time.Minute
+	healthyAfter = 10 * time.Second
 )
 
 var errEnded = errors.New("the job has ended")

@@ -37,7 +37,8 @@ type lane struct {
 	queued  []*region
 	running []*attempt
 	// claimant is the critical task that has the node's claim.
-	claimant *region
+	claimant  *region
+	claimedAt time.Time
 }
 
 type taskKind struct {

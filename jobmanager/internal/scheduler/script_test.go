@@ -212,7 +212,7 @@ func TestAFailureAfterALongHealthyRunIsANewOne(t *testing.T) {
 		s.hears(0, 0, control.BarrierPassed{Barrier: 1}, "Store")
 		s.returns(nil, "Commit")
 		s.returns(nil, "")
-		s.at = s.at.Add(healthyAfter)
+		s.at = s.at.Add(15 * time.Second)
 		s.hears(0, 0, control.Ended{Err: errors.New("lost")}, "warn restarting in 100ms (1 of 2); CancelTasks{[]}; ReleaseJob{}")
 		s.after(100*time.Millisecond, "Start")
 		s.returns(nil, "deploy 0.0")
