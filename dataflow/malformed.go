@@ -34,14 +34,20 @@ func SkipMalformed() Option {
 // records that it returns with it. Its Position and next Read are behind that
 // record. Describe is called before the next Read, and only if someone is to see it.
 // The job's error wraps cause.
-func Reject(cause error, describe func() Malformed) error { return rejection{cause, describe} }
+func Reject(cause error, describe func() Malformed) error {
+	return rejection{cause: cause, describe: describe}
+}
 
 type rejection struct {
-	cause    error
-	describe func() Malformed
+	cause     error
+	describe  func() Malformed
+	isSettled bool
 }
 
 func (r rejection) Error() string {
+	if !r.isSettled {
+		return fmt.Sprint(r.cause) // describe may be what asks, through a named result
+	}
 	record := r.describe()
 	return record.Where + ": " + record.Reason
 }
@@ -51,7 +57,7 @@ func (r rejection) Unwrap() error { return r.cause }
 // settled is the rejection described now, while its reader is still open.
 func (r rejection) settled() rejection {
 	record := r.describe()
-	return rejection{r.cause, func() Malformed { return record }}
+	return rejection{r.cause, func() Malformed { return record }, true}
 }
 
 // rejects is what a source does with malformed records.
