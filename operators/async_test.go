@@ -151,7 +151,7 @@ func TestAsyncMapTimesOutAndRetries(t *testing.T) {
 							runtime.Goexit()
 						}
 						return spoil(b), nil
-					}, op.Timeout(10*time.Second), op.Retry(test.retries, time.Second))
+					}, op.Timeout(10*time.Second), op.Retries(test.retries, time.Second))
 				}, dataflow.WithRestarts(0))
 				if tries != len(test.tries) || time.Since(began) != test.took {
 					t.Errorf("got %d tries in %v, want %d in %v", tries, time.Since(began), len(test.tries), test.took)

@@ -69,10 +69,10 @@ func Timeout(d time.Duration) dataflow.Option {
 	return dataflow.NewOption("Timeout", func(s *asyncSettings) { s.timeout = d })
 }
 
-// Retry has an AsyncMap try a call that fails or times out so many more times,
+// Retries has an AsyncMap try a call that fails or times out so many more times,
 // first after backOff and then after twice as long each time, up to a minute.
-func Retry(retries int, backOff time.Duration) dataflow.Option {
-	return dataflow.NewOption("Retry", func(s *asyncSettings) { s.retries, s.backOff = retries, backOff })
+func Retries(retries int, backOff time.Duration) dataflow.Option {
+	return dataflow.NewOption("Retries", func(s *asyncSettings) { s.retries, s.backOff = retries, backOff })
 }
 
 func callWithRetries[U any](ctx context.Context, s asyncSettings, call func(context.Context) (U, error)) (U, error) {

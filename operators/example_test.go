@@ -218,7 +218,7 @@ func ExampleDeduplicate() {
 func ExampleAsyncMap() {
 	lookUp := func(ctx context.Context, name string) (string, error) { return strings.ToUpper(name), ctx.Err() }
 	printSorted(func(env *dataflow.Env) dataflow.DataSet[string] {
-		return op.AsyncMap(values.Slice(env, []string{"ann", "bob"}), lookUp, op.Concurrency(64), op.Timeout(time.Second), op.Retry(3, 100*time.Millisecond))
+		return op.AsyncMap(values.Slice(env, []string{"ann", "bob"}), lookUp, op.Concurrency(64), op.Timeout(time.Second), op.Retries(3, 100*time.Millisecond))
 	})
 	// Output:
 	// ANN

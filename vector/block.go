@@ -8,7 +8,7 @@ package vector
 import "fmt"
 
 // A Block is many rows of Dim numbers in one record, stored column-major:
-// column j is Values[j*Rows():(j+1)*Rows()]. The zero Block has no rows.
+// column j is Values[j*RowCount():(j+1)*RowCount()]. The zero Block has no rows.
 //
 // Using a Block whose Values do not fill whole rows panics.
 type Block struct {
@@ -16,11 +16,8 @@ type Block struct {
 	Values []float64
 }
 
-// RowCount has a job count b as its rows where it is read or written.
-func (b Block) RowCount() int { return len(b.Values) / max(b.Dim, 1) }
-
-// Rows returns the number of rows in b.
-func (b Block) Rows() int {
+// RowCount returns the number of rows in b, which a job counts it as where it is read or written.
+func (b Block) RowCount() int {
 	if b.Dim == 0 && len(b.Values) == 0 {
 		return 0
 	}
@@ -35,13 +32,13 @@ func (b Block) Column(j int) []float64 {
 	if j < 0 || j >= b.Dim {
 		panic(fmt.Sprintf("vector: no column %d in a Block of Dim %d", j, b.Dim))
 	}
-	rows := b.Rows()
+	rows := b.RowCount()
 	return b.Values[j*rows : (j+1)*rows : (j+1)*rows]
 }
 
 // AppendRow appends the Dim numbers of row i to dst and returns the result.
 func (b Block) AppendRow(dst []float64, i int) []float64 {
-	rows := b.Rows()
+	rows := b.RowCount()
 	if i < 0 || i >= rows {
 		panic(fmt.Sprintf("vector: no row %d in a Block of %d rows", i, rows))
 	}

@@ -17,7 +17,7 @@ func Cut(b Block, rows int, emit func(Block)) {
 	if rows < 1 {
 		panic(fmt.Sprintf("vector: cannot Cut blocks of %d rows", rows))
 	}
-	all, was := b.Rows(), spare.Get().(*[]float64)
+	all, was := b.RowCount(), spare.Get().(*[]float64)
 	defer spare.Put(was)
 	*was = append((*was)[:0], b.Values...)
 	for first := 0; first < all; first += rows {

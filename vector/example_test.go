@@ -14,7 +14,7 @@ func Example() {
 	}}
 	centres := []float64{0, 0, 10, 10}
 
-	nearest := make([]int32, points.Rows())
+	nearest := make([]int32, points.RowCount())
 	vector.Nearest(points, centres, nearest)
 	sums, counts := make([]float64, len(centres)), make([]int64, 2)
 	vector.SumByGroup(points, nearest, sums, counts)
@@ -27,6 +27,6 @@ func Example() {
 
 func ExampleBlock() {
 	b := vector.Block{Dim: 2, Values: []float64{1, 2, 3, 10, 20, 30}}
-	fmt.Println(b.Rows(), b.Column(1), b.AppendRow(nil, 2))
+	fmt.Println(b.RowCount(), b.Column(1), b.AppendRow(nil, 2))
 	// Output: 3 [10 20 30] [3 30]
 }

@@ -16,9 +16,9 @@ import (
 // centre 0.
 //
 // Nearest panics unless there is at least one centre, all of them whole, and
-// len(nearest) is points.Rows().
+// len(nearest) is points.RowCount().
 func Nearest(points Block, centres []float64, nearest []int32) {
-	rows := points.Rows()
+	rows := points.RowCount()
 	if len(nearest) != rows {
 		panic(fmt.Sprintf("vector: Nearest has %d rows but room for %d results", rows, len(nearest)))
 	}

@@ -23,7 +23,7 @@ func TestProductsAndLogistic(t *testing.T) {
 
 func TestCutKeepsRowsInOrder(t *testing.T) {
 	appendRows := func(rows []float64, b Block) []float64 {
-		for i := range b.Rows() {
+		for i := range b.RowCount() {
 			rows = b.AppendRow(rows, i)
 		}
 		return rows

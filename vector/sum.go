@@ -5,10 +5,10 @@ import "fmt"
 // SumByGroup adds row i of points to row groups[i] of sums, which is row-major,
 // and 1 to counts[groups[i]]. Rows are added in order.
 //
-// It panics unless len(groups) is points.Rows(), len(sums) is
+// It panics unless len(groups) is points.RowCount(), len(sums) is
 // len(counts)*points.Dim, and every group is an index of counts.
 func SumByGroup(points Block, groups []int32, sums []float64, counts []int64) {
-	rows, dim := points.Rows(), points.Dim
+	rows, dim := points.RowCount(), points.Dim
 	if len(groups) != rows {
 		panic(fmt.Sprintf("vector: SumByGroup has %d rows but %d groups", rows, len(groups)))
 	}

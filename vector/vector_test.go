@@ -45,7 +45,7 @@ func TestZeroBlockIsEmpty(t *testing.T) {
 	sums, counts := []float64{1, 2}, []int64{3}
 	Nearest(Block{}, sums, nil)
 	SumByGroup(Block{}, nil, sums, counts)
-	if got := fmt.Sprint(Block{}.Rows(), sums, counts); got != "0 [1 2] [3]" {
+	if got := fmt.Sprint(Block{}.RowCount(), sums, counts); got != "0 [1 2] [3]" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -54,8 +54,8 @@ func TestMisusePanicsClearly(t *testing.T) {
 	b := Block{2, []float64{1, 2, 3, 4}}
 	two, sums, counts := make([]int32, 2), make([]float64, 4), make([]int64, 2)
 	for want, misuse := range map[string]func(){
-		"Dim 3 cannot hold 4 values": func() { Block{3, b.Values}.Rows() },
-		"Dim 0 cannot hold 4 values": func() { Block{0, b.Values}.Rows() },
+		"Dim 3 cannot hold 4 values": func() { Block{3, b.Values}.RowCount() },
+		"Dim 0 cannot hold 4 values": func() { Block{0, b.Values}.RowCount() },
 		"no column 2":                func() { b.Column(2) },
 		"no row 2":                   func() { b.AppendRow(nil, 2) },
 		"2 rows but room for 1":      func() { Nearest(b, sums, two[:1]) },

@@ -29,8 +29,8 @@ func Columns(names ...string) Option {
 	return func(s *settings) { s.columns = slices.Clone(names) }
 }
 
-// Compression is how batches are written: "zstd", "lz4" or "none", the default.
-func Compression(name string) Option {
+// Compress sets how batches are written: "zstd", "lz4" or "none", the default.
+func Compress(name string) Option {
 	codecs := map[string][]ipc.Option{"zstd": {ipc.WithZstd()}, "lz4": {ipc.WithLZ4()}, "none": nil}
 	return func(s *settings) {
 		var known bool

@@ -16,7 +16,7 @@ import (
 // singleRows cuts blocks into one a row, which no split size changes.
 func singleRows(blocks []vector.Block) (rows []vector.Block) {
 	for _, block := range blocks {
-		for i := range block.Rows() {
+		for i := range block.RowCount() {
 			rows = append(rows, vector.Block{Dim: block.Dim, Values: block.AppendRow(nil, i)})
 		}
 	}
@@ -132,9 +132,9 @@ func TestBlockSizes(t *testing.T) {
 		file := &scantest.File{Text: strings.Repeat(strings.Repeat("1,", dim-1)+"2\n", rows)}
 		var got []int
 		for _, block := range scantest.Read(csv.Numbers(), file, 1<<30, false).Records {
-			got = append(got, block.Rows())
+			got = append(got, block.RowCount())
 			if cap(block.Values) != len(block.Values) || block.Column(dim - 1)[0] != 2 || block.Column(0)[1] != 1 {
-				t.Errorf("a block of %d rows has room for %d values, or is not by column", block.Rows(), cap(block.Values))
+				t.Errorf("a block of %d rows has room for %d values, or is not by column", block.RowCount(), cap(block.Values))
 			}
 		}
 		if !reflect.DeepEqual(got, want) {

@@ -30,9 +30,9 @@ func Columns(names ...string) Option {
 	return func(s *settings) { s.columns = slices.Clone(names) }
 }
 
-// Compression is how pages are written: "zstd", "snappy", "gzip" or "none". The
+// Compress sets how pages are written: "zstd", "snappy", "gzip" or "none". The
 // default is zstd. Only zstd and gzip have a checksum.
-func Compression(name string) Option {
+func Compress(name string) Option {
 	codecs := map[string]compress.Compression{
 		"zstd": compress.Codecs.Zstd, "snappy": compress.Codecs.Snappy, "gzip": compress.Codecs.Gzip, "none": compress.Codecs.Uncompressed,
 	}

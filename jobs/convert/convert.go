@@ -61,9 +61,9 @@ func (j *job) build(env *dataflow.Env) error {
 
 func (j *job) columnarOutput() format.Output[arrow.Batch] {
 	if j.to == kindParquet {
-		return parquet.Of[arrow.Batch](parquet.Compression(cmp.Or(j.codec, "zstd")))
+		return parquet.Of[arrow.Batch](parquet.Compress(cmp.Or(j.codec, "zstd")))
 	}
-	options := []arrow.Option{arrow.Compression(cmp.Or(j.codec, "none"))}
+	options := []arrow.Option{arrow.Compress(cmp.Or(j.codec, "none"))}
 	if j.to == kindArrowStream {
 		options = append(options, arrow.Stream())
 	}

@@ -77,7 +77,7 @@ func withNearest[U any](points dataflow.DataSet[vector.Block], current dataflow.
 			if block.Dim != m.Dim {
 				return fmt.Errorf("some points have %d numbers, and the centroids have %d", block.Dim, m.Dim)
 			}
-			nearest = slices.Grow(nearest[:0], block.Rows())[:block.Rows()]
+			nearest = slices.Grow(nearest[:0], block.RowCount())[:block.RowCount()]
 			vector.Nearest(block, m.Centres, nearest)
 			use(m, block, nearest, emit)
 			return nil

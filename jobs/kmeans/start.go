@@ -41,7 +41,7 @@ func (j *job) modelOf(blocks []vector.Block) (m model, err error) {
 		if m.Dim = blocks[0].Dim; block.Dim != m.Dim {
 			return m, fmt.Errorf("%s has rows of %d numbers and rows of %d", cmp.Or(j.centroids, j.input), m.Dim, block.Dim)
 		}
-		for i := range block.Rows() {
+		for i := range block.RowCount() {
 			m.Centres = block.AppendRow(m.Centres, i)
 		}
 	}
@@ -70,7 +70,7 @@ func sample(k int, seed uint64) op.Aggregator[vector.Block, []pick, []pick] {
 	}
 	return op.Aggregator[vector.Block, []pick, []pick]{
 		Add: func(picks *[]pick, block vector.Block) {
-			for i, rows := 0, block.Rows(); i < rows; i++ {
+			for i, rows := 0, block.RowCount(); i < rows; i++ {
 				rank := seed
 				for at := i; at < len(block.Values); at += rows {
 					rank = mix(mix(rank) ^ math.Float64bits(block.Values[at]+0)) // +0 makes -0 into 0

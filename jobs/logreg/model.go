@@ -43,7 +43,7 @@ type scored struct {
 
 // score reuses the memory of the block before.
 func (s *scored) score(block vector.Block, weights []float64) {
-	rows, dim := block.Rows(), block.Dim-1
+	rows, dim := block.RowCount(), block.Dim-1
 	s.features, s.labels = vector.Block{Dim: dim, Values: block.Values[:dim*rows]}, block.Column(dim)
 	s.logits, s.probabilities = slices.Grow(s.logits[:0], rows)[:rows], slices.Grow(s.probabilities[:0], rows)[:rows]
 	for i := range s.logits {

@@ -10,7 +10,7 @@ import (
 	"github.com/sluice-engine/sluice/connectors/files"
 	"github.com/sluice-engine/sluice/connectors/lines"
 	"github.com/sluice-engine/sluice/dataflow"
-	"github.com/sluice-engine/sluice/jobs/urban/geo"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/geo"
 	op "github.com/sluice-engine/sluice/operators"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/sluice-engine/sluice/dataflow"
-	"github.com/sluice-engine/sluice/jobs/urban/fpgrowth"
-	"github.com/sluice-engine/sluice/jobs/urban/prefixspan"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/fpgrowth"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/prefixspan"
 	op "github.com/sluice-engine/sluice/operators"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/sluice-engine/sluice/connectors/row"
-	"github.com/sluice-engine/sluice/jobs/urban/geo"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/geo"
 )
 
 // A record is a line of the input.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/sluice-engine/sluice/dataflow"
-	"github.com/sluice-engine/sluice/jobs/urban/dbscan"
-	"github.com/sluice-engine/sluice/jobs/urban/geo"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/dbscan"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/geo"
 	op "github.com/sluice-engine/sluice/operators"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-engine/sluice/dataflow"
-	"github.com/sluice-engine/sluice/jobs/urban/geo"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/geo"
 	op "github.com/sluice-engine/sluice/operators"
 )
 

@@ -64,7 +64,7 @@ func bothWays[T any](b *testing.B, name string, f format.InputOutput[T], file st
 }
 
 func BenchmarkParquet(b *testing.B) {
-	records, snappy := readings(), parquet.Compression("snappy")
+	records, snappy := readings(), parquet.Compress("snappy")
 	file := write(b, parquet.Of[reading](), records...)
 	bothWays(b, "structs", parquet.Of[reading](), file)
 	bothWays(b, "snappy", parquet.Of[reading](snappy), write(b, parquet.Of[reading](snappy), records...))

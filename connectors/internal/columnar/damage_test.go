@@ -35,8 +35,8 @@ func damaged(file string, visit func(at int, file string)) {
 func TestDamageNeverChangesTheNumberOfRows(t *testing.T) {
 	records := points(30)
 	for name, file := range map[string]string{
-		"parquet":        write(t, parquet.Of[point](parquet.Compression("none"), parquet.RowGroupSize(1)), records...),
-		"parquet-snappy": write(t, parquet.Of[point](parquet.Compression("snappy")), records...),
+		"parquet":        write(t, parquet.Of[point](parquet.Compress("none"), parquet.RowGroupSize(1)), records...),
+		"parquet-snappy": write(t, parquet.Of[point](parquet.Compress("snappy")), records...),
 		"arrow":          write(t, of[arrow.Batch]("arrow"), read(t, arrow.Batches(), write(t, of[point]("arrows"), records...))...),
 		"arrows":         write(t, of[point]("arrows"), records...),
 	} {

@@ -134,7 +134,7 @@ func TestOtherEnginesAgree(t *testing.T) {
 	}
 	ours := []string{save("ours-empty.parquet", write(t, parquet.Of[portable]()))}
 	for _, compression := range []string{"zstd", "snappy", "gzip", "none"} {
-		file := write(t, parquet.Of[portable](parquet.Compression(compression), parquet.RowGroupSize(50<<10)), records...)
+		file := write(t, parquet.Of[portable](parquet.Compress(compression), parquet.RowGroupSize(50<<10)), records...)
 		same(t, read(t, parquet.Of[portable](), file), records)
 		ours = append(ours, save("ours-"+compression+".parquet", file))
 	}
@@ -142,8 +142,8 @@ func TestOtherEnginesAgree(t *testing.T) {
 	ours = append(ours, save("ours-untyped.parquet", write(t, parquet.Rows(), untyped...)))
 	save("ours-empty.arrow", write(t, arrow.Of[portable]()))
 	save("ours-plain.arrow", write(t, arrow.Of[portable](), records...))
-	save("ours-zstd.arrow", write(t, arrow.Of[portable](arrow.Compression("zstd")), records...))
-	save("ours-lz4.arrows", write(t, arrow.Of[portable](arrow.Compression("lz4"), arrow.Stream()), records...))
+	save("ours-zstd.arrow", write(t, arrow.Of[portable](arrow.Compress("zstd")), records...))
+	save("ours-lz4.arrows", write(t, arrow.Of[portable](arrow.Compress("lz4"), arrow.Stream()), records...))
 
 	var peers errgroup.Group
 	peers.Go(func() error { return spark(t, folder, ours...) })

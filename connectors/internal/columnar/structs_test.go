@@ -210,8 +210,8 @@ func TestTypesThatCannotBeColumnsAreNamed(t *testing.T) {
 			A int `parquet:",date"`
 		}](),
 		"Columns is for untyped records": parquet.Of[point](parquet.Columns("x")),
-		`not "lzo"`:                      parquet.Rows(parquet.Compression("lzo")),
-		`not "gzip"`:                     arrow.Rows(arrow.Compression("gzip")),
+		`not "lzo"`:                      parquet.Rows(parquet.Compress("lzo")),
+		`not "gzip"`:                     arrow.Rows(arrow.Compress("gzip")),
 		"must be made by Of":             parquet.Format[int]{},
 	} {
 		says(t, f.Check(), want)

@@ -12,7 +12,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sluice-engine/sluice/jobs/urban/geo"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/geo"
 )
 
 // Clusters returns the clusters of points, largest first, without the noise.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sluice-engine/sluice/jobs/urban/geo"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/geo"
 )
 
 func haversine(a, b geo.Point) float64 {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sluice-engine/sluice/jobs/urban/geo"
+	"github.com/sluice-engine/sluice/jobs/urban/internal/geo"
 )
 
 // A vector is in metres from the centre of the Earth.
