@@ -13,7 +13,7 @@ import (
 )
 
 // sealed is a batch of so many records, as a broker would have it at an offset.
-func sealed(t *testing.T, offset int64, count int, compression compress.Compression) ([]byte, []Record) {
+func sealed(t testing.TB, offset int64, count int, compression compress.Compression) ([]byte, []Record) {
 	var b Builder
 	var records []Record
 	for i := range int64(count) {
