@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	only  = flag.String("only", "start,submit,recovery,idle,wordcount,greenbuildings,locality,simulated,policies", "the measurements to take; yarn and takeover need the servers of make services-up")
+	only  = flag.String("only", "start,submit,recovery,idle,wordcount,greenbuildings,locality,simulated,policies", "the measurements to take; there are also soak, and yarn and takeover, which need the servers of make services-up")
 	runs  = flag.Int("runs", 5, "timed runs of each")
 	scale = flag.Float64("scale", 1, "the share of the input of wordcount and greenbuildings to use; their target is judged only at 1")
 
@@ -28,11 +28,11 @@ var (
 )
 
 var (
-	jobs         = map[string]func() error{"numbers": numbersJob, "splits": splitsJob}
+	jobs         = map[string]func() error{"numbers": numbersJob, "splits": splitsJob, "ledger": ledgerJob}
 	measurements = map[string]func(context.Context, *report) error{
 		"start": timeToReady, "submit": timeToFirstRecord, "recovery": timeToRecover, "idle": idleMemory,
 		"wordcount": wordCount.compare, "greenbuildings": greenBuildings.compare, "locality": sweepLocalityWait,
-		"yarn": timeToSession, "takeover": timeToTakeOver, "simulated": simulatePolicies, "policies": runPolicies,
+		"yarn": timeToSession, "takeover": timeToTakeOver, "simulated": simulatePolicies, "policies": runPolicies, "soak": soak,
 	}
 )
 

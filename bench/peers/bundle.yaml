@@ -23,6 +23,7 @@ systems:
   flink: {lifespan: suite, timeout: 20m, build: ./peer build pom.xml common flink, version: ./peer version flink}
   spark: {lifespan: suite, timeout: 20m, build: ./peer build pom.xml common spark-common spark, version: ./peer version spark}
   spark-sql: {lifespan: suite, timeout: 20m, build: ./peer build pom.xml common spark-common spark-sql, version: ./peer version spark-sql}
+  plain: {lifespan: suite, timeout: 20m, build: go build -o .build/plain ./plain}
   kafka-jars: {lifespan: suite, timeout: 20m, build: ./peer build pom.xml kafka}
   kafkacopy: {lifespan: suite, timeout: 20m, build: go build -o .build/kafkacopy ./kafkacopy}
   kafka:
@@ -53,6 +54,10 @@ experiments:
   wordcount:
     <<: &wordcount {workload: wordcount, check: {keys: 1}}
     job: wordcount --input ${data.text} --output ${output}
+  wordcount-plain:
+    <<: *wordcount
+    system: plain
+    command: .build/plain wordcount --input ${data.text} --output ${output}
   wordcount-flink:
     <<: *wordcount
     system: flink
@@ -65,6 +70,10 @@ experiments:
   greenbuildings:
     <<: &greenbuildings {workload: greenbuildings, check: {keys: 2}}
     job: greenbuildings --input ${data.readings} --output ${output}
+  greenbuildings-plain:
+    <<: *greenbuildings
+    system: plain
+    command: .build/plain greenbuildings --input ${data.readings} --output ${output}
   greenbuildings-flink:
     <<: *greenbuildings
     system: flink
@@ -77,6 +86,10 @@ experiments:
   kmeans:
     <<: &kmeans {workload: kmeans, check: {keys: 1}}
     job: kmeans --centroids ${data.centroids} --iterations 10 --input ${data.points} --output ${output}
+  kmeans-plain:
+    <<: *kmeans
+    system: plain
+    command: .build/plain kmeans --centroids ${data.centroids} --iterations 10 --input ${data.points} --output ${output}
   kmeans-flink:
     <<: *kmeans
     system: flink
@@ -89,6 +102,10 @@ experiments:
   kmeans-60m:
     <<: &kmeans-60m {workload: kmeans-60m, check: {keys: 1}}
     job: kmeans --centroids ${data.centroids} --iterations 10 --input ${data.many-points} --output ${output}
+  kmeans-60m-plain:
+    <<: *kmeans-60m
+    system: plain
+    command: .build/plain kmeans --centroids ${data.centroids} --iterations 10 --input ${data.many-points} --output ${output}
   kmeans-60m-flink:
     <<: *kmeans-60m
     system: flink
@@ -101,6 +118,10 @@ experiments:
   levenshtein:
     <<: &levenshtein {workload: levenshtein, check: {keys: 1}}
     job: levenshtein --dictionary ${data.words}/dictionary.txt --input ${data.words}/words.txt --output ${output}
+  levenshtein-plain:
+    <<: *levenshtein
+    system: plain
+    command: .build/plain levenshtein --dictionary ${data.words}/dictionary.txt --input ${data.words}/words.txt --output ${output}
   levenshtein-flink:
     <<: *levenshtein
     system: flink
@@ -114,6 +135,10 @@ experiments:
   logreg:
     <<: &logreg {workload: logreg, check: {keys: 1}}
     job: logreg --iterations 200 --input ${data.patients} --output ${output}
+  logreg-plain:
+    <<: *logreg
+    system: plain
+    command: .build/plain logreg --iterations 200 --input ${data.patients} --output ${output}
   logreg-flink:
     <<: *logreg
     system: flink
@@ -126,6 +151,10 @@ experiments:
   logreg-2m:
     <<: &logreg-2m {workload: logreg-2m, check: {keys: 1}}
     job: logreg --iterations 20 --input ${data.many-patients} --output ${output}
+  logreg-2m-plain:
+    <<: *logreg-2m
+    system: plain
+    command: .build/plain logreg --iterations 20 --input ${data.many-patients} --output ${output}
   logreg-2m-flink:
     <<: *logreg-2m
     system: flink
@@ -172,6 +201,10 @@ experiments:
   sort:
     <<: &sort {workload: sort, check: {command: "${sluice} run sort --validate --input ${data.records} --output ${output}"}}
     job: --memory 1GiB sort --input ${data.records} --output ${output}
+  sort-plain:
+    <<: *sort
+    system: plain
+    command: .build/plain sort --input ${data.records} --output ${output}
   sort-flink:
     <<: *sort
     system: flink
@@ -189,6 +222,10 @@ experiments:
   tpch-q3:
     <<: &tpch-q3 {workload: tpch-q3, check: {keys: 1}}
     job: --memory 1GiB tpch-q3 --input ${data.tables} --output ${output}
+  tpch-q3-plain:
+    <<: *tpch-q3
+    system: plain
+    command: .build/plain tpch-q3 --input ${data.tables} --output ${output}
   tpch-q3-flink:
     <<: *tpch-q3
     system: flink
@@ -206,6 +243,10 @@ experiments:
   pagerank:
     <<: &pagerank {workload: pagerank, check: {keys: 1}}
     job: --memory 1GiB pagerank --iterations 10 --input ${data.edges} --output ${output}
+  pagerank-plain:
+    <<: *pagerank
+    system: plain
+    command: .build/plain pagerank --iterations 10 --input ${data.edges} --output ${output}
   pagerank-flink:
     <<: *pagerank
     system: flink
@@ -223,6 +264,10 @@ experiments:
   components:
     <<: &components {workload: components, check: {keys: 1}}
     job: --memory 1GiB components --input ${data.edges} --output ${output}
+  components-plain:
+    <<: *components
+    system: plain
+    command: .build/plain components --input ${data.edges} --output ${output}
   components-flink:
     <<: *components
     system: flink
@@ -289,6 +334,20 @@ suites:
     variables: {text: 50_000, readings: 70_000, points: 100_000, many-points: 600_000, words: 2_000, patients: 1_000, many-patients: 20_000,
       records: 200_000, orders: 30_000, edges: 100_000, messages: 200_000}
     repetitions: 1
+  plain:
+    experiments: [
+      wordcount, wordcount-plain,
+      greenbuildings, greenbuildings-plain,
+      kmeans, kmeans-plain,
+      kmeans-60m, kmeans-60m-plain,
+      levenshtein, levenshtein-plain,
+      logreg, logreg-plain,
+      logreg-2m, logreg-2m-plain,
+      sort, sort-plain,
+      tpch-q3, tpch-q3-plain,
+      pagerank, pagerank-plain,
+      components, components-plain,
+    ]
   nexmark:
     experiments: [nexmark, nexmark-flink]
     cross: {query: [q0, q1, q2, q3, q4, q5, q6, q7, q8]}
