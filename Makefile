@@ -10,17 +10,28 @@ CONCURRENT := ./dataflow/... ./operators ./workflow ./jobmanager/... ./taskmanag
 	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... \
 	./internal/link/... ./internal/rpc/... ./internal/secure/... ./internal/blobs/...
 
+# The engine, without the connectors to servers and the tests that start programs.
+ENGINE := ./dataflow ./operators/... ./vector ./text ./jobmanager/internal/... ./taskmanager/internal/... ./connectors/csv ./connectors/binary \
+	$(addprefix ./internal/,cell codec keys kernels hashtable hashjoin spill state exchange)
+
 # The tests that need real servers are in files with this build tag.
 SERVICE_FILES = $(shell grep -rl --include='*_test.go' '^//go:build services' [a-z]*/)
 SERVICE_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(SERVICE_FILES) | paste -sd '|' -)
 
-.PHONY: build test test-race test-services vet lint bench bench-alone bench-cluster services-up services-down topic
+.PHONY: build dist api fuzz test-arm64 test test-race test-services vet lint bench bench-alone bench-cluster services-up services-down topic
 
 # One setting for all, so that nothing is compiled twice.
 export CGO_ENABLED := 0
 
 build:
 	go build -o bin/sluice ./cmd/sluice
+
+PLATFORMS := linux/amd64 linux/arm64 darwin/arm64
+dist:
+	deploy/dist.sh $(PLATFORMS)
+
+api:
+	$(GO_TEST) ./cmd/sluice -run 'IsKept$$' -record
 
 # The tests of servers mostly wait, so the linter and the race detector take the time that they leave.
 test: vet
@@ -35,6 +46,14 @@ test-race:
 # The packages take turns, since their tests kill servers.
 test-services: services-up
 	@$(GO_TEST) -count=1 -p 1 -tags services -run '^($(SERVICE_TESTS))$$' $(addprefix ./,$(sort $(dir $(SERVICE_FILES))))
+
+test-arm64:
+	GOARCH=arm64 $(GO_TEST) -short -exec qemu-aarch64-static $(ENGINE)
+
+FUZZTIME := 2m
+fuzz:
+	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' [a-z]*/ | sed 's,/[^/]*:func,,' | while read -r package target; do \
+		go test -vet=off ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit; done
 
 # Go's tools are quicker with fewer collections.
 vet lint: export GOGC := 400

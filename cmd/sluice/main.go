@@ -21,11 +21,15 @@ import (
 // failure is an error of a command that was used rightly.
 type failure struct{ error }
 
-func main() {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{Use: "sluice", Short: "Sluice runs stream and batch jobs written in Go.", SilenceErrors: true, SilenceUsage: true}
 	root.AddCommand(runCommand(), planCommand(), genCommand(), stateCommand(), versionCommand(), clusterCommand(), jobManagerCommand(), taskManagerCommand(), yarnCommand(), peelCommand())
 	root.AddCommand(remoteCommands()...)
-	command, err := root.ExecuteC()
+	return root
+}
+
+func main() {
+	command, err := rootCommand().ExecuteC()
 	if _, failed := errors.AsType[failure](err); failed {
 		fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), console.Harmless(err.Error()))
 		os.Exit(1)

@@ -75,7 +75,7 @@ func TestAnErrorGivesItsLine(t *testing.T) {
 		{"127.0.0.2", "node.example", ":11: sluice needs an address"},
 		{"lifespan: suite", "lifespan: run", ":11: sluice has the lifespan experiment, and would outlive store"},
 		{"lifespan: suite", "lifespan: suite, needs: [sluice]", ":10: these systems need each other"},
-		{"start: sleep 100, ", "", ":10: store needs a start command"},
+		{"start: sleep 100, ", "", ":10: store needs a start or a build command"},
 		{"kind: sluice,", "kind: sluice, start: x,", ":11: a system of the kind sluice has no start"},
 		{"start: sleep 100,", "kind: hdfs,", ":10: store needs the classpath"},
 		{"start: sleep 100, lifespan: suite", "kind: kafka, lifespan: provided, address: b:9092", ":10: the address of store must start with kafka://"},

@@ -1,0 +1,40 @@
+package clustertest
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
+
+// The pages' sh blocks run in order. The binary is built already, so the README's go commands use that.
+func TestTheManualsCommandsRun(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the commands work on millions of records")
+	}
+	t.Parallel()
+	pages, _ := filepath.Glob("../../../docs/*.md")
+	for _, page := range append(pages, "../../../README.md") {
+		content, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		script := ""
+		for _, block := range shellBlock.FindAllSubmatch(content, -1) {
+			script += string(block[1])
+		}
+		if script == "" {
+			continue
+		}
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			s := newSite(t).with("SLUICE_LISTEN="+ownHost()+":0", "PATH="+filepath.Dir(sluice)+":"+os.Getenv("PATH"))
+			s.check(os.Symlink(userJob, s.path("myjob")))
+			s.check(os.Symlink(filepath.Dir(sluice), s.path("bin")))
+			s.write("script", "trap 'sluice cluster stop >/dev/null 2>&1 || true' EXIT\n"+strings.NewReplacer("go run ./cmd/sluice", "sluice", "go build -o bin/sluice ./cmd/sluice", "").Replace(script))
+			s.run("sh -ex script")
+		})
+	}
+}
