@@ -143,7 +143,7 @@ func findVisits(clicks dataflow.DataStream[Click]) dataflow.DataStream[Visit] {
 }
 
 func TestVisits(t *testing.T) {
-	jobtest.Test(t, func(t *testing.T, job *jobtest.Job) {
+	jobtest.Test(t, func(_ *testing.T, job *jobtest.Job) {
 		clicks := jobtest.NewTimedInput(job, func(c Click) time.Time { return c.At })
 		visits := jobtest.NewOutput[Visit](job)
 		define := func(env *dataflow.Env) error {
@@ -173,7 +173,7 @@ func TestAnUpgradeThatDoesNotFit(t *testing.T) {
 		clicks.Send(Click{"ann", noon})
 		job.Checkpoint()
 		job.Crash()
-		withRetypedState := func(env *dataflow.Env) error {
+		withRetypedState := func(env *dataflow.Env) error { //nolint:unparam // Start sets its type
 			byUser := op.KeyBy(clicks.Stream(env), func(c Click) string { return c.User })
 			values.Discard(op.Window(byUser, op.Session(30*time.Minute), op.All[Click](), dataflow.ID("visits")))
 			return nil

@@ -50,13 +50,13 @@ func (e *execution) check(ctx context.Context) error {
 	output, keep := e.values["output"], os.Rename
 	if len(e.Check.Command) > 0 {
 		output, keep = e.path("checked"), os.Link
-		ended, err := e.command(ctx, e.Check.Command, "checked", "checked.stderr")
-		if ended.ProcessState == nil || errors.Is(err, errTimedOut) {
+		switch ended, err := e.command(ctx, e.Check.Command, "checked", "checked.stderr"); {
+		case ended.ProcessState == nil || errors.Is(err, errTimedOut):
 			return fmt.Errorf("its check did not run: %w", err)
-		} else if err != nil {
+		case err != nil:
 			e.run.Status = results.Wrong
 			return fmt.Errorf("its check failed: %w", err)
-		} else if systems.LastLines(output, 1) == "" {
+		case systems.LastLines(output, 1) == "":
 			return errors.New("its check printed nothing, and must print CSV with a header and a row")
 		}
 	} else if !e.WritesOutput() {

@@ -24,7 +24,7 @@
 
   <build>
     <finalName>${project.artifactId}</finalName>
-    <directory>${project.basedir}/../.build/${project.artifactId}</directory>
+    <directory>${built}/${project.artifactId}</directory>
     <sourceDirectory>src</sourceDirectory>
     <resources>
       <resource>

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"sync"
@@ -32,6 +33,8 @@ type worker struct {
 	*jobprocess.Process
 	// dismissed is set once the JobManager has told it to end.
 	dismissed atomic.Bool
+	// overdue kills it. It is stopped when the worker ends, or it would keep all of that in memory.
+	overdue *time.Timer
 }
 
 func (s *session) obey(message protocol.Message) {
@@ -51,7 +54,7 @@ func (s *session) obey(message protocol.Message) {
 		return
 	case control.ReleaseJob:
 		w.dismissed.Store(true)
-		time.AfterFunc(leaveTimeout, w.Kill)
+		w.overdue.Reset(leaveTimeout)
 	}
 	w.Send(message)
 }
@@ -74,7 +77,7 @@ func (s *session) launch(job control.JobID, id control.WorkerID, launch protocol
 		go pass(protocol.Message{Body: protocol.Failed{Err: control.Port(err)}})
 		return
 	}
-	w := &worker{Process: process}
+	w := &worker{Process: process, overdue: time.AfterFunc(math.MaxInt64, process.Kill)}
 	s.mu.Lock()
 	s.workers[id] = w
 	close(s.started)
@@ -82,6 +85,7 @@ func (s *session) launch(job control.JobID, id control.WorkerID, launch protocol
 	s.mu.Unlock()
 	s.running.Go(func() {
 		defer context.AfterFunc(s.ctx, w.Kill)()
+		defer w.overdue.Stop()
 		s.workersStarted.Add(1)
 		logger.Info("starting a worker", "name", launch.Name)
 		begin := protocol.Begin{Timeout: s.timeout, Plan: launch.Plan, Token: s.Token, Slots: s.Slots, Memory: s.Memory, SpillDir: s.dir.Scratch}

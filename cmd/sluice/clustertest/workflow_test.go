@@ -10,9 +10,9 @@ import (
 	"testing"
 )
 
-func (s site) makeSubjects(folder string, count int) {
+func (s site) makeSubjects(count int) {
 	for i := range count {
-		s.write(fmt.Sprintf("%s/subject-%d/scan.txt", folder, i), "")
+		s.write(fmt.Sprintf("subjects/subject-%d/scan.txt", i), "")
 	}
 }
 
@@ -27,7 +27,7 @@ func TestLabelsChooseTheNodesAndAProfileIsSaved(t *testing.T) {
 	c.addTaskManager(c.alone, "b", "--slots 1 --label gpu=big")
 	c.awaitMembers(2)
 	c.contains(c.run("sluice status"), "gpu=big")
-	c.makeSubjects("subjects", 4)
+	c.makeSubjects(4)
 	where := c.script("where", `printf %s "$USERJOB_NODE"`)
 	c.start("sluice run --detach foreach --input subjects --on gpu=small --command", where).expect(1, "gpu=small")
 	if rows := c.start("sluice run --profile profile.json foreach --input subjects --on gpu --command", where).expect(0); strings.Count(rows, ",0,b,") != 4 {
@@ -41,7 +41,7 @@ func TestLabelsChooseTheNodesAndAProfileIsSaved(t *testing.T) {
 
 func TestLocalPathsAreWorkedOnWhereTheyAreFound(t *testing.T) {
 	c := newCluster(newSite(t), 2, 1, "")
-	c.makeSubjects("subjects", 3) // which both hosts find
+	c.makeSubjects(3) // which both hosts find
 	rows := c.start("sluice run foreach --local --input subjects --command", c.script("where", `printf %s "$USERJOB_NODE"`)).expect(0)
 	for i := range 3 {
 		c.contains(rows, fmt.Sprintf("subject-%d,command 1,0,a,", i), fmt.Sprintf("subject-%d,command 1,0,b,", i))
@@ -50,7 +50,7 @@ func TestLocalPathsAreWorkedOnWhereTheyAreFound(t *testing.T) {
 
 func TestACommandsChildrenDieWithItsWorkerAndItRunsAgain(t *testing.T) {
 	c := newCluster(newSite(t), 2, 1, "")
-	c.makeSubjects("subjects", 1)
+	c.makeSubjects(1)
 	client := c.start("sluice run foreach --input subjects --command", c.script("hang", `
 		if mkdir "$2/tried"; then sleep 1000 & echo $PPID $! > "$2/new" && mv "$2/new" "$2/pids"; wait; fi; printf again`))
 	c.await("the command", func() bool { return c.glob("pids") != nil })
@@ -64,7 +64,7 @@ func TestACommandsChildrenDieWithItsWorkerAndItRunsAgain(t *testing.T) {
 
 func TestACriticalCommandHasItsNodeToItselfAmongTwoJobs(t *testing.T) {
 	c := newCluster(newSite(t), 1, 3, "")
-	c.makeSubjects("subjects", 6)
+	c.makeSubjects(6)
 	c.check(os.Mkdir(c.path("running"), 0o700))
 	// A command shows itself for a while, and prints the most that it has seen, itself among them.
 	company := c.script("company", `cd "$2/running"; touch $$; for i in 1 2 3; do ls | wc -l; sleep 0.02; done | sort | tail -n 1 | tr -d '\n'; rm $$`)

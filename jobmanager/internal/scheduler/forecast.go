@@ -12,7 +12,8 @@ func (j *job) forecast(l *lane, r *region) (start, finish float64) {
 		return math.Inf(1), math.Inf(1)
 	}
 	// freeIn has, for each slot that is free or the run's, when it comes free.
-	freeIn := append(j.run.scratch[:0], make([]float64, l.free)...)
+	freeIn := j.run.scratch[:0]
+	freeIn = append(freeIn, make([]float64, l.free)...)
 	for _, a := range l.running {
 		for range a.workers {
 			freeIn = append(freeIn, j.remaining(a))
