@@ -47,13 +47,14 @@ test-race:
 test-services: services-up
 	@$(GO_TEST) -count=1 -p 1 -tags services -run '^($(SERVICE_TESTS))$$' $(addprefix ./,$(sort $(dir $(SERVICE_FILES))))
 
+# The test that is left out starts itself again, which the emulator cannot.
 test-arm64:
-	GOARCH=arm64 $(GO_TEST) -short -exec qemu-aarch64-static $(ENGINE)
+	GOARCH=arm64 $(GO_TEST) -short -exec qemu-aarch64-static -skip TestVariableForcesPortable $(ENGINE)
 
 FUZZTIME := 2m
 fuzz:
 	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' [a-z]*/ | sed 's,/[^/]*:func,,' | while read -r package target; do \
-		go test -vet=off ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) || exit; done
+		go test -vet=off ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; done
 
 # Go's tools are quicker with fewer collections.
 vet lint: export GOGC := 400
