@@ -30,6 +30,8 @@ type Index struct {
 	spaces []int64
 	spaced bool
 	narrow bool
+	// crowded is set once a key has come to lie far from its first slot, and mixes once narrowHash has answered that.
+	crowded, mixes bool
 	// highest is the highest narrow key there has been. Dense, unless it is nil,
 	// takes the place of slots: it has each key's id plus one.
 	highest   uint64
@@ -109,6 +111,9 @@ func (x *Index) Lookup(key string, space int64) int32 {
 		return x.lookupDense(key)
 	} else if x.dense != nil {
 		return Absent
+	} else if x.takesNarrow(key, space) {
+		_, id := x.searchNarrow(x.narrowHash(uint32(wordOf(key))))
+		return id
 	}
 	e := x.pack(key)
 	_, id := x.search(key, e, x.hash(e, space), space)
@@ -117,6 +122,11 @@ func (x *Index) Lookup(key string, space int64) int32 {
 
 // Insert returns the id of a key, adding it if it is missing.
 func (x *Index) Insert(key string, space int64) (id int32, added bool) {
+	if x.dense == nil && x.takesNarrow(key, space) {
+		if _, id := x.searchNarrow(x.narrowHash(uint32(wordOf(key)))); id != Absent {
+			return id, false
+		}
+	}
 	x.Reserve(1)
 	if space != 0 {
 		x.useSpaces()
@@ -164,6 +174,7 @@ func (x *Index) add(slot int, key string, e entry, hash uint32, space int64) int
 		x.spaces[id] = space
 	}
 	x.slots[slot] = uint64(hash)<<32 | uint64(id+1)
+	x.noteDistance(slot, hash)
 	return id
 }
 

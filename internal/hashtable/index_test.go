@@ -203,3 +203,19 @@ func TestKeysOfEveryShapeComeBack(t *testing.T) {
 	checkKeys(t, struct{}{})
 	checkKeys(t, [2]string{"a", "b"}, [2]string{"ab", ""}, [2]string{"", "a string too long to be inline"})
 }
+
+// These keys' products with the golden ratio are 1, 2, 3 and so on, so all would start at one slot.
+func TestKeysThatCrowdThePlainHashAreMixed(t *testing.T) {
+	const inverse, count = 0x0e8b2f51, 5000
+	x := New()
+	keyOf := func(i uint32) string { return string(binary.LittleEndian.AppendUint64(nil, uint64(i*inverse))) }
+	for i := range uint32(count) {
+		x.Insert(keyOf(i), 0)
+	}
+	for i := range uint32(count) {
+		slot, id := x.searchNarrow(x.narrowHash(i * inverse))
+		if distance := (slot - int(x.narrowHash(i*inverse)>>x.shift)) & (len(x.slots) - 1); id != int32(i) || x.Lookup(keyOf(i), 0) != id || distance > 100 {
+			t.Fatalf("key %d has the id %d, %d slots from its first", i, id, distance)
+		}
+	}
+}

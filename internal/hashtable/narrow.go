@@ -14,10 +14,46 @@ import (
 
 func isNarrow(e entry, space int64) bool { return e.lo>>32 == 0 && e.hi == 8<<56 && space == 0 }
 
+func (x *Index) takesNarrow(key string, space int64) bool {
+	return x.narrow && space == 0 && len(key) == 8 && wordOf(key)>>32 == 0
+}
+
+// narrowHash starts as a plain product with the golden ratio, which spreads ids that are near each other
+// with hardly a collision. It is mixed further once other keys have made a run of longRun slots.
 func (x *Index) narrowHash(key uint32) uint32 {
-	hash := (key ^ uint32(x.seeds[0])) * 0x9e3779b1
+	hash := (key + uint32(x.seeds[0])) * 0x9e3779b1
+	if !x.mixes {
+		return hash
+	}
 	hash = (hash ^ hash>>15) * 0x85ebca6b
 	return (hash ^ hash>>13) * 0xc2b2ae35
+}
+
+const longRun = 16
+
+func (x *Index) noteDistance(slot int, hash uint32) {
+	if (slot-int(hash>>x.shift))&(len(x.slots)-1) >= longRun {
+		x.crowded = true
+	}
+}
+
+// mixIfCrowded changes every key's hash and slot, but no id.
+func (x *Index) mixIfCrowded() {
+	if x.crowded && x.narrow && !x.mixes && x.dense == nil {
+		x.mixes = true
+		clear(x.slots)
+		x.occupyAll()
+	}
+}
+
+// searchNarrow is search for a key that is narrow, as the Index is.
+func (x *Index) searchNarrow(hash uint32) (slot int, id int32) {
+	slots := x.slots
+	for slot = int(hash >> (x.shift & 31)); ; slot = (slot + 1) & (len(slots) - 1) {
+		if content := slots[slot]; content == 0 || uint32(content>>32) == hash {
+			return slot, int32(content) - 1
+		}
+	}
 }
 
 // widen ends the Index's being narrow, with room for n more keys.

@@ -9,6 +9,7 @@ import (
 
 // Reserve makes room for n more keys with at most half the slots in use.
 func (x *Index) Reserve(n int) {
+	x.mixIfCrowded()
 	if x.dense == nil && 2*(x.Len()+n) > len(x.slots) {
 		x.rehash(slotsFor(x.Len() + n))
 	}
@@ -46,6 +47,7 @@ func (x *Index) occupy(content uint64) {
 		slot = (slot + 1) & (len(x.slots) - 1)
 	}
 	x.slots[slot] = content
+	x.noteDistance(slot, uint32(content>>32))
 }
 
 func (x *Index) hashOf(id int32) uint32 {
