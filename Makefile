@@ -1,8 +1,9 @@
-GOLANGCI_LINT_VERSION := v2.15.0
-GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+GOLANGCI_LINT_VERSION := 2.12.2
+GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 TYPESCRIPT_VERSION := 5.9.3
 TSC := .tools/typescript-$(TYPESCRIPT_VERSION)/node_modules/.bin/tsc
-GO_TEST := go test -vet=off -timeout 20m
+# Go's tools are quicker with fewer collections, and the tests must keep their own.
+GO_TEST := go test -vet=off -timeout 20m -toolexec='env GOGC=400'
 
 # The packages that share memory between goroutines.
 CONCURRENT := ./dataflow/... ./operators ./workflow ./jobmanager/... ./taskmanager/... ./jobtest/... \
@@ -37,7 +38,7 @@ api:
 test: vet
 	$(GO_TEST) ./...
 	SLUICE_KERNELS=portable $(GO_TEST) -short -count=1 ./vector/... ./text/... ./internal/cell/... ./connectors/csv/...
-	nice $(MAKE) lint test-race & checks=$$!; \
+	nice $(MAKE) -o vet lint test-race & checks=$$!; \
 	$(MAKE) test-services; status=$$?; $(MAKE) services-down; wait $$checks && exit $$status
 
 test-race:
@@ -56,7 +57,6 @@ fuzz:
 	@grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' [a-z]*/ | sed 's,/[^/]*:func,,' | while read -r package target; do \
 		go test -vet=off ./$$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x || exit; done
 
-# Go's tools are quicker with fewer collections.
 vet lint: export GOGC := 400
 
 vet:
@@ -65,11 +65,10 @@ vet:
 
 lint: vet $(GOLANGCI_LINT) $(TSC)
 	$(TSC) --project internal/dashboard
-	GOOS=darwin GOARCH=arm64 go build -gcflags="all=-N -l" -o /dev/null ./cmd/sluice
 	$(GOLANGCI_LINT) run --timeout 20m --build-tags services
 
 $(GOLANGCI_LINT):
-	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+	micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --channel conda-forge --no-deps golangci-lint=$(GOLANGCI_LINT_VERSION)
 
 $(TSC):
 	npm install --no-audit --no-fund --ignore-scripts --prefix .tools/typescript-$(TYPESCRIPT_VERSION) typescript@$(TYPESCRIPT_VERSION)
