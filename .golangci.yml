@@ -18,6 +18,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # A job's function, or an interface, sets these results.
+      - {linters: [unparam], text: '\(error\) is always nil'}
+      - {linters: [revive], text: empty-block, source: 'for range'}
 formatters:
   enable:
     - gofmt

@@ -173,7 +173,7 @@ func TestAnUpgradeThatDoesNotFit(t *testing.T) {
 		clicks.Send(Click{"ann", noon})
 		job.Checkpoint()
 		job.Crash()
-		withRetypedState := func(env *dataflow.Env) error { //nolint:unparam // Start sets its type
+		withRetypedState := func(env *dataflow.Env) error {
 			byUser := op.KeyBy(clicks.Stream(env), func(c Click) string { return c.User })
 			values.Discard(op.Window(byUser, op.Session(30*time.Minute), op.All[Click](), dataflow.ID("visits")))
 			return nil

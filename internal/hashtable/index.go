@@ -107,11 +107,12 @@ func spaceAt(spaces []int64, i int) int64 {
 
 // Lookup returns the id of a key, or Absent.
 func (x *Index) Lookup(key string, space int64) int32 {
-	if x.dense != nil && space == 0 {
+	switch {
+	case x.dense != nil && space == 0:
 		return x.lookupDense(key)
-	} else if x.dense != nil {
+	case x.dense != nil:
 		return Absent
-	} else if x.takesNarrow(key, space) {
+	case x.takesNarrow(key, space):
 		_, id := x.searchNarrow(x.narrowHash(uint32(wordOf(key))))
 		return id
 	}
