@@ -30,13 +30,18 @@ func countWords() {
 		}
 	}
 	parts := overLines(load(*input), func(lines []byte) *counted {
-		c, word := new(counted), make([]byte, 0, 256)
+		c, word, bits := new(counted), make([]byte, 0, 256), byte(0)
 		for _, b := range lines {
 			if b = lower[b]; b != 0 {
-				word = append(word, b)
+				word, bits = append(word, b), bits|b
 			} else if len(word) > 0 {
-				add(c, word, 1)
-				word = word[:0]
+				if bits >= 0x80 {
+					word = append(word[:0], bytes.ToLower(word)...)
+				}
+				if string(word) != "—" { // the only punctuation outside ASCII
+					add(c, word, 1)
+				}
+				word, bits = word[:0], 0
 			}
 		}
 		return c

@@ -5,25 +5,33 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode/utf8"
 )
 
-// correct is for words of up to 64 bytes. It tries the nearest lengths first, until their difference rules out the rest.
+// correct is for words of up to 64 letters, from an alphabet of up to 256. It tries the nearest lengths first, until their difference rules out the rest.
 func correct() {
 	known, words := strings.Fields(string(load(*dictionary))), strings.Fields(string(load(*input)))
+	var alphabet [1 << 16]byte
 	var byLength [65][]int
-	for line, word := range known {
-		byLength[len(word)] = append(byLength[len(word)], line)
-	}
 	var packed [65][]byte
-	for _, word := range known {
-		packed[len(word)] = append(packed[len(word)], word...)
+	letters := byte(0)
+	for line, word := range known {
+		length := utf8.RuneCountInString(word)
+		byLength[length] = append(byLength[length], line)
+		for _, letter := range word {
+			if alphabet[letter] == 0 {
+				letters++
+				alphabet[letter] = letters
+			}
+			packed[length] = append(packed[length], alphabet[letter])
+		}
 	}
 	onEachCore(func(core int) struct{} {
 		return writePart(core, "word,nearest,distance\n", func(w *bufio.Writer) {
-			for _, word := range shareOf(words, core) {
-				var places [256]uint64
-				for i := range len(word) {
-					places[word[i]] |= 1 << i
+			for _, text := range shareOf(words, core) {
+				word, places := []rune(text), [256]uint64{}
+				for i, letter := range word {
+					places[alphabet[letter]] |= 1 << i
 				}
 				best, nearest := math.MaxInt, 0
 				for step := 0; (step+1)/2 <= min(best, 64); step++ {
@@ -37,7 +45,7 @@ func correct() {
 						}
 					}
 				}
-				fmt.Fprintf(w, "%s,%s,%d\n", word, known[nearest], best)
+				fmt.Fprintf(w, "%s,%s,%d\n", text, known[nearest], best)
 			}
 		})
 	})
