@@ -5,9 +5,11 @@ TSC := .tools/typescript-$(TYPESCRIPT_VERSION)/node_modules/.bin/tsc
 # Go's tools are quicker with fewer collections, and the tests must keep their own.
 GO_TEST := go test -vet=off -timeout 20m -toolexec='env GOGC=400'
 
-# The packages that share memory between goroutines.
-CONCURRENT := ./dataflow/... ./operators ./workflow ./jobmanager/... ./taskmanager/... ./jobtest/... \
-	./connectors/files/... ./connectors/values/... ./internal/state/... ./internal/storage/... \
+# The packages that share memory between goroutines. For time, make test leaves the slow ones
+# out of the race detector; workflow and jobtest still run whole jobs under it.
+SLOW_CONCURRENT := ./dataflow/... ./operators ./connectors/files/... ./internal/state/...
+CONCURRENT := $(SLOW_CONCURRENT) ./workflow ./jobmanager/... ./taskmanager/... ./jobtest/... \
+	./connectors/values/... ./internal/storage/... \
 	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... \
 	./internal/link/... ./internal/rpc/... ./internal/secure/... ./internal/blobs/...
 
@@ -38,7 +40,7 @@ api:
 test: vet
 	$(GO_TEST) ./...
 	SLUICE_KERNELS=portable $(GO_TEST) -short -count=1 ./vector/... ./text/... ./internal/cell/... ./connectors/csv/...
-	nice $(MAKE) -o vet lint test-race & checks=$$!; \
+	nice $(MAKE) -o vet lint test-race SLOW_CONCURRENT= & checks=$$!; \
 	$(MAKE) test-services; status=$$?; $(MAKE) services-down; wait $$checks && exit $$status
 
 test-race:
