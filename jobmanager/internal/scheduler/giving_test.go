@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/graph/graphtest"
 	"github.com/sluice-engine/sluice/internal/timings"
 )
@@ -18,6 +19,18 @@ type stagehand struct {
 	at      time.Time
 	running map[string]Reported
 	started []string
+}
+
+// stageOneRecord starts a workflow on the nodes of a profile, and gives it one record.
+func stageOneRecord(t *testing.T, plan *graph.Plan, profile *timings.Profile) *stagehand {
+	s := &stagehand{Scheduler: New(), t: t, at: time.Unix(1000, 0), running: map[string]Reported{}}
+	for _, n := range profile.Nodes {
+		s.tell(Joined{Name: n.Name, Host: n.Name, Slots: n.Slots})
+	}
+	s.tell(Submitted{Plan: plan})
+	s.tell(Returned{Return: control.Return{Start: &control.Start{Profile: profile}}})
+	s.end("Range0", control.Ended{Snapshot: control.Snapshot{Prepared: []control.Prepared{{}}}})
+	return s
 }
 
 func (s *stagehand) tell(event Event) {
@@ -66,13 +79,7 @@ func TestQueuedWorkIsGivenToTheNodeWithItsInput(t *testing.T) {
 		{Name: "idle", Slots: 1, Seconds: seconds{"hog": 50, "a": 50, "b": 5.9}},
 		{Name: "holder", Slots: 1, Seconds: seconds{"hog": 50, "a": 1, "b": 6}},
 	}}
-	s := &stagehand{Scheduler: New(), t: t, at: time.Unix(1000, 0), running: map[string]Reported{}}
-	for _, n := range profile.Nodes {
-		s.tell(Joined{Name: n.Name, Host: n.Name, Slots: n.Slots})
-	}
-	s.tell(Submitted{Plan: plan})
-	s.tell(Returned{Return: control.Return{Start: &control.Start{Profile: profile}}})
-	s.end("Range0", control.Ended{Snapshot: control.Snapshot{Prepared: []control.Prepared{{}}}})
+	s := stageOneRecord(t, plan, profile)
 	s.expect("Range0@fast hog0@fast a0@holder")
 	s.pass(time.Second)
 	s.end("a0", control.Ended{Counters: control.Counters{Busy: time.Second, Stored: map[int]int64{4: 1000}}})
@@ -116,13 +123,7 @@ func TestACriticalTaskLeavesABusyNodeForAnIdleOne(t *testing.T) {
 		{Name: "fast", Slots: 2, Seconds: seconds{"hog": 2, "a": 1, "alone": 1}},
 		{Name: "slow", Slots: 2, Seconds: seconds{"hog": 50, "a": 50, "alone": 5}},
 	}}
-	s := &stagehand{Scheduler: New(), t: t, at: time.Unix(1000, 0), running: map[string]Reported{}}
-	for _, n := range profile.Nodes {
-		s.tell(Joined{Name: n.Name, Host: n.Name, Slots: n.Slots})
-	}
-	s.tell(Submitted{Plan: plan})
-	s.tell(Returned{Return: control.Return{Start: &control.Start{Profile: profile}}})
-	s.end("Range0", control.Ended{Snapshot: control.Snapshot{Prepared: []control.Prepared{{}}}})
+	s := stageOneRecord(t, plan, profile)
 	s.pass(time.Second)
 	s.end("a0", control.Ended{Counters: control.Counters{Busy: time.Second}})
 	s.pass(3 * time.Second)
