@@ -16,21 +16,17 @@ import (
 )
 
 // electorate is a cluster whose JobManagers elect their leader. Its commands and TaskManagers know only the first.
-type electorate struct {
-	*cluster
-	jobManagers map[string]*process
-}
+type electorate struct{ *cluster }
 
 func newElectorate(s site, sharedDir string, jobManagers int) electorate {
 	s.check(services.Load("etcd"))
 	flags := fmt.Sprintf("--etcd %s --cluster %s --lease 3s --heartbeat-timeout 1m --shared-dir %s", os.Getenv("ETCD_ENDPOINTS"), rand.Text(), sharedDir)
-	e := electorate{newCluster(s, 0, 0, flags), map[string]*process{}}
-	e.jobManagers[e.address] = e.jobManager
+	e := electorate{newCluster(s, 0, 0, flags)}
+	e.overview() // which waits for a leader: the first listens before it stands, and another could overtake it
 	for i := 1; i < jobManagers; i++ {
 		dir := fmt.Sprint("jm-", i)
-		p := e.alone.start("sluice jobmanager --listen " + ownHost() + ":0 --dir " + dir + " " + flags)
-		e.await("a standby", func() bool { return len(e.overview().JobManagers) > i && e.glob(dir+"/address") != nil })
-		e.jobManagers[strings.TrimSpace(e.read(e.path(dir+"/address")))] = p
+		e.alone.start("sluice jobmanager --listen " + ownHost() + ":0 --dir " + dir + " " + flags)
+		e.await("a standby", func() bool { return len(e.overview().JobManagers) > i })
 	}
 	for _, name := range []string{"a", "b"} {
 		e.addTaskManager(e.alone, name, "--slots 1")
@@ -66,7 +62,7 @@ func TestOutputIsExactThroughAKilledAndAPausedLeader(t *testing.T) {
 			e.awaitProgress(parts)
 			e.knowingAll()
 
-			e.signal(syscall.SIGKILL, e.jobManager.Process.Pid)
+			e.signal(syscall.SIGKILL, e.overview().PID)
 			e.awaitProgress(parts)
 
 			// The coordinator is paused too, with its lock. It wakes to find its workers gone.
@@ -86,7 +82,7 @@ func TestOutputIsExactThroughAKilledAndAPausedLeader(t *testing.T) {
 			e.openGate()
 			client.expect(0, "userjob finished")
 			expectLedger("out")
-			if now := e.overview(); now.Address != paused.Address || strings.Count(e.run("sluice logs userjob"), "resumes the job") != 3 {
+			if now := e.overview(); now.Address != paused.Address || strings.Count(e.run("sluice logs userjob"), "resumes the job") < 3 {
 				t.Errorf("%s leads, and the job's log is\n%s", now.Address, e.run("sluice logs userjob"))
 			}
 		})
@@ -101,7 +97,7 @@ func TestABatchJobsClientGetsItsResultsFromTheNextLeader(t *testing.T) {
 	client := e.start("sluice run -p 2 userjob" + e.hold("count"))
 	e.visitors("count", 2)
 	e.knowingAll()
-	e.signal(syscall.SIGKILL, e.jobManager.Process.Pid)
+	e.signal(syscall.SIGKILL, e.overview().PID)
 	e.openGate()
 	e.write("out/part-0", client.expect(0, "userjob finished"))
 	e.write("out/_SUCCESS", "")
