@@ -8,13 +8,13 @@ GO_TEST := go test -vet=off -timeout 20m -toolexec='env GOGC=400'
 # The packages that share memory between goroutines. For time, make test leaves the slow ones
 # out of the race detector; workflow and jobtest still run whole jobs under it.
 SLOW_CONCURRENT := ./dataflow/... ./operators ./connectors/files/... ./internal/state/...
-CONCURRENT := $(SLOW_CONCURRENT) ./workflow ./jobmanager/... ./taskmanager/... ./jobtest/... \
+CONCURRENT := $(SLOW_CONCURRENT) ./workflow ./jobmanager/... ./internal/dispatcher ./jobtest/... \
 	./connectors/values/... ./internal/storage/... \
 	./internal/exchange/... ./internal/spill/... ./internal/mailbox/... ./internal/memory/... \
 	./internal/link/... ./internal/rpc/... ./internal/secure/... ./internal/blobs/...
 
 # The engine, without the connectors to servers and the tests that start programs.
-ENGINE := ./dataflow ./operators/... ./vector ./text ./jobmanager/internal/... ./taskmanager/internal/... ./connectors/csv ./connectors/binary \
+ENGINE := ./dataflow ./operators/... ./vector ./text ./internal/scheduler/... ./connectors/csv ./connectors/binary \
 	$(addprefix ./internal/,cell codec keys kernels hashtable hashjoin spill state exchange)
 
 # The tests that need real servers are in files with this build tag.

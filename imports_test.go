@@ -17,9 +17,9 @@ const module = "github.com/sluice-engine/sluice/"
 var layers = [][]string{
 	{"cmd", "bench", "examples"},
 	{"jobs", "jobtest", "yarn", "peel"},
+	{"jobmanager", "taskmanager"},
 	{"operators", "connectors", "workflow"},
 	{"dataflow", "text", "vector"},
-	{"jobmanager", "taskmanager"},
 	{"internal"},
 }
 

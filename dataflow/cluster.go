@@ -23,7 +23,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/protocol"
 	"github.com/sluice-engine/sluice/internal/savepoints"
 	"github.com/sluice-engine/sluice/internal/settings"
-	"github.com/sluice-engine/sluice/taskmanager"
+	"github.com/sluice-engine/sluice/internal/worker"
 )
 
 // submitSelf is Main in a cluster's client. The result is nil if the job is left running.
@@ -176,9 +176,9 @@ func work(program *build.Program, s *settings.Settings, parent *jobprocess.Paren
 		return err
 	}
 	defer stop()
-	worker, released := workerOf(program, s), make(chan struct{})
-	worker.Peers, worker.Resize = parent.Peers(), resize
-	tasks := taskmanager.Start(context.Background(), taskmanager.Config{Report: hidingReports(s.Found, parent.Report), Job: func(control.JobID) taskmanager.JobConfig { return worker }})
+	config, released := workerOf(program, s), make(chan struct{})
+	config.Peers, config.Resize = parent.Peers(), resize
+	tasks := worker.StartHost(context.Background(), worker.HostConfig{Report: hidingReports(s.Found, parent.Report), Job: func(control.JobID) worker.Config { return config }})
 	defer tasks.Close()
 	parent.Inbox.Serve(released, func(message any) {
 		if asked, is := message.(protocol.Profile); is {

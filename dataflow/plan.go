@@ -13,11 +13,11 @@ import (
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/coordinator"
+	"github.com/sluice-engine/sluice/internal/dispatcher"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/savepoints"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/timings"
-	"github.com/sluice-engine/sluice/jobmanager"
 )
 
 // showPlan is Main for sluice plan. With --restore it also says what becomes of each state.
@@ -58,7 +58,7 @@ func predict(ctx context.Context, plan *graph.Plan, s *settings.Settings) (*timi
 	} else if err != nil {
 		return nil, err
 	}
-	return jobmanager.Predict(plan, profile, s.Scheduler, s.Margins)
+	return dispatcher.Predict(plan, profile, s.Scheduler, s.Margins)
 }
 
 func tabulate(fates []coordinator.Fate) string {

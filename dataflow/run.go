@@ -14,13 +14,13 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/coordinator"
 	"github.com/sluice-engine/sluice/internal/dashboard"
+	"github.com/sluice-engine/sluice/internal/dispatcher"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/savepoints"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/task"
-	"github.com/sluice-engine/sluice/jobmanager"
-	"github.com/sluice-engine/sluice/taskmanager"
+	"github.com/sluice-engine/sluice/internal/worker"
 )
 
 // Run builds a job, runs it in this process and returns when nothing of it is
@@ -67,7 +67,7 @@ func compile(define func(*Env) error, s settings.Settings, relay build.SharedStd
 // Job is a job running in this process. Its methods are for any goroutine.
 type Job struct {
 	plan      *graph.Plan
-	submitted *jobmanager.Job
+	submitted *dispatcher.Job
 	// ui is nil without WithUI.
 	ui *dashboard.Server
 	// asking lets one request happen at a time, and guards savepoint, the latest that one has written.
@@ -102,12 +102,12 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	if err := job.openUI(&s); err != nil {
 		return nil, err
 	}
-	worker := workerOf(program, &s)
+	config := workerOf(program, &s)
 
-	jobs := jobmanager.Start()
-	tasks := taskmanager.Start(ctx, taskmanager.Config{Report: hidingReports(s.Found, jobs.Report), Job: func(control.JobID) taskmanager.JobConfig { return worker }})
-	jobs.Join(jobmanager.TaskManager{Name: dashboard.Node, Host: host, Slots: s.Slots, Labels: own}, tasks.Send)
-	job.submitted = jobs.Submit(ctx, jobmanager.JobConfig{Plan: plan, Settings: &s, Coordinator: coordinatorOf(program, &s, s.CheckpointDir, nil)})
+	jobs := dispatcher.Start()
+	tasks := worker.StartHost(ctx, worker.HostConfig{Report: hidingReports(s.Found, jobs.Report), Job: func(control.JobID) worker.Config { return config }})
+	jobs.Join(dispatcher.TaskManager{Name: dashboard.Node, Host: host, Slots: s.Slots, Labels: own}, tasks.Send)
+	job.submitted = jobs.Submit(ctx, dispatcher.JobConfig{Plan: plan, Settings: &s, Coordinator: coordinatorOf(program, &s, s.CheckpointDir, nil)})
 	forget := context.AfterFunc(ctx, func() { job.submitted.Cancel(context.Cause(ctx)) })
 	if job.ui != nil {
 		job.serveUI(&s)
@@ -125,8 +125,8 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	return job, nil
 }
 
-func workerOf(program *build.Program, s *settings.Settings) taskmanager.JobConfig {
-	return taskmanager.JobConfig{
+func workerOf(program *build.Program, s *settings.Settings) worker.Config {
+	return worker.Config{
 		Program: program, Memory: memory.NewBudget(s.Memory), SpillFolder: s.SpillDir, Slots: s.Slots,
 		BatchSize: s.BatchSize, Wire: s.Wire, MaxRate: s.MaxRate,
 		CheckpointFolder: s.CheckpointDir, Badger: s.State == settings.Badger, ProgressEvery: s.ProgressEvery, Logger: s.Logger,
@@ -182,7 +182,7 @@ func (j *Job) Status() *Result {
 
 // Checkpoint takes a checkpoint now, and returns once its output is committed.
 func (j *Job) Checkpoint(ctx context.Context) error {
-	return j.submitted.Checkpoint(ctx, jobmanager.Request{})
+	return j.submitted.Checkpoint(ctx, dispatcher.Request{})
 }
 
 // Savepoint takes a checkpoint and copies it to a new folder, which needs
@@ -191,20 +191,20 @@ func (j *Job) Savepoint(ctx context.Context, folder string) error {
 	if folder == "" {
 		return errors.New("a savepoint needs a folder")
 	}
-	return j.submitted.Checkpoint(ctx, jobmanager.Request{Savepoint: folder})
+	return j.submitted.Checkpoint(ctx, dispatcher.Request{Savepoint: folder})
 }
 
 // Stop ends a streaming job with a checkpoint, whose output it commits, leaving
 // open windows for the next run. It also writes a savepoint, unless that is "".
 // Call Wait afterwards.
 func (j *Job) Stop(ctx context.Context, savepoint string) error {
-	return j.submitted.Checkpoint(ctx, jobmanager.Request{Savepoint: savepoint, Stop: true})
+	return j.submitted.Checkpoint(ctx, dispatcher.Request{Savepoint: savepoint, Stop: true})
 }
 
 // Drain ends a streaming job as if its input had ended here: windows close and
 // their results are committed. It cannot be resumed. Call Wait afterwards.
 func (j *Job) Drain(ctx context.Context) error {
-	return j.submitted.Checkpoint(ctx, jobmanager.Request{Stop: true, Drain: true})
+	return j.submitted.Checkpoint(ctx, dispatcher.Request{Stop: true, Drain: true})
 }
 
 // request carries out what a signal or the dashboard asks for.
@@ -214,7 +214,7 @@ func (j *Job) request(ctx context.Context, s *settings.Settings, how api.Stop, s
 	if written.Location, err = savepoints.For(ctx, how, stop, s.Savepoint, s.CheckpointDir, func(uri string) string { return uri }); err != nil {
 		return written, err
 	}
-	if err = j.submitted.Checkpoint(context.WithoutCancel(ctx), jobmanager.Request{Savepoint: written.Location, Stop: stop, Drain: how.Drain}); err == nil {
+	if err = j.submitted.Checkpoint(context.WithoutCancel(ctx), dispatcher.Request{Savepoint: written.Location, Stop: stop, Drain: how.Drain}); err == nil {
 		j.savepoint = written.Location
 	}
 	return written, err

@@ -14,7 +14,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 	"github.com/sluice-engine/sluice/internal/hadoop/yarnrpc"
 	"github.com/sluice-engine/sluice/internal/yarnapp"
-	taskmanager "github.com/sluice-engine/sluice/taskmanager/daemon"
+	"github.com/sluice-engine/sluice/taskmanager"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/hadoop/yarnrpc"
 	"github.com/sluice-engine/sluice/internal/hosting"
 	"github.com/sluice-engine/sluice/internal/memory"
-	"github.com/sluice-engine/sluice/jobmanager/daemon"
+	"github.com/sluice-engine/sluice/jobmanager"
 	"github.com/sluice-engine/sluice/yarn/internal/fleet"
 )
 
@@ -89,7 +89,7 @@ func (c container) runMaster(ctx context.Context, builtins []string) (err error)
 	defer m.tidyIfEnded(context.WithoutCancel(ctx))
 	defer stop(nil)
 	jobManager.Go(func() {
-		stop(daemon.Run(serving, daemon.Config{
+		stop(jobmanager.Run(serving, jobmanager.Config{
 			Token: c.Token, Dir: filepath.Join(c.dir, jobManagerRole), SharedDir: m.cluster.files.URI(path.Join(m.cluster.staging(c.ID), sharedFolder)),
 			Listen: c.anyPort(), Advertise: c.host, HeartbeatTimeout: c.HeartbeatTimeout, Builtins: builtins, Host: m, Logger: c.logger,
 		}))

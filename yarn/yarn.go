@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/keys"
-	"github.com/sluice-engine/sluice/jobmanager/daemon"
+	"github.com/sluice-engine/sluice/jobmanager"
 )
 
 // The defaults of a Config.
@@ -62,7 +62,7 @@ func (c *Config) complete() (err error) {
 	c.Slots, c.Name = cmp.Or(c.Slots, DefaultSlots), cmp.Or(c.Name, "sluice session")
 	c.Cores, c.MaxTaskManagers = cmp.Or(c.Cores, c.Slots), cmp.Or(c.MaxTaskManagers, max(c.TaskManagers, DefaultMaxTaskManagers))
 	c.IdleTimeout, c.Timeout = cmp.Or(c.IdleTimeout, DefaultIdleTimeout), cmp.Or(c.Timeout, DefaultTimeout)
-	switch c.HeartbeatTimeout = cmp.Or(c.HeartbeatTimeout, daemon.DefaultHeartbeatTimeout); {
+	switch c.HeartbeatTimeout = cmp.Or(c.HeartbeatTimeout, jobmanager.DefaultHeartbeatTimeout); {
 	case c.TaskManagers < 0 || c.TaskManagers > c.MaxTaskManagers || c.MaxTaskManagers < 1 || c.MaxTaskManagers > maxTaskManagers:
 		return fmt.Errorf("--taskmanagers must be from 0 to --max-taskmanagers, and that from 1 to %d", maxTaskManagers)
 	case c.Slots < 1 || c.Slots > keys.GroupCount || c.Cores < 1 || c.Cores > keys.GroupCount:

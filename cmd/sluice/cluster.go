@@ -25,7 +25,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/daemondir"
 	"github.com/sluice-engine/sluice/internal/secure"
 	"github.com/sluice-engine/sluice/internal/settings"
-	jobmanager "github.com/sluice-engine/sluice/jobmanager/daemon"
+	"github.com/sluice-engine/sluice/jobmanager"
 )
 
 const (

@@ -16,8 +16,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/labels"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/secure"
-	jobmanager "github.com/sluice-engine/sluice/jobmanager/daemon"
-	taskmanager "github.com/sluice-engine/sluice/taskmanager/daemon"
+	"github.com/sluice-engine/sluice/jobmanager"
+	"github.com/sluice-engine/sluice/taskmanager"
 )
 
 const (

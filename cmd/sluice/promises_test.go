@@ -83,7 +83,7 @@ func TestTheRESTAPIIsKept(t *testing.T) {
 		Paths      map[string]any
 		Components struct{ Schemas map[string]any }
 	}
-	content, err := os.ReadFile("../../jobmanager/daemon/openapi.yaml")
+	content, err := os.ReadFile("../../jobmanager/openapi.yaml")
 	if err == nil {
 		err = yaml.Unmarshal(content, &description)
 	}

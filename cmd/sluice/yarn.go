@@ -17,7 +17,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/secure"
-	jobmanager "github.com/sluice-engine/sluice/jobmanager/daemon"
+	"github.com/sluice-engine/sluice/jobmanager"
 	"github.com/sluice-engine/sluice/yarn"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/blobs"
 	"github.com/sluice-engine/sluice/internal/client"
 	"github.com/sluice-engine/sluice/internal/secure"
-	jobmanager "github.com/sluice-engine/sluice/jobmanager/daemon"
+	"github.com/sluice-engine/sluice/jobmanager"
 	"github.com/sluice-engine/sluice/peel/internal/bundle"
 	"github.com/sluice-engine/sluice/peel/internal/machine"
 )

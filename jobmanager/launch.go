@@ -1,0 +1,213 @@
+package jobmanager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+
+	"github.com/sluice-engine/sluice/internal/api"
+	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/dispatcher"
+	"github.com/sluice-engine/sluice/internal/graph"
+	"github.com/sluice-engine/sluice/internal/hosting"
+	"github.com/sluice-engine/sluice/internal/jobprocess"
+	"github.com/sluice-engine/sluice/internal/protocol"
+	"github.com/sluice-engine/sluice/internal/settings"
+)
+
+// launch is a job at one parallelism, in one life of the JobManager.
+type launch struct {
+	job         *job
+	parallelism int
+	shrinks     bool
+	// room, if above 0, is the slots that the parallelism was chosen for.
+	room int
+	// ranBefore is set if an earlier JobManager had started the job.
+	ranBefore bool
+	// earlier is what is carried on from the launches before it.
+	earlier api.Progress
+
+	id          control.JobID
+	program     protocol.Program
+	plan        *graph.Plan
+	rules       settings.Settings
+	coordinator *coordinator
+	submitted   *dispatcher.Job
+}
+
+// coordinator is the process that lists a job's input and commits its output.
+type coordinator struct {
+	*jobprocess.Process
+	answers chan any
+	// gone is closed once cause is set.
+	gone  chan struct{}
+	cause error
+}
+
+func (l *launch) run() (progress api.Progress, err error) {
+	j, s := l.job, l.job.server
+	progress, l.program = l.earlier, j.Program
+	l.program.Settings = maps.Clone(j.Program.Settings)
+	l.program.Settings["parallelism"] = strconv.Itoa(l.parallelism)
+	if l.rules, err = settings.Parse(l.program.Settings); err != nil {
+		return progress, err
+	}
+	if l.rules.Logger = j.logger; s.Host != nil && l.program.Settings["slot-timeout"] == "" {
+		l.rules.SlotTimeout = hosting.SlotTimeout
+	}
+	if l.plan, err = l.startCoordinator(j.ctx); err != nil {
+		return progress, err
+	}
+	config := dispatcher.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks, Grows: s.Host != nil, Earlier: l.earlier}
+	unmet := s.checkLabels(l.plan)
+	switch _, most := s.room(nil); {
+	// The TaskManagers of a job that has run before may not all have come back yet.
+	case unmet != nil && !l.ranBefore && j.scheduled == 0:
+		err = unmet
+	case s.Host != nil && l.plan.Slots > most:
+		err = fmt.Errorf("the job needs %d slots, and the cluster can grow to %d: lower its parallelism, or give the session more --slots or --max-taskmanagers", l.plan.Slots, most)
+	case l.ranBefore && !config.CanStartAgain():
+		err = errors.New("its JobManager was restarted, and the job has nothing to go on from: it needs --checkpoint-dir and streaming mode, or sinks that commit")
+	case l.shrinks && l.room > 0 && l.plan.Slots > l.room:
+		err = &dispatcher.TooFewSlots{Needs: l.plan.Slots, Has: l.room}
+	default:
+		err = j.update(func(r *record) {
+			r.Job.Status, r.Job.Parallelism, r.Job.Waiting = api.Running, l.parallelism, ""
+			r.Elastic = r.Elastic && (l.shrinks || l.parallelism == 1)
+		})
+	}
+	if err != nil {
+		l.coordinator.end()
+		return progress, err
+	}
+	s.mu.Lock()
+	s.lastLaunch++
+	config.ID, l.id, s.launches[s.lastLaunch] = s.lastLaunch, s.lastLaunch, l
+	s.mu.Unlock()
+	config.Follows, j.scheduled = j.scheduled, config.ID
+	j.logger.Info("the job is starting", "parallelism", l.parallelism)
+	l.submitted = s.manager.Submit(j.ctx, config)
+	defer context.AfterFunc(j.ctx, func() { l.submitted.Cancel(context.Cause(j.ctx)) })()
+	defer context.AfterFunc(s.closing, l.submitted.Abandon)()
+	j.mu.Lock()
+	j.current = l
+	j.announce()
+	j.mu.Unlock()
+
+	stop := l.keepHistory()
+	err = l.submitted.Wait()
+	stop()
+	l.coordinator.end()
+	s.mu.Lock()
+	delete(s.launches, config.ID)
+	s.mu.Unlock()
+	return l.status(true).Progress, err
+}
+
+func (l *launch) status(tasks bool) dispatcher.Status {
+	status := l.submitted.Status(tasks)
+	if l.rules.CheckpointDir == "" && l.rules.Restore == "" {
+		// The folder that stands in for a --checkpoint-dir is no concern of the user's.
+		status.AlreadyFinished, status.ResumedFrom, status.Checkpoints = false, "", 0
+	}
+	return status
+}
+
+func (l *launch) startCoordinator(ctx context.Context) (*graph.Plan, error) {
+	j, s := l.job, l.job.server
+	process, err := jobprocess.New("the job's coordinator")
+	if err != nil {
+		return nil, err
+	}
+	c := &coordinator{Process: process, answers: make(chan any, 1), gone: make(chan struct{})}
+	l.coordinator = c
+	go func() {
+		defer close(c.gone)
+		defer context.AfterFunc(s.closing, c.Kill)()
+		site := jobprocess.Site{Find: s.findUpload, Scratch: s.dir.Scratch}
+		begin := protocol.Begin{Timeout: s.HeartbeatTimeout, Home: j.home, Epochs: j.epochs(), JobID: j.Program.ID, Term: s.term(), Detached: !j.Attached}
+		c.cause = c.Run(site, l.program, begin, func(message protocol.Message) {
+			switch message.Body.(type) {
+			case protocol.Planned, protocol.Return:
+				c.answers <- message.Body
+			case protocol.Settle:
+				c.Send(protocol.Message{Body: protocol.Settle{Err: control.Port(j.settle())}})
+			default:
+				j.take(api.FromCoordinator, message.Body)
+			}
+		})
+	}()
+	stop := context.AfterFunc(ctx, c.Kill)
+	planned, err := answerOf[protocol.Planned](c)
+	if !stop() {
+		c.end()
+		return nil, context.Cause(j.ctx)
+	}
+	if err == nil && !planned.Plan.Streaming {
+		j.stdout.rewind() // a commit that was cut short prints it all again
+	}
+	return planned.Plan, err
+}
+
+func answerOf[Answer any](c *coordinator) (answer Answer, err error) {
+	var body any
+	select {
+	case body = <-c.answers:
+	case <-c.gone:
+		if len(c.answers) == 0 {
+			return answer, c.cause
+		}
+		body = <-c.answers
+	}
+	answer, expected := body.(Answer)
+	if !expected {
+		c.end()
+		return answer, control.Lostf("the job's coordinator sent a %T out of turn", body)
+	}
+	return answer, nil
+}
+
+func (c *coordinator) end() {
+	c.Kill()
+	<-c.gone
+}
+
+func (c *coordinator) isGone() bool {
+	select {
+	case <-c.gone:
+		return true
+	default:
+		return false
+	}
+}
+
+// call is a control.Caller. A coordinator that has died is replaced at the next Start.
+func (l *launch) call(ctx context.Context, call control.Call) control.Return {
+	if call.Method == control.CallStart && l.coordinator.isGone() {
+		plan, err := l.startCoordinator(ctx)
+		if err == nil {
+			if err = plan.Match(&l.plan.Graph); err != nil {
+				err = fmt.Errorf("the job's new coordinator has built another job than the first: %w", err)
+			}
+		}
+		if err != nil {
+			return control.Return{Err: err}
+		}
+	}
+	c := l.coordinator
+	c.Send(protocol.Message{Body: protocol.Call(call)})
+	defer context.AfterFunc(ctx, func() { c.Send(protocol.Message{Body: protocol.Interrupt{}}) })()
+	returned, err := answerOf[protocol.Return](c)
+	if err != nil {
+		return control.Return{Err: err}
+	}
+	if j := l.job; call.Method == control.CallStart && returned.Err == nil {
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		j.begun = true
+		j.announce()
+	}
+	return control.Return(returned)
+}
