@@ -144,3 +144,10 @@ func dataTypeFor(t columnar.Type) arrow.DataType {
 	}
 	return arrow.Null
 }
+
+func storageOf(t arrow.DataType) arrow.DataType {
+	if extension, ok := t.(arrow.ExtensionType); ok {
+		return extension.StorageType()
+	}
+	return t
+}

@@ -16,11 +16,8 @@
 package sql
 
 import (
-	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"regexp"
 	"slices"
@@ -63,71 +60,4 @@ func Open(env *dataflow.Env, driver, dataSource string, options ...dataflow.Opti
 func isTypedPassword(dataSource string) bool {
 	return regexp.MustCompile(`://[^/:@]*:.*@|\bpassword\s*=`).MatchString(dataSource) &&
 		slices.ContainsFunc(os.Args, func(arg string) bool { return strings.Contains(arg, dataSource) })
-}
-
-// session is one goroutine's use of a Database.
-type session struct {
-	*sql.DB
-	ctx      context.Context
-	patience time.Duration
-	logger   *slog.Logger
-	stall    func(reason string) (over func())
-}
-
-// connect returns a session, which its caller closes.
-func (db *Database) connect(ctx context.Context, logger *slog.Logger) (*session, error) {
-	dataSource, err := db.dataSource()
-	if err != nil {
-		return nil, err
-	}
-	// A driver would take a part of the password for the host, and show it in errors.
-	if regexp.MustCompile(`^\w+://[^/@]*[/@][^?]*@`).MatchString(dataSource) {
-		return nil, dataflow.Permanent(errors.New("the database's URL has an @ out of place: within a name or a password, write @ as %40 and / as %2F"))
-	}
-	pool, err := sql.Open(db.driver, dataSource)
-	if err != nil {
-		return nil, dataflow.Permanent(err)
-	}
-	pool.SetMaxOpenConns(1)
-	return &session{pool, ctx, db.patience, logger, func(string) func() { return func() {} }}, nil
-}
-
-// connectFrom returns a session whose outages are in a subtask's status.
-func (db *Database) connectFrom(subtask *dataflow.Subtask) (*session, error) {
-	s, err := db.connect(subtask.Context(), subtask.Logger())
-	if err == nil {
-		s.stall = subtask.Stall
-	}
-	return s, err
-}
-
-// disconnect has the next statement connect anew, since after a failover the address may be another server's.
-func (s *session) disconnect() {
-	s.SetMaxIdleConns(0)
-	s.SetMaxIdleConns(1)
-}
-
-// query passes each row to take, after a call of begin for each try.
-func (s *session) query(text string, args []any, begin func(), take func(*sql.Rows) error) error {
-	return s.retry(func() error {
-		begin()
-		rows, err := s.QueryContext(s.ctx, text, args...)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for rows.Next() {
-			if err := take(rows); err != nil {
-				return dataflow.Permanent(err)
-			}
-		}
-		return rows.Err()
-	})
-}
-
-func (s *session) exec(text string, args ...any) error {
-	return s.retry(func() error {
-		_, err := s.ExecContext(s.ctx, text, args...)
-		return err
-	})
 }

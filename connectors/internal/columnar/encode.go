@@ -107,11 +107,6 @@ func (e *encoder) encodeItems(v *Vector, at []unsafe.Pointer, offset uintptr) er
 	return nil
 }
 
-// TooManyItems is the error for lists beyond MaxItems.
-func TooManyItems(column string) error {
-	return fmt.Errorf("column %.200q has more than %d items in a few rows", column, MaxItems)
-}
-
 // addEntries goes by the order of the keys, where they have one, so that a map is always written alike.
 func (e *encoder) addEntries(m reflect.Value) {
 	n := m.Len()

@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/sluice-engine/sluice/connectors/format"
-	"github.com/sluice-engine/sluice/internal/control"
 )
 
 const tailSize = 16 << 10
@@ -100,35 +99,4 @@ func (s *Source) Close() (err error) {
 	}
 	s.stream = nil
 	return err
-}
-
-// refusal is an error about a file that may well be whole.
-type refusal struct{ error }
-
-// Refusef returns an error that Damaged does not call damage.
-func Refusef(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
-
-// Damaged makes an error in a file's bytes final. It drops the cause's identity,
-// so that no io.EOF inside passes for the end of the rows.
-func Damaged(err error) error {
-	if refused, ok := errors.AsType[refusal](err); ok {
-		return control.Permanent(refused.error)
-	} else if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return control.Permanent(fmt.Errorf("the file is damaged or cut short: %s", err.Error()))
-	} else if err != nil {
-		return control.Permanent(fmt.Errorf("the file is damaged: %s", err.Error()))
-	}
-	return nil
-}
-
-// Guard runs a library's code, which panics on some bad input.
-func Guard(run func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			if err, _ = cause.(error); err == nil {
-				err = fmt.Errorf("%v", cause)
-			}
-		}
-	}()
-	return run()
 }

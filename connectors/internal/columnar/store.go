@@ -179,12 +179,3 @@ func storeDuration(d *decoder, v *Vector, i int, target unsafe.Pointer) (err err
 	*(*time.Duration)(target), err = v.durationAt(&d.source, i)
 	return err
 }
-
-// durationAt takes a plain integer for nanoseconds.
-func (v *Vector) durationAt(t *Type, i int) (time.Duration, error) {
-	n, unit := time.Duration(v.Ints[i]), max(t.Unit, time.Nanosecond)
-	if n*unit/unit != n {
-		return 0, fmt.Errorf("%d%s does not fit time.Duration", n, unitNames[unit])
-	}
-	return n * unit, nil
-}

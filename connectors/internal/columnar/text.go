@@ -3,12 +3,9 @@ package columnar
 import (
 	"encoding/hex"
 	"fmt"
-	"math"
 	"time"
 	"unicode/utf8"
 )
-
-const secondsPerDay = 24 * 60 * 60
 
 // isSpelled reports whether a kind's values can be read as text.
 func (k Kind) isSpelled() bool {
@@ -50,34 +47,3 @@ func (v *Vector) appendString(t *Type, s string) error {
 	v.Strings = append(v.Strings, v.keep(s))
 	return nil
 }
-
-// appendTime appends to a Date or a Timestamp, rounding down to its unit.
-func (v *Vector) appendTime(t *Type, at time.Time) error {
-	n := at.Unix()
-	if t.Local || t.Kind == Date {
-		_, offset := at.Zone()
-		n += int64(offset)
-	}
-	perSecond, limit := int64(0), int64(math.MaxInt32*secondsPerDay)
-	switch t.Unit {
-	case time.Millisecond:
-		perSecond, limit = 1e3, math.MaxInt64/int64(1e3)
-	case time.Microsecond:
-		perSecond, limit = 1e6, math.MaxInt64/int64(1e6)
-	case time.Nanosecond:
-		perSecond, limit = 1e9, math.MaxInt64/int64(1e9)
-	}
-	switch {
-	case n >= limit || n < -limit:
-		return fmt.Errorf("%v does not fit %v", at.Format(time.RFC3339), t)
-	case t.Kind == Date:
-		n = FloorDiv(n, secondsPerDay)
-	default:
-		n = n*perSecond + int64(uint32(at.Nanosecond())/uint32(t.Unit))
-	}
-	v.Ints = append(v.Ints, n)
-	return nil
-}
-
-// FloorDiv divides by a positive number, rounding down.
-func FloorDiv(n, by int64) int64 { return n/by + n%by>>63 }

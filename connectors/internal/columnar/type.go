@@ -142,8 +142,3 @@ func (t Type) CheckSame(first Type) error {
 	}
 	return nil
 }
-
-// UnexpectedNull is the error for a null in a column that its file was begun without.
-func UnexpectedNull(column string) error {
-	return fmt.Errorf("column %.200q has a null, and the first rows of its file said that it has none", column)
-}

@@ -5,7 +5,6 @@ import (
 	"math/big"
 	"slices"
 	"strings"
-	"time"
 	"unsafe"
 )
 
@@ -116,25 +115,6 @@ func (v *Vector) keep(s string) string {
 	}
 	v.block = append(v.block, s...)
 	return TextOf(v.block[len(v.block)-len(s):])
-}
-
-// timeAt is a Date or a Timestamp, in UTC.
-func (v *Vector) timeAt(t *Type, i int) time.Time {
-	n := v.Ints[i]
-	switch t.Unit {
-	case 0:
-		return time.Unix(n*secondsPerDay, 0).UTC()
-	case time.Second:
-		return time.Unix(n, 0).UTC()
-	case time.Millisecond:
-		return time.UnixMilli(n).UTC()
-	case time.Nanosecond:
-		return time.Unix(0, n).UTC()
-	}
-	if len(v.Nanos) > 0 {
-		return time.UnixMicro(n).Add(time.Duration(v.Nanos[i])).UTC()
-	}
-	return time.UnixMicro(n).UTC()
 }
 
 // Extend makes s longer by n, and returns the new part, whose content is left over.
