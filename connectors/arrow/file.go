@@ -50,7 +50,7 @@ func (f *fileInput) readFooter() error {
 	tail := make([]byte, 4+len(fileMagic))
 	end := f.source.Size - int64(len(tail))
 	if _, err := f.source.ReadAt(tail, end); err != nil || string(tail[4:]) != fileMagic {
-		return errors.New("it has no footer, as when it is cut short or still being written")
+		return columnar.ErrNoFooter
 	}
 	size := int64(binary.LittleEndian.Uint32(tail))
 	if size > min(end, maxMetadataSize) {

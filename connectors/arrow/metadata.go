@@ -63,9 +63,9 @@ func checkSchema(schema *flat) error {
 	check = func(parent *flat, field, depth int) error {
 		start, n := parent.vector(field, 4)
 		if count += n; count > columnar.MaxColumns {
-			return columnar.Refusef("it has more than %d columns", columnar.MaxColumns)
+			return columnar.ErrTooWide
 		} else if n > 0 && depth > columnar.MaxDepth {
-			return columnar.Refusef("its columns are nested more than %d deep", columnar.MaxDepth)
+			return columnar.ErrTooDeep
 		}
 		for i := range n {
 			child := parent.tableAt(start + flatbuffers.UOffsetT(4*i))

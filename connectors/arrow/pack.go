@@ -75,7 +75,7 @@ func (bulk) Unpack(b Batch, use func(columnar.Type, *columnar.Vector) error) err
 		return nil
 	}
 	table := tableOf(b.record.Schema())
-	if err := table.CheckSupported(""); err != nil {
+	if err := table.CheckSupported(); err != nil {
 		return control.Permanent(err)
 	}
 	v, rows := columnar.NewVector(table), int(b.record.NumRows())

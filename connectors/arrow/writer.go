@@ -98,7 +98,7 @@ func withoutDictionaries(record arrow.Record) (arrow.Record, error) {
 		}
 		table := columnar.Type{Kind: columnar.Struct, Fields: []columnar.Type{t}}
 		v := columnar.NewVector(table)
-		if err := cmp.Or(table.CheckSupported(""), fillRows(&v, &table, record, 0, int(record.NumRows()))); err != nil {
+		if err := cmp.Or(table.CheckSupported(), fillRows(&v, &table, record, 0, int(record.NumRows()))); err != nil {
 			return nil, err
 		}
 		plain, err := recordOf(table, &v, 0, v.Len)

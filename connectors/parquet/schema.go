@@ -27,8 +27,6 @@ type levels struct {
 // items are the levels within a list.
 func (l levels) items() levels { return levels{l.rep + 1, l.def + 1, l.def + 1, l.depth + 1} }
 
-var errTooDeep = columnar.Refusef("its columns are nested more than %d deep", columnar.MaxDepth)
-
 type schemaReader struct {
 	columns int
 	err     error
@@ -39,7 +37,7 @@ func readSchema(s *schema.Schema) (columnar.Type, *node, error) {
 	t, root := columnar.Type{Kind: columnar.Struct}, &node{}
 	r.addFields(&t, root, s.Root(), levels{depth: 1})
 	if r.columns > columnar.MaxColumns {
-		r.err = columnar.Refusef("it has more than %d columns", columnar.MaxColumns)
+		r.err = columnar.ErrTooWide
 	}
 	return t, root, r.err
 }
@@ -57,7 +55,7 @@ func (r *schemaReader) add(parentType *columnar.Type, parent *node, field schema
 		at.def++
 	}
 	if at.depth > columnar.MaxDepth {
-		r.err = errTooDeep
+		r.err = columnar.ErrTooDeep
 	}
 	n := &node{levels: at}
 	group, isGroup := field.(*schema.GroupNode)

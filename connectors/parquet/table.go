@@ -89,7 +89,7 @@ func (t *table) footerBytes() ([]byte, error) {
 	} else if len(tail) < tailSize || !bytes.HasSuffix(tail, []byte(magic)) {
 		head := make([]byte, min(int64(len(magic)), t.source.Size))
 		if _, err := t.source.ReadAt(head, 0); err != nil || string(head) == magic {
-			return nil, errors.New("it has no footer, as when it is cut short or still being written")
+			return nil, columnar.ErrNoFooter
 		}
 		return nil, columnar.Refusef("it is not a Parquet file: it starts with %q", head)
 	}
@@ -128,9 +128,9 @@ func checkFooter(stored []byte) (refusal error) {
 		}
 		// A list or a map takes two groups.
 		if elements++; max(elements, children) > 3*columnar.MaxColumns {
-			refusal = columnar.Refusef("it has more than %d columns", columnar.MaxColumns)
+			refusal = columnar.ErrTooWide
 		} else if open = append(open, children); len(open) > 2*columnar.MaxDepth+2 {
-			refusal = errTooDeep
+			refusal = columnar.ErrTooDeep
 		}
 		children = 0
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -130,10 +129,8 @@ func (o objects) IsStaged(ctx context.Context, ticket Ticket) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if _, err = o.bucket.Head(ctx, t.Marker); errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
+	_, err = o.bucket.Head(ctx, t.Marker)
+	return err == nil, unlessGone(err)
 }
 
 func (o objects) ListStaged(ctx context.Context, dir string) (found []Leftover, err error) {

@@ -1,7 +1,6 @@
 package textcluster
 
 import (
-	"math"
 	"slices"
 
 	"github.com/sluice-engine/sluice/jobs/internal/tfidf"
@@ -41,7 +40,7 @@ func newSearch(centres []centroid) *search {
 	for cluster, v := range vectors {
 		var common tfidf.Vector
 		common, vectors[cluster] = s.cut(v)
-		s.lengths[cluster] = length(common)
+		s.lengths[cluster] = common.Length()
 		for i, term := range common.Terms {
 			s.dense[int(term)*k+cluster] = common.Weights[i]
 		}
@@ -55,21 +54,13 @@ func (s *search) cut(v tfidf.Vector) (common, rare tfidf.Vector) {
 	return tfidf.Vector{Terms: v.Terms[:at], Weights: v.Weights[:at]}, tfidf.Vector{Terms: v.Terms[at:], Weights: v.Weights[at:]}
 }
 
-func length(v tfidf.Vector) float64 {
-	var squares float64
-	for _, weight := range v.Weights {
-		squares += weight * weight
-	}
-	return math.Sqrt(squares)
-}
-
 // nearest gives the first of equally near centroids.
 func (s *search) nearest(v tfidf.Vector) int32 {
 	common, rare := s.cut(v)
 	s.rare.dots(rare, s.products)
 	// The best by rare terms is likely to win, and so rules out most others.
 	toBeat := s.cosine(common, firstGreatest(s.products)) - slack
-	commonLength, lengths, rivals := length(common), s.lengths[:len(s.products)], s.rivals[:0]
+	commonLength, lengths, rivals := common.Length(), s.lengths[:len(s.products)], s.rivals[:0]
 	for cluster, product := range s.products {
 		if product+commonLength*lengths[cluster] >= toBeat {
 			rivals = append(rivals, cluster)

@@ -28,8 +28,8 @@ type trajectory struct {
 func (j *job) trajectories(posts dataflow.DataSet[post], regions dataflow.DataSet[region]) dataflow.DataSet[trajectory] {
 	allRegions := op.NewBroadcastSet(regions)
 	visits := op.FlatMapWith(posts, func(s *dataflow.Subtask) (func(post, func(visit)) error, error) {
-		shared, err := allRegions.Records(s)
-		regions := slices.SortedFunc(slices.Values(shared), func(a, b region) int { return cmp.Compare(a.Keyword, b.Keyword) })
+		regions, err := allRegions.Records(s)
+		slices.SortFunc(regions, func(a, b region) int { return cmp.Compare(a.Keyword, b.Keyword) })
 		var hulls []geo.Hull
 		for _, r := range regions {
 			hulls = append(hulls, r.hull)

@@ -36,10 +36,7 @@ type bulkBinding[T any] struct {
 }
 
 func (b bulkBinding[T]) Reading(table Type) (Reading[T], error) {
-	table, err := Select(table, b.names)
-	if err == nil {
-		err = table.CheckSupported("")
-	}
+	table, err := selectSupported(table, b.names)
 	return Reading[T]{table, func(_ string, rows Scanner) format.Reader[T] {
 		return &bulkReader[T]{Scanner: rows, bulk: b.Bulk, table: table, rows: new(NewVector(table))}
 	}}, err

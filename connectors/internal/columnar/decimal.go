@@ -20,8 +20,8 @@ func (v *Vector) Big(i int) *big.Int {
 	return nil
 }
 
-// AppendBig appends a decimal to Ints or Bigs.
-func (v *Vector) AppendBig(n *big.Int) {
+// appendBig appends a decimal to Ints or Bigs.
+func (v *Vector) appendBig(n *big.Int) {
 	if !n.IsInt64() {
 		v.Bigs = append(append(v.Bigs, make([]*big.Int, len(v.Ints)-len(v.Bigs))...), n)
 	}
@@ -47,7 +47,7 @@ func (v *Vector) AppendTwosComplement(b []byte) {
 	if sign < 0 {
 		whole.Sub(whole, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
 	}
-	v.AppendBig(whole)
+	v.appendBig(whole)
 }
 
 // PutTwosComplement fills b with decimal i, the most significant byte first, and
@@ -154,7 +154,7 @@ func (v *Vector) appendDecimal(t *Type, text string) error {
 		if n.negative {
 			whole.Neg(whole)
 		}
-		v.AppendBig(whole)
+		v.appendBig(whole)
 	}
 	return nil
 }

@@ -8,6 +8,13 @@ import (
 	"github.com/sluice-engine/sluice/internal/control"
 )
 
+// Errors about a file of either format.
+var (
+	ErrTooWide  = Refusef("it has more than %d columns", MaxColumns)
+	ErrTooDeep  = Refusef("its columns are nested more than %d deep", MaxDepth)
+	ErrNoFooter = errors.New("it has no footer, as when it is cut short or still being written")
+)
+
 // refusal is an error about a file that may well be whole.
 type refusal struct{ error }
 

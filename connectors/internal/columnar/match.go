@@ -80,3 +80,12 @@ func Select(table Type, names []string) (Type, error) {
 	}
 	return selected, m.missing(absent)
 }
+
+// selectSupported is Select for a reader that converts every value.
+func selectSupported(table Type, names []string) (Type, error) {
+	table, err := Select(table, names)
+	if err == nil {
+		err = table.CheckSupported()
+	}
+	return table, err
+}

@@ -9,10 +9,7 @@ import (
 type rowBinding struct{ names []string }
 
 func (b rowBinding) Reading(table Type) (Reading[row.Row], error) {
-	table, err := Select(table, b.names)
-	if err == nil {
-		err = table.CheckSupported("")
-	}
+	table, err := selectSupported(table, b.names)
 	columns := row.NewColumns(table.Names()...)
 	return rowByRow(table, func(v *Vector, dst []row.Row) []fault {
 		width, cells := len(table.Fields), cellsOf(&table, v)

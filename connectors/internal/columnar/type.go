@@ -118,12 +118,14 @@ func (t Type) Path(path string, field int) string {
 }
 
 // CheckSupported reports a column, at any depth, whose values cannot be converted.
-func (t Type) CheckSupported(path string) error {
+func (t Type) CheckSupported() error { return t.checkSupported("") }
+
+func (t Type) checkSupported(path string) error {
 	if t.Kind == Unsupported {
 		return fmt.Errorf("column %.200q has the type %s, which is not supported", path, t.Label)
 	}
 	for i, field := range t.Fields {
-		if err := field.CheckSupported(t.Path(path, i)); err != nil {
+		if err := field.checkSupported(t.Path(path, i)); err != nil {
 			return err
 		}
 	}

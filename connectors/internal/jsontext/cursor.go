@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// MaxDepth is how deep arrays and objects may nest, as in encoding/json.
-const MaxDepth = 10_000
+// maxDepth is how deep arrays and objects may nest, as in encoding/json.
+const maxDepth = 10_000
 
 // A SyntaxError is where text stops being JSON.
 type SyntaxError struct {
@@ -70,8 +70,8 @@ func (c *Cursor) End() {
 // Enter passes the bracket at the cursor. It is true if a member follows, and
 // otherwise passes the closing bracket too.
 func (c *Cursor) Enter(closing byte) bool {
-	if c.depth == MaxDepth {
-		c.Fail("values nest deeper than the limit of %d", MaxDepth)
+	if c.depth == maxDepth {
+		c.Fail("values nest deeper than the limit of %d", maxDepth)
 		return false
 	}
 	if c.Pos++; c.Peek() == closing {

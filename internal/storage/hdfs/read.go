@@ -34,7 +34,7 @@ func (c *Cluster) Open(ctx context.Context, path string, offset int64) (io.ReadC
 		case statusOf(info).GetEcPolicy() != nil: // the library would return the stripes as they lie
 			return nil, errErasureCoded
 		case statusOf(info).GetFileId() != statusOf(first).GetFileId():
-			return nil, remote.Refuse(errors.New("it was replaced while it was being read"))
+			return nil, remote.ErrReplaced
 		}
 		// Once a reader has read, its Seek can land in the wrong block.
 		if _, err := file.Seek(min(offset, info.Size()), io.SeekStart); err != nil {

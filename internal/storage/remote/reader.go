@@ -3,14 +3,18 @@ package remote
 import (
 	"bufio"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 )
 
 const bufferSize = 32 << 10
 
-// Opener reads a file from an offset to its end. It must refuse a file that has been
-// replaced, and its reader must not give io.EOF before the end.
+// ErrReplaced is the refusal of a file that is no longer the one first opened.
+var ErrReplaced = Refuse(errors.New("it was replaced while it was being read"))
+
+// Opener reads a file from an offset to its end, or fails with ErrReplaced. Its reader
+// must not give io.EOF before the end.
 type Opener func(ctx context.Context, offset int64) (io.ReadCloser, error)
 
 // Open reads a file from offset, and opens it again wherever the reading breaks off.

@@ -19,10 +19,7 @@ const (
 	largestRange = 64 << 20
 )
 
-var (
-	errReplaced   = remote.Refuse(errors.New("it was replaced while it was being read"))
-	errEndOfRange = errors.New("the object goes on in another range")
-)
+var errEndOfRange = errors.New("the object goes on in another range")
 
 // Open reads an object from offset to its end.
 func (b *Bucket) Open(ctx context.Context, key string, offset int64) (io.ReadCloser, error) {
@@ -33,7 +30,7 @@ func (b *Bucket) Open(ctx context.Context, key string, offset int64) (io.ReadClo
 		body, info, header, err := b.client.GetObject(ctx, b.name, key, options)
 		switch beyond := minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable; {
 		case beyond && etag != "":
-			return nil, errReplaced
+			return nil, remote.ErrReplaced
 		case beyond:
 			return http.NoBody, nil
 		case err != nil:
@@ -43,7 +40,7 @@ func (b *Bucket) Open(ctx context.Context, key string, offset int64) (io.ReadClo
 		_, unranged := fmt.Sscanf(header.Get("Content-Range"), "bytes %d-%d/%d", &first, &last, &size)
 		reply := &rangeBody{body: body, left: info.Size, isLast: unranged != nil || last+1 >= size}
 		if etag != "" && info.ETag != etag {
-			err = errReplaced
+			err = remote.ErrReplaced
 		} else if first != offset {
 			err = remote.Refuse(fmt.Errorf("%s does not serve ranges", b.endpoint))
 		}

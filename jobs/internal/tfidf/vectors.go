@@ -16,13 +16,18 @@ type Vector struct {
 	Weights []float64
 }
 
-// Normalize scales v to length 1, unless it has no terms.
-func (v Vector) Normalize() {
+// Length is the Euclidean norm.
+func (v Vector) Length() float64 {
 	var squares float64
 	for _, weight := range v.Weights {
 		squares += weight * weight
 	}
-	length := math.Sqrt(squares)
+	return math.Sqrt(squares)
+}
+
+// Normalize scales v to length 1, unless it has no terms.
+func (v Vector) Normalize() {
+	length := v.Length()
 	for i := range v.Weights {
 		v.Weights[i] /= length
 	}
