@@ -52,7 +52,8 @@ func countNulls(a arrow.Array) {
 	}
 }
 
-// Record returns the batch. Releasing it is allowed, and not needed.
+// Record returns the Arrow library's form of the batch, with no copy. It must not be
+// changed. Releasing it is allowed, and not needed.
 func (b Batch) Record() arrow.Record {
 	if b.record == nil {
 		return array.NewRecord(arrow.NewSchema(nil, nil), nil, 0)

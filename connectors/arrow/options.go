@@ -24,7 +24,7 @@ func newSettings(options []Option) (s settings) {
 	return s
 }
 
-// Columns has untyped rows or batches read with only these columns, in this order.
+// Columns has [Rows] or [Batches] read only these columns, in this order.
 func Columns(names ...string) Option {
 	return func(s *settings) { s.columns = slices.Clone(names) }
 }

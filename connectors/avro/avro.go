@@ -24,7 +24,8 @@ const (
 	maxBytes = 64 << 20
 )
 
-// Codec turns the keys or values of Kafka's messages into records and back. It is for any goroutine.
+// Codec turns the keys or values of Kafka's messages into records and back. It is safe
+// for concurrent use. Make one with [NewCodec].
 type Codec[T any] struct {
 	registry *schemaRegistry
 	text     string
@@ -92,7 +93,8 @@ func (c *Codec[T]) resolve(id int) (avro.Schema, error) {
 	return r.schema, r.err
 }
 
-// Encode writes a record, and first registers the schema under a subject. That of a topic's values is usually TOPIC-value.
+// Encode returns a record in Confluent's framing. The first call for a subject registers
+// the schema under it. The subject of a topic's values is usually TOPIC-value.
 func (c *Codec[T]) Encode(subject string, record T) ([]byte, error) {
 	id, known := c.ids.Load(subject)
 	if !known {

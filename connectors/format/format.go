@@ -40,7 +40,8 @@ type MessageOutput[T any] interface {
 	NewEncoder() func(dst []byte, record T) ([]byte, error)
 }
 
-// Binary marks an Input or Output whose files are not text, and so must not be decoded.
+// Binary marks an Input or Output whose files are not text, and so have no text
+// encoding. Its method is never called.
 type Binary interface{ Binary() }
 
 // File is one input file, already decompressed and, if it is text, in UTF-8
@@ -66,15 +67,16 @@ type Part struct {
 
 // Reader reads the records of one part, in order.
 type Reader[T any] interface {
-	// Read fills dst from its start and returns how many records it wrote, at
-	// least one unless err is set. It stops early rather than wait for a pipe or
-	// gather more than about a megabyte. Records must stay valid for good.
+	// Read fills dst, which must not be empty, from its start. It returns how many
+	// records it wrote, at least one unless err is set. It stops early rather than wait
+	// for a pipe or gather more than about a megabyte. Records must stay valid for good.
 	//
 	// Records may come with an error. At the end of the part that is io.EOF. After
 	// a *RecordError, Read goes on behind the bad record; other errors are final.
 	Read(dst []T) (n int, err error)
 	// Rest is the part that Read has not yet returned.
 	Rest() Part
+	// Close closes what the Reader has opened of its File.
 	Close() error
 }
 
@@ -101,7 +103,7 @@ type RecordError struct {
 	Unskippable bool
 }
 
-// Where is the record's file, line and column.
+// Where names the record's file, its Place or else its line and column, and its Field.
 func (e *RecordError) Where() string {
 	where := e.File + ": " + e.Place
 	if e.Place == "" {

@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-engine/sluice/connectors/row"
 )
 
-// Rows is the same format with untyped rows of one column as its records. They are
+// Rows returns the same format with untyped rows of one column as its records. They are
 // read as text named "line", and written as [row.Value.String] spells them.
 func (f Format) Rows() format.InputOutput[row.Row] { return rows{f} }
 

@@ -25,7 +25,7 @@ func newSettings(options []Option) settings {
 	return s
 }
 
-// Columns has untyped rows or Arrow batches read from only these columns, in this order.
+// Columns has [Rows], or [Of] for Arrow batches, read only these columns, in this order.
 func Columns(names ...string) Option {
 	return func(s *settings) { s.columns = slices.Clone(names) }
 }

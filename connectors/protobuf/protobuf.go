@@ -20,22 +20,23 @@ import (
 // batchBytes is about the most that one Read takes in.
 const batchBytes = 1 << 20
 
-// Of is the format of a generated message type, as in Of[*pb.Click]().
-func Of[M proto.Message]() format.InputOutput[M] { return of[M]{} }
+// Of returns the format of a generated message type, as in Of[*pb.Click](). A file
+// is not split, since nothing in it marks where a record starts.
+func Of[M proto.Message]() format.InputOutput[M] { return delimited[M]{} }
 
-type of[M proto.Message] struct{}
+type delimited[M proto.Message] struct{}
 
-func (of[M]) Binary()           {}
-func (of[M]) Extension() string { return ".binpb" }
+func (delimited[M]) Binary()           {}
+func (delimited[M]) Extension() string { return ".binpb" }
 
-func (of[M]) Check() error {
+func (delimited[M]) Check() error {
 	if kind := reflect.TypeFor[M](); kind.Kind() != reflect.Pointer {
 		return fmt.Errorf("protobuf.Of needs a pointer to a generated message, not %v", kind)
 	}
 	return nil
 }
 
-func (of[M]) NewDecoder() func([]M, []byte) ([]M, error) {
+func (delimited[M]) NewDecoder() func([]M, []byte) ([]M, error) {
 	kind := (*new(M)).ProtoReflect().Type()
 	return func(dst []M, message []byte) ([]M, error) {
 		record := kind.New().Interface()
@@ -46,16 +47,15 @@ func (of[M]) NewDecoder() func([]M, []byte) ([]M, error) {
 	}
 }
 
-func (of[M]) NewEncoder() func([]byte, M) ([]byte, error) {
+func (delimited[M]) NewEncoder() func([]byte, M) ([]byte, error) {
 	return func(dst []byte, record M) ([]byte, error) { return proto.MarshalOptions{}.MarshalAppend(dst, record) }
 }
 
-// Split gives one part, since nothing marks where a record starts.
-func (of[M]) Split(context.Context, format.File, int64) ([]format.Part, error) {
+func (delimited[M]) Split(context.Context, format.File, int64) ([]format.Part, error) {
 	return []format.Part{{End: -1}}, nil
 }
 
-func (f of[M]) Open(file format.File, part format.Part) (format.Reader[M], error) {
+func (f delimited[M]) Open(file format.File, part format.Part) (format.Reader[M], error) {
 	source, err := file.Open(part.Start)
 	return &reader[M]{source, bufio.NewReaderSize(source, 64<<10), file.Name(), part, f.NewDecoder()}, err
 }
@@ -110,7 +110,7 @@ func (r *reader[M]) next() (stored []byte, err error) {
 	return nil, fmt.Errorf("%s: the record at byte %d, which must follow its length as a varint: %w", r.name, at, err)
 }
 
-func (of[M]) Create(w io.Writer) (format.Writer[M], error) { return &writer[M]{to: w}, nil }
+func (delimited[M]) Create(w io.Writer) (format.Writer[M], error) { return &writer[M]{to: w}, nil }
 
 type writer[M proto.Message] struct {
 	to      io.Writer

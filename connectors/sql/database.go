@@ -17,6 +17,7 @@ package sql
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -52,7 +53,7 @@ func Open(env *dataflow.Env, driver, dataSource string, options ...dataflow.Opti
 	if !slices.Contains(sql.Drivers(), driver) {
 		env.Fail(fmt.Errorf("there is no database driver %q: import one, as in _ \"github.com/jackc/pgx/v5/stdlib\" for \"pgx\"", driver))
 	} else if len(dataflow.ApplyOptions(db, options)) > 0 {
-		env.Fail(fmt.Errorf("sql.Open takes no option but sql.Patience"))
+		env.Fail(errors.New("sql.Open takes no option but sql.Patience"))
 	}
 	return db
 }

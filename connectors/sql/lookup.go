@@ -19,12 +19,12 @@ import (
 const keysInAQuery = 64
 
 type caching struct {
-	rows int
+	keys int
 	age  time.Duration
 }
 
 // Cache has each subtask of [Lookup] remember the answers for so many keys, each
-// for so long. The default is 100,000 for a minute. With 0 it remembers none.
+// for so long. The default is 100,000 keys for a minute. With 0 keys it remembers none.
 func Cache(keys int, age time.Duration) dataflow.Option {
 	return dataflow.NewOption("sql.Cache", func(c *caching) { *c = caching{keys, age} })
 }
@@ -104,7 +104,7 @@ type finder[K, R any] struct {
 
 func newFinder[K, R any](subtask *dataflow.Subtask, db *Database, t *table, encoding *keys.Encoding[K], c caching) (f *finder[K, R], err error) {
 	f = &finder[K, R]{table: t, encoding: encoding, fields: keyFields(reflect.TypeFor[K]()), asked: subtask.Counter("keys looked up in " + t.name)}
-	if f.cache, _ = simplelru.NewLRU[string, *answer[R]](max(c.rows, 1), nil); c.rows > 0 {
+	if f.cache, _ = simplelru.NewLRU[string, *answer[R]](max(c.keys, 1), nil); c.keys > 0 {
 		f.maxAge = c.age
 	}
 	if f.session, err = db.connectFrom(subtask); err != nil {

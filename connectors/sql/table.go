@@ -3,6 +3,7 @@ package sql
 import (
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 	"math/bits"
 	"reflect"
@@ -46,7 +47,7 @@ func isScalar(kind reflect.Type) bool {
 // addFields takes the fields of a nested struct for its parent's own.
 func (t *table) addFields(kind reflect.Type, at []int) error {
 	if isScalar(kind) {
-		return fmt.Errorf("it is no struct of columns")
+		return errors.New("it is no struct of columns")
 	}
 	for field := range kind.Fields() {
 		name, option, _ := strings.Cut(field.Tag.Get("sql"), ",")

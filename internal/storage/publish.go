@@ -13,7 +13,7 @@ import (
 func (l tree) Publish(ctx context.Context, tickets ...Ticket) error {
 	var published, spent []string
 	for _, ticket := range tickets {
-		t, err := decodeTicket(ticket)
+		t, err := decodeTreeTicket(ticket)
 		if err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func (l tree) Publish(ctx context.Context, tickets ...Ticket) error {
 
 // publish puts a file in place, though not yet durably, and reports whether its
 // staged form remains.
-func (l tree) publish(t localTicket) (stillStaged bool, err error) {
+func (l tree) publish(t treeTicket) (stillStaged bool, err error) {
 	info, err := l.files.Stat(t.staged)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -72,7 +72,7 @@ func (l tree) copyHead(w io.Writer, path string, length int64) error {
 
 // isPublished reports whether the file in t's place has t's content, as it does
 // after a crash that left both names.
-func (l tree) isPublished(t localTicket) bool {
+func (l tree) isPublished(t treeTicket) bool {
 	if info, err := l.files.Stat(t.published()); err != nil || info.Size != t.length {
 		return false
 	}

@@ -18,14 +18,14 @@ func (l tree) Stage(_ context.Context, path string) (Staged, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &stagedFile{files: l.files, file: file, durable: localTicket{staged: staged}}, nil
+	return &stagedFile{files: l.files, file: file, durable: treeTicket{staged: staged}}, nil
 }
 
 type stagedFile struct {
 	files   treeFiles
 	file    File
 	written int64
-	durable localTicket
+	durable treeTicket
 	named   bool // the folder's entry is durable
 	// err is final: after a failed sync the system may have dropped the data, and
 	// a second sync would succeed without it.
@@ -73,7 +73,7 @@ func (s *stagedFile) Abandon() {
 func (s *stagedFile) Ticket() Ticket { return s.durable.encode() }
 
 func (l tree) IsStaged(_ context.Context, ticket Ticket) (bool, error) {
-	t, err := decodeTicket(ticket)
+	t, err := decodeTreeTicket(ticket)
 	if err != nil {
 		return false, err
 	}
@@ -89,7 +89,7 @@ func (l tree) ListStaged(_ context.Context, dir string) ([]Leftover, error) {
 	var found []Leftover
 	for _, info := range infos {
 		if publishedName(info.Name) != "" {
-			t := localTicket{staged: filepath.Join(dir, info.Name), length: -1}
+			t := treeTicket{staged: filepath.Join(dir, info.Name), length: -1}
 			found = append(found, Leftover{Path: t.published(), Ticket: t.encode()})
 		}
 	}
@@ -100,7 +100,7 @@ func (l tree) ListStaged(_ context.Context, dir string) ([]Leftover, error) {
 func (l tree) Discard(ctx context.Context, tickets ...Ticket) error {
 	paths := make([]string, len(tickets))
 	for i, ticket := range tickets {
-		t, err := decodeTicket(ticket)
+		t, err := decodeTreeTicket(ticket)
 		if err != nil {
 			return err
 		}

@@ -33,27 +33,27 @@ func publishedName(name string) string {
 
 func isStagedPath(path string) bool { return publishedName(filepath.Base(path)) != "" }
 
-// localTicket is what a Ticket of a tree says.
-type localTicket struct {
+// treeTicket is what a Ticket of a tree says.
+type treeTicket struct {
 	staged string
 	length int64
 	closed bool // nothing can be appended any more
 }
 
-const ticketLayout = "local1 %q %d %t"
+const treeTicketLayout = "local1 %q %d %t"
 
-func (t localTicket) encode() Ticket {
-	return fmt.Appendf(nil, ticketLayout, t.staged, t.length, t.closed)
+func (t treeTicket) encode() Ticket {
+	return fmt.Appendf(nil, treeTicketLayout, t.staged, t.length, t.closed)
 }
 
-func (t localTicket) published() string {
+func (t treeTicket) published() string {
 	dir, name := filepath.Split(t.staged)
 	return dir + publishedName(name)
 }
 
-func decodeTicket(ticket Ticket) (localTicket, error) {
-	var t localTicket
-	_, err := fmt.Sscanf(string(ticket), ticketLayout, &t.staged, &t.length, &t.closed)
+func decodeTreeTicket(ticket Ticket) (treeTicket, error) {
+	var t treeTicket
+	_, err := fmt.Sscanf(string(ticket), treeTicketLayout, &t.staged, &t.length, &t.closed)
 	if err != nil || !isStagedPath(t.staged) {
 		return t, fmt.Errorf("%q is not a ticket for a staged file", ticket)
 	}
