@@ -96,6 +96,7 @@ func TestDocumentIDsAndTies(t *testing.T) {
 		"clean.txt":   "pear\n\napple\n" + strings.Repeat("fig\n", 6) + "apple\n",
 		"saved.txt":   "\ufeffpear\r\n \r\napple\r\n" + strings.Repeat("fig\r", 6) + "apple",
 		"damaged.txt": "pear\n\xff\napple\n" + strings.Repeat("?!\n", 6) + "apple\n",
+		"z.txt.zstd":  "\x28\xb5\x2f\xfd\x20\x0b\x59\x00\x00pear\napple\n", // a frame of one raw block
 		"two/a.txt":   "\napple\n",
 		"two/b.txt":   "\ufeffapple\r\napple\r\n",
 		"named":       "\ufeff" + `{"k":"b","t":"apple"}` + "\r\n\r\n" + `{"t":"apple","k":10,"id":1}` + "\r\n" + `{"k":"a","t":"\u0041pple"}`,
@@ -103,6 +104,7 @@ func TestDocumentIDsAndTies(t *testing.T) {
 	for args, want := range map[string][]string{
 		"clean.txt":                         {"3", "10"},
 		"saved.txt":                         {"3", "10"},
+		"z.txt.zstd":                        {"2"},
 		"damaged.txt --skip-malformed":      {"3", "10"},
 		"two":                               {"two/a.txt:2", "two/b.txt:1", "two/b.txt:2"},
 		"two --input-format files":          {"two/b.txt", "two/a.txt"},

@@ -59,6 +59,9 @@ func (in *Input) Name() string {
 }
 
 func (in *Input) layoutOf(file string) layout {
-	file = strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(file), ".gz"), ".zst")
+	file = strings.ToLower(file)
+	if extension := path.Ext(file); extension == ".gz" || extension == ".zst" || extension == ".zstd" {
+		file = strings.TrimSuffix(file, extension)
+	}
 	return cmp.Or(in.given, layoutByExtension[path.Ext(file)], in.otherwise)
 }
