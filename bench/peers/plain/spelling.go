@@ -4,51 +4,83 @@ import (
 	"bufio"
 	"fmt"
 	"math"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 )
 
-// correct is for words of up to 64 letters, from an alphabet of up to 256. It tries the nearest lengths first, until their difference rules out the rest.
+// lexicon has words of up to 64 letters, from an alphabet of up to 255.
+type lexicon struct {
+	alphabet [1 << 16]byte
+	byLength [65]wordGroup
+}
+
+// wordGroup has each word's line, its letters, and a bit for each of those.
+type wordGroup struct {
+	lines   []int
+	letters []byte
+	sets    []uint64
+}
+
 func correct() {
 	known, words := strings.Fields(string(load(*dictionary))), strings.Fields(string(load(*input)))
-	var alphabet [1 << 16]byte
-	var byLength [65][]int
-	var packed [65][]byte
-	letters := byte(0)
-	for line, word := range known {
-		length := utf8.RuneCountInString(word)
-		byLength[length] = append(byLength[length], line)
-		for _, letter := range word {
-			if alphabet[letter] == 0 {
-				letters++
-				alphabet[letter] = letters
-			}
-			packed[length] = append(packed[length], alphabet[letter])
-		}
-	}
+	l := newLexicon(known)
 	onEachCore(func(core int) struct{} {
 		return writePart(core, "word,nearest,distance\n", func(w *bufio.Writer) {
-			for _, text := range shareOf(words, core) {
-				word, places := []rune(text), [256]uint64{}
-				for i, letter := range word {
-					places[alphabet[letter]] |= 1 << i
-				}
-				best, nearest := math.MaxInt, 0
-				for step := 0; (step+1)/2 <= min(best, 64); step++ {
-					length := len(word) + (step+1)/2*(1-step%2*2)
-					for i := 0; length > 0 && length <= 64 && i < len(byLength[length]); i++ {
-						line := byLength[length][i]
-						if (step+1)/2 == best && line > nearest {
-							break
-						} else if d := distance(&places, len(word), packed[length][i*length:][:length], best); d < best || d == best && line < nearest {
-							best, nearest = d, line
-						}
-					}
-				}
-				fmt.Fprintf(w, "%s,%s,%d\n", text, known[nearest], best)
+			for _, word := range shareOf(words, core) {
+				line, edits := l.nearest([]rune(word))
+				fmt.Fprintf(w, "%s,%s,%d\n", word, known[line], edits)
 			}
 		})
 	})
+}
+
+func newLexicon(words []string) *lexicon {
+	l, letters := new(lexicon), byte(0)
+	for line, word := range words {
+		group, set := &l.byLength[utf8.RuneCountInString(word)], uint64(0)
+		for _, letter := range word {
+			if l.alphabet[letter] == 0 {
+				letters++
+				l.alphabet[letter] = letters
+			}
+			group.letters, set = append(group.letters, l.alphabet[letter]), set|1<<(l.alphabet[letter]%64)
+		}
+		group.lines, group.sets = append(group.lines, line), append(group.sets, set)
+	}
+	return l
+}
+
+// nearest allows one more edit in each pass, since a low limit rules out most words by their length or their letters alone.
+func (l *lexicon) nearest(word []rune) (line, edits int) {
+	places, set := [256]uint64{}, uint64(0)
+	for i, letter := range word {
+		places[l.alphabet[letter]] |= 1 << i
+		set |= 1 << (l.alphabet[letter] % 64)
+	}
+	for line = math.MaxInt; ; edits++ {
+		for length := max(1, len(word)-edits); length <= min(64, len(word)+edits); length++ {
+			g := &l.byLength[length]
+			for i := nextWithin(g.sets, 0, set, edits); i < len(g.sets) && g.lines[i] < line; i = nextWithin(g.sets, i+1, set, edits) {
+				if distance(&places, len(word), g.letters[i*length:][:length], edits) <= edits {
+					line = g.lines[i]
+				}
+			}
+		}
+		if line < math.MaxInt {
+			return line, edits
+		}
+	}
+}
+
+// nextWithin passes over the words that are surely beyond a limit: each letter that only one side has takes an edit.
+func nextWithin(sets []uint64, from int, set uint64, limit int) int {
+	for i, other := range sets[from:] {
+		if max(bits.OnesCount64(set&^other), bits.OnesCount64(other&^set)) <= limit {
+			return from + i
+		}
+	}
+	return len(sets)
 }
 
 // distance is Myers's bit-parallel algorithm. It gives up once the matrix's last diagonal has passed a limit.

@@ -5,59 +5,8 @@ import (
 	"bytes"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 )
-
-func countWords() {
-	type counted struct {
-		names
-		counts []int64
-	}
-	add := func(c *counted, word []byte, count int64) {
-		if number := c.numberOf(word); number < len(c.counts) {
-			c.counts[number] += count
-		} else {
-			c.counts = append(c.counts, count)
-		}
-	}
-	var lower [256]byte // and 0 for what is in no word
-	for b := range 256 {
-		if b >= 'A' && b <= 'Z' {
-			lower[b] = byte(b) + 'a' - 'A'
-		} else if b >= 'a' && b <= 'z' || b >= '0' && b <= '9' || b >= 0x80 {
-			lower[b] = byte(b)
-		}
-	}
-	parts := overLines(load(*input), func(lines []byte) *counted {
-		c, word, bits := new(counted), make([]byte, 0, 256), byte(0)
-		for _, b := range lines {
-			if b = lower[b]; b != 0 {
-				word, bits = append(word, b), bits|b
-			} else if len(word) > 0 {
-				if bits >= 0x80 {
-					word = append(word[:0], bytes.ToLower(word)...)
-				}
-				if string(word) != "—" { // the only punctuation outside ASCII
-					add(c, word, 1)
-				}
-				word, bits = word[:0], 0
-			}
-		}
-		return c
-	})
-	all, room := parts[0], make([]byte, 0, 256)
-	for _, part := range parts[1:] {
-		for number, word := range part.texts {
-			add(all, append(room, word...), part.counts[number])
-		}
-	}
-	writePart(0, "word,count\n", func(w *bufio.Writer) {
-		for number, word := range all.texts {
-			writeRow(w, strconv.AppendInt(append(append(w.AvailableBuffer(), word...), ','), all.counts[number], 10))
-		}
-	})
-}
 
 const window = 5 * 60 * 1000
 
