@@ -59,10 +59,13 @@ func ownTime(stderr string) (own time.Duration) {
 		return 0
 	}
 	defer file.Close()
-	for lines := bufio.NewScanner(file); lines.Scan(); {
-		if found := finishedLine.FindSubmatch(lines.Bytes()); found != nil {
+	// A line of any length comes in pieces, of which only the first can match.
+	for lines, midLine := bufio.NewReader(file), false; err == nil; {
+		piece, continues, failure := lines.ReadLine()
+		if found := finishedLine.FindSubmatch(piece); found != nil && !midLine {
 			own, _ = time.ParseDuration(string(found[1])) // or it is not known
 		}
+		midLine, err = continues, failure
 	}
 	return own
 }
