@@ -107,7 +107,7 @@ func (e *execution) openMeters(ctx context.Context, machines []*machine.Machine)
 	for _, name := range names {
 		opened, err := power.Open(ctx, name, e.bundle.Meters[name], nodes, e.bundle.Folder)
 		if err != nil {
-			return meters, fmt.Errorf("the meter %s: %w", name, err)
+			return meters, err
 		}
 		meters = append(meters, meter{Meter: opened})
 	}

@@ -65,10 +65,13 @@ func (s *site) scrape(ctx context.Context, f footprint, owner, address string) e
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		return err
+	}
 	for _, metric := range slices.Sorted(maps.Keys(processMetrics)) {
 		found := regexp.MustCompile(`(?m)^` + metric + ` (\S+)$`).FindSubmatch(text)
-		if err != nil || found == nil {
-			return fmt.Errorf("the %s has no %s: %w", owner, metric, err)
+		if found == nil {
+			return fmt.Errorf("the %s has no %s", owner, metric)
 		}
 		value, _ := strconv.ParseFloat(string(found[1]), 64) // Prometheus wrote it
 		f[owner+": "+processMetrics[metric].name] = value / processMetrics[metric].unit

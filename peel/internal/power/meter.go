@@ -47,7 +47,7 @@ func Open(ctx context.Context, name string, config Config, nodes []Node, folder 
 	}
 	m := &Meter{name: name, config: config, redactor: config.redactor()}
 	if err := m.open(ctx, byName, folder); err != nil {
-		return nil, fmt.Errorf("meter %s: %w", name, err)
+		return nil, fmt.Errorf("the meter %s: %w", name, err)
 	}
 	return m, nil
 }

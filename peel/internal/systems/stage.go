@@ -119,7 +119,8 @@ func (s *Stage) Stop(ends func(*Running) bool) {
 		for _, step := range r.cleanUp {
 			err = errors.Join(err, step(ctx))
 		}
-		if cancel(); errors.Join(err, os.RemoveAll(r.folder)) != nil {
+		cancel()
+		if err = errors.Join(err, os.RemoveAll(r.folder)); err != nil {
 			s.Say("%s was not stopped cleanly: %v", r.Name, err)
 		}
 	}
