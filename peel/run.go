@@ -54,7 +54,7 @@ func (l *lab) conductAll(ctx context.Context, trials []trial) (failed int, err e
 	// took has the latest time of each subject's trials, with all that surrounds them.
 	took, began := map[*subject]time.Duration{}, time.Now()
 	for done, t := range trials {
-		title, started := strings.TrimSpace(fmt.Sprintf("%s %s", t.Experiment, (&results.Run{Parameters: t.Parameters}).Setting()))+", "+t.name(), time.Now()
+		title, started := strings.TrimSpace(t.Experiment+" "+results.Spell(t.Parameters))+", "+t.name(), time.Now()
 		l.out.Progress(float64(done)/float64(len(trials)), title)
 		run, err := l.conduct(ctx, t)
 		if ctx.Err() != nil {
@@ -101,7 +101,7 @@ func Status(c Config, w io.Writer) error {
 		if len(good) > 0 {
 			middle = fmt.Sprintf("%.3f s", median(good, func(r results.Run) float64 { return r.Seconds }))
 		}
-		setting := console.Harmless((&results.Run{Parameters: p.Parameters}).Setting())
+		setting := console.Harmless(results.Spell(p.Parameters))
 		fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%d\t%s\n", p.Experiment, setting, len(good), failed, l.suite.Repetitions-len(good)-failed, middle)
 	}
 	return table.Flush()

@@ -157,7 +157,7 @@ func (l *lab) showFront(w io.Writer, objectives []objective, trials []search.Tri
 	}
 	labelOf := func(t search.Trial) string {
 		p := &l.suite.Points[l.suite.At(t.Choice)]
-		return strings.TrimSpace(p.Experiment + " " + (&results.Run{Parameters: p.Parameters}).Setting())
+		return strings.TrimSpace(p.Experiment + " " + results.Spell(p.Parameters))
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "setting\t%s\n", strings.Join(titles, "\t"))

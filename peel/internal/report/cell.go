@@ -55,7 +55,7 @@ func newCell(runs []results.Run) *cell {
 	if c.slots > 0 {
 		delete(c.others, "slots")
 	}
-	c.setting = spell(c.others)
+	c.setting = results.Spell(c.others)
 	c.swept = joinWords(", ", c.setting, sweptShape)
 	c.seconds = spreadOf(collect(c.runs, secondsOf))
 	return c
@@ -90,10 +90,6 @@ func otherNames(cells []*cell) (names []string) {
 		names = slices.AppendSeq(names, maps.Keys(c.others))
 	}
 	return sorted(names)
-}
-
-func spell(parameters map[string]string) string {
-	return (&results.Run{Parameters: parameters}).Setting()
 }
 
 func failed(r results.Run) bool       { return r.Status != results.OK }

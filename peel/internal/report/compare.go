@@ -33,11 +33,11 @@ func Compare(w io.Writer, before, after []results.Run) error {
 		old, now := pair[0], pair[1]
 		switch {
 		case now == nil:
-			unmatched = append(unmatched, []string{old.experiment, spell(old.parameters()), "only before"})
+			unmatched = append(unmatched, []string{old.experiment, results.Spell(old.parameters()), "only before"})
 		case old == nil:
-			unmatched = append(unmatched, []string{now.experiment, spell(now.parameters()), "only after"})
+			unmatched = append(unmatched, []string{now.experiment, results.Spell(now.parameters()), "only after"})
 		default:
-			key := []string{old.experiment, spell(old.parameters())}
+			key := []string{old.experiment, results.Spell(old.parameters())}
 			for _, row := range changesBetween(old, now) {
 				changes = append(changes, slices.Concat(key, row))
 			}
@@ -75,7 +75,7 @@ func pairUp(before, after []results.Run) (pairs [][2]*cell) {
 			}
 			return r
 		})) {
-			key := [2]string{c.experiment, spell(c.parameters())}
+			key := [2]string{c.experiment, results.Spell(c.parameters())}
 			if _, seen := index[key]; !seen {
 				index[key] = len(pairs)
 				pairs = append(pairs, [2]*cell{})

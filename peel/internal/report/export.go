@@ -84,8 +84,8 @@ func csvColumns(runs []results.Run) []csvColumn {
 		{"nodes", func(r results.Run) string {
 			return strings.Join(collect(r.Nodes, func(n results.Node) string { return n.Name }), " ")
 		}},
-		{"versions", func(r results.Run) string { return spell(r.Versions) }},
-		{"data", func(r results.Run) string { return spell(r.Data) }},
+		{"versions", func(r results.Run) string { return results.Spell(r.Versions) }},
+		{"data", func(r results.Run) string { return results.Spell(r.Data) }},
 		{"fingerprint", func(r results.Run) string { return r.Fingerprint }},
 		{"check", func(r results.Run) string { return r.Check }},
 		{"error", func(r results.Run) string { return r.Error }},

@@ -3,6 +3,8 @@ package report
 import (
 	"maps"
 	"slices"
+
+	"github.com/sluice-engine/sluice/peel/internal/results"
 )
 
 // addSweeps plots time against each parameter other than workers and slots.
@@ -80,5 +82,5 @@ func zippedWith(name string, cells []*cell) []string {
 func (c *cell) without(name string, zipped []string) string {
 	rest := c.parameters()
 	maps.DeleteFunc(rest, func(other, _ string) bool { return other == name || slices.Contains(zipped, other) })
-	return spell(rest)
+	return results.Spell(rest)
 }

@@ -17,11 +17,14 @@ import (
 // File is the record in a run's folder. It is written last, so a run without one was cut short.
 const File = "run.json"
 
-// Setting spells the parameters in order of name, as in "slots=2 workers=4".
-func (r *Run) Setting() string {
+// Setting spells the parameters.
+func (r *Run) Setting() string { return Spell(r.Parameters) }
+
+// Spell lists values in order of name, as in "slots=2 workers=4".
+func Spell(values map[string]string) string {
 	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
-		pairs = append(pairs, name+"="+r.Parameters[name])
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, name+"="+values[name])
 	}
 	return strings.Join(pairs, " ")
 }
