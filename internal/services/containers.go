@@ -10,9 +10,9 @@ import (
 	"syscall"
 )
 
-// KillContainers ends the processes in the containers of some NodeManagers. They have sessions
+// killContainers ends the processes in the containers of some NodeManagers. They have sessions
 // of their own, and so outlive Kill. It finds them in /proc, and finds none where that is missing.
-func KillContainers(nodeManagers ...string) error {
+func killContainers(nodeManagers ...string) error {
 	for _, name := range nodeManagers {
 		if err := await(context.Background(), func() bool {
 			pids := containerProcesses(name)

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 )
 
-// Etcd serves ETCD_ENDPOINTS.
-const Etcd = "etcd/etcd"
+// etcdServer serves ETCD_ENDPOINTS.
+const etcdServer = "etcd/etcd"
 
 // startEtcd starts a cluster of one member.
 func startEtcd(ctx context.Context, _ string) (map[string]string, error) {
@@ -16,7 +16,7 @@ func startEtcd(ctx context.Context, _ string) (map[string]string, error) {
 	}
 	ports := freePorts(2)
 	clients, peers := "http://"+loopback(ports[0]), "http://"+loopback(ports[1])
-	if err := define(Etcd, server{
+	if err := define(etcdServer, server{
 		Args: []string{
 			filepath.Join(programs, "etcd"), "--name=sluice", "--data-dir=data", "--initial-cluster=sluice=" + peers,
 			"--listen-client-urls=" + clients, "--advertise-client-urls=" + clients, "--listen-peer-urls=" + peers, "--initial-advertise-peer-urls=" + peers,
@@ -25,5 +25,5 @@ func startEtcd(ctx context.Context, _ string) (map[string]string, error) {
 	}); err != nil {
 		return nil, err
 	}
-	return map[string]string{"ETCD_ENDPOINTS": clients}, start(ctx, Etcd)
+	return map[string]string{"ETCD_ENDPOINTS": clients}, start(ctx, etcdServer)
 }

@@ -2,21 +2,18 @@ package services
 
 import (
 	"context"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 )
 
 const (
-	hadoopVersion = "3.4.2"
 	nameNodeClass = "org.apache.hadoop.hdfs.server.namenode.NameNode"
 	// NameNode serves HDFS_URI.
 	NameNode = "hdfs/namenode"
@@ -34,61 +31,6 @@ var DataNodes = []DataNode{
 	{"hdfs/datanode-1", "127.0.0.11", "/rack-1"},
 	{"hdfs/datanode-2", "127.0.0.12", "/rack-1"},
 	{"hdfs/datanode-3", "127.0.0.13", "/rack-2"},
-}
-
-// hadoopSettings are the properties of a site file.
-type hadoopSettings map[string]string
-
-func (s hadoopSettings) write(path string) error {
-	type property struct {
-		Name  string `xml:"name"`
-		Value string `xml:"value"`
-	}
-	var site struct {
-		XMLName    xml.Name   `xml:"configuration"`
-		Properties []property `xml:"property"`
-	}
-	for _, name := range slices.Sorted(maps.Keys(s)) {
-		site.Properties = append(site.Properties, property{name, s[name]})
-	}
-	text, err := xml.MarshalIndent(site, "", "  ")
-	return errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, append(text, '\n'), 0o600))
-}
-
-// hadoop is the command for a Hadoop class, which finds its site files in some folders.
-func hadoop(ctx context.Context, folders ...string) (func(classAndArgs ...string) []string, error) {
-	jars, err := hadoopClassPath(ctx)
-	return hadoopFrom(jars, folders...), err
-}
-
-func hadoopFrom(jars string, folders ...string) func(classAndArgs ...string) []string {
-	classPath := strings.Join(append(folders, jars), string(filepath.ListSeparator))
-	return func(classAndArgs ...string) []string {
-		return append(java(classPath, "-Xmx256m", "-XX:TieredStopAtLevel=1", "--add-opens=java.base/java.lang=ALL-UNNAMED"), classAndArgs...)
-	}
-}
-
-func hadoopClassPath(ctx context.Context) (string, error) {
-	const group = "org.apache.hadoop:hadoop-client-"
-	return ClassPath(ctx, group+"api:"+hadoopVersion, group+"runtime:"+hadoopVersion, group+"minicluster:"+hadoopVersion,
-		"org.slf4j:slf4j-reload4j:1.7.36", "javax.xml.bind:jaxb-api:2.2.11", "javax.activation:activation:1.1.1")
-}
-
-const hadoopLogging = `log4j.rootLogger=INFO,out
-log4j.appender.out=org.apache.log4j.ConsoleAppender
-log4j.appender.out.layout=org.apache.log4j.PatternLayout
-log4j.appender.out.layout.ConversionPattern=%d %p %c{1}: %m%n
-log4j.logger.org.apache.hadoop.hdfs.server.namenode.FSNamesystem.audit=WARN
-log4j.logger.org.apache.hadoop.hdfs.server.datanode.DataNode.clienttrace=WARN
-log4j.logger.http.requests=WARN
-`
-
-func hadoopConfDir() string { return pathOf("hdfs", "conf") }
-
-// hasHadoopConf looks for the last file that startHDFS puts in hadoopConfDir.
-func hasHadoopConf() bool {
-	_, err := os.Stat(filepath.Join(hadoopConfDir(), "log4j.properties"))
-	return err == nil
 }
 
 // startHDFS starts NameNode, NameNodePair and DataNodes.
@@ -145,7 +87,7 @@ func daemon(ctx context.Context, name string, common, own hadoopSettings) (func(
 	if err := own.write(pathOf(name, "conf/hdfs-site.xml")); err != nil {
 		return nil, err
 	}
-	return hadoop(ctx, pathOf(name, "conf"), hadoopConfDir())
+	return hadoopCommand(ctx, pathOf(name, "conf"), hadoopConfDir())
 }
 
 func startNameNode(ctx context.Context, name string, port int, common hadoopSettings, prepare string) error {
@@ -204,13 +146,4 @@ func SetActive(ctx context.Context, name string, active bool) error {
 		args = []string{"-transitionToActive", "--forceactive", path.Base(name)}
 	}
 	return Hadoop(ctx, append([]string{"org.apache.hadoop.hdfs.tools.DFSHAAdmin", "-ns", "pair"}, args...)...)
-}
-
-// Hadoop runs one of Hadoop's own commands, given by its class, as a client of the servers.
-func Hadoop(ctx context.Context, classAndArgs ...string) error {
-	command, err := hadoop(ctx, hadoopConfDir())
-	if err != nil {
-		return err
-	}
-	return run(ctx, command(classAndArgs...)...)
 }

@@ -6,17 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 )
 
-// ObjectStore serves S3_URI.
-const ObjectStore = "s3/seaweedfs"
+// objectStore serves S3_URI.
+const objectStore = "s3/seaweedfs"
 
 // s3Users has the secrets of one user who may do anything, and of one who may only read.
 const s3Users = `{"identities": [
@@ -41,10 +39,10 @@ func startS3(ctx context.Context, _ string) (map[string]string, error) {
 	}
 	// It would take a user from the variables of a shell that has sourced another start's.
 	s := server{Args: args, Env: []string{"AWS_ACCESS_KEY_ID=", "AWS_SECRET_ACCESS_KEY="}, Address: loopback(ports[0])}
-	if err := errors.Join(define(ObjectStore, s), os.WriteFile(pathOf(ObjectStore, "users.json"), fmt.Appendf(nil, s3Users, secret, readerSecret), 0o600)); err != nil {
+	if err := errors.Join(define(objectStore, s), os.WriteFile(pathOf(objectStore, "users.json"), fmt.Appendf(nil, s3Users, secret, readerSecret), 0o600)); err != nil {
 		return nil, err
 	}
-	if err := start(ctx, ObjectStore); err != nil {
+	if err := start(ctx, objectStore); err != nil {
 		return nil, err
 	}
 	const region, bucket = "us-east-1", "sluice"
@@ -63,17 +61,4 @@ func startS3(ctx context.Context, _ string) (map[string]string, error) {
 		"S3_URI": "s3://" + bucket, "AWS_ENDPOINT_URL_S3": "http://" + s.Address, "AWS_REGION": region,
 		"AWS_ACCESS_KEY_ID": "sluice", "AWS_SECRET_ACCESS_KEY": secret, "AWS_SESSION_TOKEN": "", "S3_READER_SECRET": readerSecret,
 	}, client.RemoveObject(ctx, bucket, "ready", minio.RemoveObjectOptions{})
-}
-
-// condaPrograms installs a package from conda-forge, and returns the folder of its programs.
-func condaPrograms(ctx context.Context, pkg string) (string, error) {
-	folder, err := fetched([]string{pkg}, func(folder string) error {
-		installers := []string{"micromamba", "mamba", "conda"}
-		found := slices.IndexFunc(installers, func(name string) bool {
-			_, err := exec.LookPath(name)
-			return err == nil
-		})
-		return run(ctx, installers[max(found, 0)], "create", "--quiet", "--yes", "--prefix", filepath.Join(folder, "env"), "--override-channels", "--channel", "conda-forge", pkg)
-	})
-	return filepath.Join(folder, "env", "bin"), err
 }

@@ -109,7 +109,7 @@ func remove(name string) error {
 // end kills the servers of the systems that match a pattern, and what they have started.
 func end(pattern string) error {
 	servers := serversOf(pattern)
-	return errors.Join(Kill(servers...), KillContainers(servers...))
+	return errors.Join(Kill(servers...), killContainers(servers...))
 }
 
 func up(ctx context.Context, name string) error {
