@@ -36,7 +36,7 @@ func (m *master) provide(ctx context.Context) (ending, error) {
 		if lastNews.After(lastBeat) || expects && time.Since(lastNews) < eagerFor || time.Since(lastBeat) >= beatEvery {
 			err, lastBeat = m.beat(ctx, news, launch, &nodes), time.Now()
 		}
-		if end, over := m.endOfOneJob(began); over && m.OneJob {
+		if end, over := m.endOfOneJob(began); over {
 			return end, nil
 		}
 		select {

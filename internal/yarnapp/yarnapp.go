@@ -58,11 +58,7 @@ func ParseID(text string) (yarnrpc.ApplicationID, error) {
 
 // StagingRoot is the path, in the default file system, under which a user's applications have a folder each.
 func (y *YARN) StagingRoot(user string) string {
-	homes := "/user"
-	if given := y.Site["dfs.user.home.dir.prefix"]; given != "" {
-		homes = given
-	}
-	return path.Join("/", homes, user, ".sluice")
+	return path.Join("/", cmp.Or(y.Site["dfs.user.home.dir.prefix"], "/user"), user, ".sluice")
 }
 
 // Describe reports on one of Sluice's applications.

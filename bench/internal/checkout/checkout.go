@@ -15,8 +15,8 @@ import (
 
 // Paths are relative to the root of the checkout.
 const (
-	WorkDir = ".bench"
-	Sluice  = WorkDir + "/sluice"
+	workDir = ".bench"
+	Sluice  = workDir + "/sluice"
 )
 
 // The sizes of the inputs that several benchmarks read.
@@ -36,7 +36,7 @@ func Build(ctx context.Context) (string, error) {
 // Input returns the path of an input, a file or a folder, which it
 // generates unless an earlier run has.
 func Input(ctx context.Context, kind string, rows int64) (string, error) {
-	path := filepath.Join(WorkDir, "inputs", fmt.Sprintf("%s-%d", kind, rows))
+	path := filepath.Join(workDir, "inputs", fmt.Sprintf("%s-%d", kind, rows))
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}

@@ -41,9 +41,6 @@ func Seconds(d time.Duration) string {
 	return fmt.Sprintf("%.2f s", d.Seconds())
 }
 
-// Mebibytes spells a size.
-func Mebibytes(bytes int64) string { return fmt.Sprintf("%d MiB", bytes>>20) }
-
 // Machine names the processor and the memory where Linux tells them.
 func Machine() string {
 	facts := []string{fmt.Sprintf("%d cores", runtime.NumCPU())}

@@ -44,8 +44,6 @@ type Ask struct {
 type Heartbeat struct {
 	Asks    []Ask
 	Release []ContainerID
-	// Progress is from 0 to 1.
-	Progress float32
 }
 
 func (h Heartbeat) encode(responseID int64) []byte {
@@ -67,7 +65,7 @@ func (h Heartbeat) encode(responseID int64) []byte {
 	for _, id := range h.Release {
 		b = b.Bytes(2, id.encode())
 	}
-	return b.Int(4, responseID).Float(5, h.Progress)
+	return b.Int(4, responseID).Float(5, 0) // a session has no progress to show
 }
 
 // Completed is a container that has ended.
@@ -85,9 +83,7 @@ const (
 	ExitPreempted       = -102
 	ExitVirtualMemory   = -103
 	ExitPhysicalMemory  = -104
-	ExitKilledByMaster  = -105
-	ExitKilledByManager = -106 // the ResourceManager
-	ExitApplicationOver = -107
+	ExitKilledByManager = -106  // the ResourceManager
 	ExitUnknown         = -1000 // as when its files could not be fetched
 )
 

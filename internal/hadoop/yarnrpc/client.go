@@ -148,9 +148,9 @@ func (c *Client) Kill(ctx context.Context, id ApplicationID, why string) error {
 
 // Node is a NodeManager.
 type Node struct {
-	Host, Rack     string
-	Port           int
-	Capacity, Used Resource
+	Host, Rack string
+	Port       int
+	Capacity   Resource
 }
 
 // Nodes lists those that are running, by host and port.
@@ -160,7 +160,7 @@ func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
 	var nodes []Node
 	for m := range reply.Children(1) {
 		id := m.Required(1)
-		nodes = append(nodes, Node{Host: id.Text(1), Port: int(id.Int(2)), Rack: m.Text(3), Used: decodeResource(m.Child(4)), Capacity: decodeResource(m.Child(5))})
+		nodes = append(nodes, Node{Host: id.Text(1), Port: int(id.Int(2)), Rack: m.Text(3), Capacity: decodeResource(m.Child(5))})
 	}
 	slices.SortFunc(nodes, func(a, b Node) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Port, b.Port)) })
 	return nodes, cmp.Or(err, reply.Err())

@@ -38,7 +38,7 @@ func (m *Machine) Start(folder, token, log string, arguments ...string) (*Daemon
 	ctx, kill := context.WithCancel(context.Background())
 	command := m.command(ctx, append([]string{"sh", "-c", leash, "sh"}, arguments...)...)
 	// Ctrl-C is for Peel, which stops things in their order.
-	command.Dir, command.Env, command.Stdout, command.Stderr, command.SysProcAttr = folder, Environment(), file, file, &syscall.SysProcAttr{Setpgid: true}
+	command.Dir, command.Env, command.Stdout, command.Stderr, command.SysProcAttr = folder, environment(), file, file, &syscall.SysProcAttr{Setpgid: true}
 	stdin, err := command.StdinPipe()
 	if err == nil {
 		err = command.Start()

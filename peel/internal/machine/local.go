@@ -14,8 +14,8 @@ import (
 	"github.com/sluice-engine/sluice/internal/secure"
 )
 
-// Environment is this process's without the engine's settings, which only a bundle may make.
-func Environment() []string {
+// environment is this process's without the engine's settings, which only a bundle may make.
+func environment() []string {
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "SLUICE_") && !strings.HasPrefix(variable, secure.TokenVariable+"=")
 	})
@@ -25,7 +25,7 @@ func Environment() []string {
 func Local(ctx context.Context, folder string, arguments []string) *exec.Cmd {
 	const grace = 5 * time.Second
 	command := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
-	command.Dir, command.Env, command.SysProcAttr, command.WaitDelay = folder, Environment(), ownGroup(), 2*grace
+	command.Dir, command.Env, command.SysProcAttr, command.WaitDelay = folder, environment(), ownGroup(), 2*grace
 	command.Cancel = func() error {
 		group := -command.Process.Pid
 		err := syscall.Kill(group, syscall.SIGTERM)

@@ -76,9 +76,6 @@ func (f *Fleet) Close() {
 // Name is the host's.
 func (m *Machine) Name() string { return m.host.Name() }
 
-// IsLocal is true of this machine, when it is not reached by SSH.
-func (m *Machine) IsLocal() bool { return m.ssh == nil }
-
 // Folder is Peel's there.
 func (m *Machine) Folder() string { return m.host.Folder }
 
