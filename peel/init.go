@@ -17,7 +17,7 @@ import (
 //go:embed bundles/*/bundle.yaml
 var shipped embed.FS
 
-// Bundles lists those that Init can write.
+// Bundles names the bundles that come with Sluice.
 func Bundles() (names []string) {
 	entries, _ := shipped.ReadDir("bundles") // it is there
 	for _, entry := range entries {
@@ -26,7 +26,7 @@ func Bundles() (names []string) {
 	return names
 }
 
-// Init writes one of them in a folder that has no bundle yet.
+// Init writes one of Bundles in a folder that has no bundle yet.
 func Init(folder, name string) error {
 	if !slices.Contains(Bundles(), name) {
 		return control.Misusef("there is no bundle %q, only %s", name, strings.Join(Bundles(), ", "))

@@ -33,13 +33,14 @@ const (
 
 // Config names a suite of a bundle. All but Host must be set.
 type Config struct {
+	// Folder is the bundle's.
 	Folder, Suite string
 	// Host chooses the bundle's overrides. The default is this machine's name.
 	Host string
 	// Sluice is the path of the sluice command, and Generators what its gen can make.
 	Sluice     string
 	Generators []string
-	// Progress gets the progress and the warnings.
+	// Progress gets a line for each run, and the warnings.
 	Progress *os.File
 }
 

@@ -107,7 +107,7 @@ func Archive(c Config, w io.Writer) error {
 	})
 }
 
-// Unpack is the reverse of Archive. It writes nothing outside a folder, which must be new or empty.
+// Unpack is the reverse of Archive. It writes nothing outside the folder, which must be new or empty.
 func Unpack(r io.Reader, folder string) error { return archive.Unpack(r, folder) }
 
 // Compare writes what has changed beyond noise between the runs in two folders.

@@ -26,13 +26,14 @@ import (
 
 // Tuning says how to search a suite's settings.
 type Tuning struct {
-	// Budget is the most runs to make, warm-ups included.
+	// Budget is the most runs to make, warm-ups included. With 0, Tune shows what earlier runs give.
 	Budget int
 	// Objectives is some of time, energy and cost. The default is all that the bundle can measure.
 	Objectives []string
-	// Meter gives the energy. It may be "" if the bundle has one.
+	// Meter gives the energy. It may be "" if the bundle has only one.
 	Meter string
-	Seed  uint64
+	// Seed decides the search: the same seed and results give the same order of settings.
+	Seed uint64
 }
 
 type objective struct {

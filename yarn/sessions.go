@@ -61,7 +61,7 @@ func sessionOf(r yarnrpc.Report) Session {
 	return s
 }
 
-// List describes all users' sessions, oldest first, with those that have ended if asked.
+// List describes all users' sessions, oldest first. It leaves out those that have ended, unless ended is true.
 func List(ctx context.Context, ended bool) ([]Session, error) {
 	c, err := connect()
 	if err != nil {

@@ -29,7 +29,7 @@ const (
 // maxTaskManagers guards against a slip of the finger.
 const maxTaskManagers = 10_000
 
-// Config describes a session.
+// Config describes a session. A field that is zero has its default, and sizes are in bytes.
 type Config struct {
 	// Name is the application's, and Queue by default the one that YARN chooses.
 	Name, Queue string
@@ -41,7 +41,9 @@ type Config struct {
 	Slots, Cores int
 	Memory       int64
 	// JobManagerMemory is the size of the master's container, which limits how many jobs run at once.
+	// By default it is 1 GiB, or as much more as four jobs need.
 	JobManagerMemory int64
+	// HeartbeatTimeout is that of the session's jobmanager.Config.
 	HeartbeatTimeout time.Duration
 	// OneJob ends the session with its first job, and gives it that job's status.
 	OneJob bool
