@@ -126,6 +126,6 @@ func TestAFolderIsBuiltAndSubmitted(t *testing.T) {
 		t.Skip("it compiles")
 	}
 	c := newCluster(newSite(t), 2, 1, "")
-	c.run("sluice run "+userModule+" --output out", "userjob finished")
+	c.run("sluice run "+c.userFolder()+" --output out", "userjob finished")
 	c.expectLedger("out")
 }

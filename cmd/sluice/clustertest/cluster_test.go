@@ -19,11 +19,11 @@ const token = "the-token-of-these-tests"
 type cluster struct {
 	site
 	// alone runs commands embedded.
-	alone        site
-	address      string
-	flags        string
-	jobManager   *process
-	taskManagers map[string]*process
+	alone site
+	// folder is the JobManager's --dir.
+	folder, address, flags string
+	jobManager             *process
+	taskManagers           map[string]*process
 }
 
 var clusters atomic.Int32
@@ -34,7 +34,7 @@ func ownHost() string { return fmt.Sprintf("127.%d.%d.1", 20+os.Getpid()%200, cl
 // newCluster has so many TaskManagers, from a on, with so many slots each.
 func newCluster(s site, taskManagers, slots int, jobManagerFlags string) *cluster {
 	s.Helper()
-	c := listenAt(s, ownHost()+":0", jobManagerFlags)
+	c := listenAt(s, "jm", ownHost()+":0", jobManagerFlags)
 	for i := range taskManagers {
 		c.addTaskManager(c.alone, string(rune('a'+i)), "--slots "+strconv.Itoa(slots))
 		c.awaitMembers(i + 1) // the order of joining decides among equally free ones
@@ -42,21 +42,26 @@ func newCluster(s site, taskManagers, slots int, jobManagerFlags string) *cluste
 	return c
 }
 
-func listenAt(s site, address, flags string) *cluster {
+func listenAt(s site, folder, address, flags string) *cluster {
 	s.Helper()
-	c := &cluster{alone: s.with("SLUICE_TOKEN=" + token), address: address, flags: flags, taskManagers: map[string]*process{}}
+	c := &cluster{alone: s.with("SLUICE_TOKEN=" + token), folder: folder, address: address, flags: flags, taskManagers: map[string]*process{}}
 	c.site = c.alone
 	c.startJobManager()
 	c.site = c.with("SLUICE_JOBMANAGER=" + c.address)
 	return c
 }
 
+// startJobManager first waits for one that has been killed to let go of its folder and port.
 func (c *cluster) startJobManager() {
 	c.Helper()
-	c.check(os.RemoveAll(c.path("jm/address")))
-	c.jobManager = c.alone.start("sluice jobmanager --dir jm --listen " + c.address + " " + c.flags)
-	c.await("the JobManager", func() bool { return c.glob("jm/address") != nil || c.jobManager.hasEnded() })
-	c.address = strings.TrimSpace(c.read(c.path("jm/address")))
+	if c.jobManager != nil {
+		c.await("the last JobManager's end", c.jobManager.hasEnded)
+	}
+	addressFile := c.folder + "/address"
+	c.check(os.RemoveAll(c.path(addressFile)))
+	c.jobManager = c.alone.start("sluice jobmanager --dir " + c.folder + " --listen " + c.address + " " + c.flags)
+	c.await("the JobManager", func() bool { return c.glob(addressFile) != nil || c.jobManager.hasEnded() })
+	c.address = strings.TrimSpace(c.read(c.path(addressFile)))
 }
 
 func (c *cluster) addTaskManager(on site, name, flags string) {

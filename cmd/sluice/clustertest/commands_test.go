@@ -16,7 +16,7 @@ const checkpointed = "--mode streaming --checkpoint-dir checkpoints --checkpoint
 func (c *cluster) halfway(flags string) (id string) {
 	c.Helper()
 	id = c.detach(checkpointed + flags + " userjob --splits 2 --output out" + c.hold("read"))
-	c.awaitJob(id, "half the rows", func(job api.Job) bool { return job.Written == ledgerRows/2 })
+	c.awaitJob(id, "half the rows", func(job api.Job) bool { return job.Read == ledgerRows/2 && job.Written == ledgerRows/2 })
 	return id
 }
 
@@ -39,9 +39,10 @@ func TestALocalClusterStartsStopsAndResumesItsJobs(t *testing.T) {
 	id := c.halfway("-p 2")
 	c.run("sluice savepoint userjob saved")
 	workers := c.visitors("read", 2)
-	if s.run("sluice cluster stop", "3 daemons"); !isGone(first) || !isGone(workers[0].pid) || !isGone(workers[1].pid) {
-		t.Error("a process outlived the cluster")
+	if s.run("sluice cluster stop", "3 daemons"); !isGone(workers[0].pid) || !isGone(workers[1].pid) {
+		t.Error("a worker outlived the cluster")
 	}
+	s.await("the JobManager's exit, which follows the release of its folder", func() bool { return isGone(first) })
 	c.refuses(1, "sluice list", "no JobManager answers")
 	c.openGate()
 	s.run(start)

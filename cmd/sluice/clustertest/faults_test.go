@@ -40,14 +40,14 @@ func (c *cluster) stage(command, place string) (*process, []visitor) {
 	return client, workers
 }
 
-func forEachFault(t *testing.T, whom []string, inShort string, test func(c *cluster, client *process, victim string, workers []visitor)) {
+func forEachFault(t *testing.T, jobManagerFlags string, whom []string, inShort string, test func(c *cluster, client *process, victim string, workers []visitor)) {
 	for _, scene := range scenes {
 		for _, victim := range whom {
 			if testing.Short() && (victim != inShort || scene.name == "reading" || scene.name == "looping") {
 				continue
 			}
 			t.Run(scene.name+"/"+victim, func(t *testing.T) {
-				c := newCluster(newSite(t), 4, 1, "--heartbeat-timeout 2s")
+				c := newCluster(newSite(t), 4, 1, jobManagerFlags)
 				client, workers := c.stage(scene.command, scene.place)
 				test(c, client, victim, workers)
 				c.expectLedger("out")
@@ -62,13 +62,12 @@ func forEachFault(t *testing.T, whom []string, inShort string, test func(c *clus
 
 func TestOutputIsExactAfterAKill(t *testing.T) {
 	t.Parallel()
-	forEachFault(t, []string{"worker", "taskmanager", "jobmanager", "coordinator"}, "taskmanager", func(c *cluster, client *process, victim string, workers []visitor) {
+	forEachFault(t, "", []string{"worker", "taskmanager", "jobmanager", "coordinator"}, "taskmanager", func(c *cluster, client *process, victim string, workers []visitor) {
 		c.signal(syscall.SIGKILL, victims[victim](c, workers[1])...)
 		if victim != "coordinator" {
 			c.await("the worker to go with its daemon", func() bool { return isGone(workers[1].pid) })
 		}
 		if victim == "jobmanager" {
-			<-c.jobManager.ended
 			c.startJobManager()
 		}
 		c.openGate()
@@ -81,7 +80,7 @@ func TestOutputIsExactAfterAKill(t *testing.T) {
 
 func TestOutputIsExactAfterAPausePastTheTimeOut(t *testing.T) {
 	t.Parallel()
-	forEachFault(t, []string{"worker", "taskmanager", "machine", "jobmanager", "coordinator"}, "machine", func(c *cluster, client *process, victim string, workers []visitor) {
+	forEachFault(t, "--heartbeat-timeout 2s", []string{"worker", "taskmanager", "machine", "jobmanager", "coordinator"}, "machine", func(c *cluster, client *process, victim string, workers []visitor) {
 		paused := victims[victim](c, workers[1])
 		c.signal(syscall.SIGSTOP, paused...)
 		switch victim {
@@ -93,7 +92,12 @@ func TestOutputIsExactAfterAPausePastTheTimeOut(t *testing.T) {
 			c.signal(syscall.SIGCONT, paused...)
 			paused = nil
 		default:
-			c.await("the loss", func() bool { return strings.Contains(client.said(), "the TaskManager "+workers[1].node+" was lost") })
+			c.awaitMembers(3)
+			// A worker that reads from it has the same time-out, and may be the first to tell the job.
+			c.await("the loss", func() bool {
+				said := client.said()
+				return strings.Contains(said, "the TaskManager "+workers[1].node+" was lost") || strings.Contains(said, "cannot be read from")
+			})
 		}
 		c.openGate()
 		client.expect(0, "userjob finished")
@@ -145,7 +149,6 @@ func TestStandardOutputIsExactAfterAKill(t *testing.T) {
 			client := c.start("sluice run -p 3 userjob" + c.hold("count"))
 			c.signal(syscall.SIGKILL, victims[victim](c, c.visitors("count", 3)[0])...)
 			if victim == "jobmanager" {
-				<-c.jobManager.ended
 				c.startJobManager()
 			}
 			c.openGate()
@@ -159,7 +162,8 @@ func TestStandardOutputIsExactAfterAKill(t *testing.T) {
 func TestAPanicThatRepeatsIsTheFirstErrorShown(t *testing.T) {
 	c := newCluster(newSite(t), 3, 1, "")
 	for _, mode := range []string{"--mode batch", "--mode streaming --checkpoint-dir checkpoints"} {
-		client := c.start("sluice run --restarts 2 " + mode + " userjob --panic-at 4321 --output out")
+		// A copy of a slow task would use up a try that is not counted as a retry.
+		client := c.start("sluice run --restarts 2 --speculation 0 " + mode + " userjob --panic-at 4321 --output out")
 		client.expect(1, "userjob failed: panic at ledger.go:", "cannot count 4321\n  in Count (", "each of the")
 		if job := c.job("userjob"); !strings.HasPrefix(job.Error, "panic at ledger.go:") || job.Retries+job.Restarts != 2 {
 			t.Errorf("after %d retries and %d restarts the error is %s", job.Retries, job.Restarts, job.Error)

@@ -112,6 +112,29 @@ func workerOn(taskManager *process) int {
 	return 0
 }
 
+// busyTaskManager waits for one that has a worker.
+func (c *cluster) busyTaskManager() (busy *process) {
+	c.Helper()
+	c.await("a worker", func() bool {
+		for _, busy = range c.taskManagers {
+			if workerOn(busy) != 0 {
+				return true
+			}
+		}
+		return false
+	})
+	return busy
+}
+
+// killAWorker takes another if one ends by itself first.
+func (c *cluster) killAWorker() {
+	c.Helper()
+	c.await("a worker to kill", func() bool {
+		worker := workerOn(c.busyTaskManager())
+		return worker != 0 && syscall.Kill(worker, syscall.SIGKILL) == nil
+	})
+}
+
 // The parts take turns, since one kills the brokers.
 func TestKafka(t *testing.T) {
 	for _, part := range []struct {
@@ -131,26 +154,7 @@ func TestKafka(t *testing.T) {
 func killEverything(k *topics) {
 	c := newCluster(k.site, 3, 1, "")
 	id := c.detach("-p 2 --checkpoint-dir checkpoints --checkpoint-interval 200ms --max-rate 1000 --restarts 20" + k.job())
-	// busy is a TaskManager, and the job's worker on it.
-	busy := func() (daemon, worker int) {
-		c.await("a worker", func() bool {
-			for _, taskManager := range c.taskManagers {
-				if daemon, worker = taskManager.Process.Pid, workerOn(taskManager); worker != 0 {
-					break
-				}
-			}
-			return worker != 0
-		})
-		return daemon, worker
-	}
-	killWorker := func() {
-		_, worker := busy()
-		c.signal(syscall.SIGKILL, worker)
-	}
-	killTaskManager := func() {
-		daemon, _ := busy()
-		c.signal(syscall.SIGKILL, daemon)
-	}
+	killTaskManager := func() { c.signal(syscall.SIGKILL, c.busyTaskManager().Process.Pid) }
 	bounce := func(broker string, meanwhile func()) func() {
 		return func() {
 			k.check(services.Kill(broker))
@@ -162,12 +166,11 @@ func killEverything(k *topics) {
 	}
 	killJobManager := func() {
 		c.signal(syscall.SIGKILL, c.jobManager.Process.Pid)
-		<-c.jobManager.ended
 		c.startJobManager()
 	}
 	for _, kill := range []func(){
-		killWorker, killJobManager, killWorker, bounce("kafka/broker-2", func() {}),
-		killTaskManager, bounce("kafka/broker-1", killJobManager), killWorker,
+		c.killAWorker, killJobManager, c.killAWorker, bounce("kafka/broker-2", func() {}),
+		killTaskManager, bounce("kafka/broker-1", killJobManager), c.killAWorker,
 	} {
 		// The job is still at work on these readings when it is hit.
 		before := len(k.results("read_committed"))

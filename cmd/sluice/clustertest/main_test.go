@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -17,6 +18,9 @@ const module = "github.com/sluice-engine/sluice"
 
 // The programs under test. The user's job is a module of its own.
 var sluice, userJob, userModule string
+
+// stripped makes a program quicker to link, and for each cluster to hash, store and download.
+const stripped = "-ldflags=-s -w"
 
 // buildCache is Go's, which a command must still find once its home has moved.
 var buildCache []string
@@ -62,7 +66,31 @@ func buildPrograms(folder string) error {
 		os.WriteFile(filepath.Join(userModule, "go.mod"), mod, 0o600), os.WriteFile(filepath.Join(userModule, "go.sum"), sums, 0o600)); err != nil {
 		return err
 	}
-	_, err = goTool(root, "build", "-o", sluice, "./cmd/sluice")
-	_, other = goTool(userModule, "build", "-o", userJob, ".")
+	_, err = goTool(root, "build", stripped, "-o", sluice, "./cmd/sluice")
+	_, other = goTool(userModule, "build", stripped, "-o", userJob, ".")
 	return errors.Join(err, other)
+}
+
+// staticBuilds has, by its path, a function that builds a binary once.
+var staticBuilds sync.Map
+
+// buildStatic builds a package's folder as sluice run does, and returns the binary. Having no
+// time limit, it fills Go's cache for the commands that have one.
+func (s site) buildStatic(folder, architecture string) string {
+	s.Helper()
+	binary := filepath.Join(filepath.Dir(sluice), filepath.Base(folder)+"-"+architecture)
+	once, _ := staticBuilds.LoadOrStore(binary, sync.OnceValue(func() error {
+		build := exec.Command("go", "build", "-C", folder, stripped, "-o", binary, ".")
+		build.Env, build.Stderr = s.with("CGO_ENABLED=0", "GOARCH="+architecture).env, os.Stderr
+		return build.Run()
+	}))
+	s.check(once.(func() error)())
+	return binary
+}
+
+// userFolder is the user's job as a folder for sluice run, with all that it imports compiled.
+func (s site) userFolder() string {
+	s.Helper()
+	s.buildStatic(userModule, runtime.GOARCH)
+	return userModule
 }

@@ -49,7 +49,7 @@ func TestOutputIsExactAfterAPartition(t *testing.T) {
 		for name, cut := range cuts {
 			t.Run(scenes[scene].name+"/"+name, func(t *testing.T) {
 				h := newHosts(newSite(t), "jm", "a", "b", "c", "d", "e")
-				c := listenAt(h["jm"], "0.0.0.0:0", "--heartbeat-timeout 2s --advertise "+addressOf("jm"))
+				c := listenAt(h["jm"], "jm", "0.0.0.0:0", "--heartbeat-timeout 2s --advertise "+addressOf("jm"))
 				for _, node := range strings.Fields("a b c d e") {
 					c.addTaskManager(h[node].with("SLUICE_TOKEN="+token), node, "--slots 1 --listen 0.0.0.0:0 --advertise "+addressOf(node))
 				}

@@ -18,20 +18,12 @@ import (
 	"github.com/sluice-engine/sluice/internal/secure"
 )
 
-// crossBuild builds a package's folder for both platforms, and returns the arm64 binary. Having no
-// time limit, it fills Go's cache for the commands that have one.
-func (s site) crossBuild(folder string) string {
+func (s site) buildForArm64(folder string) string {
 	s.Helper()
 	if testing.Short() || runtime.GOARCH != "amd64" {
 		s.Skip("it compiles for arm64, on amd64")
 	}
-	binary := s.path(filepath.Base(folder) + "-arm64")
-	for architecture, output := range map[string]string{"amd64": os.DevNull, "arm64": binary} {
-		build := exec.Command("go", "build", "-C", folder, "-o", output, ".")
-		build.Env, build.Stderr = slices.Concat(s.env, []string{"CGO_ENABLED=0", "GOARCH=" + architecture}), os.Stderr
-		s.check(build.Run())
-	}
-	return binary
+	return s.buildStatic(folder, "arm64")
 }
 
 // joinAsArm64 plays a TaskManager of one slot, and passes on the programs that it is told to launch.
@@ -62,8 +54,10 @@ func (c *cluster) joinAsArm64() <-chan protocol.Program {
 }
 
 func TestAFolderIsBuiltForEachPlatformAndABinaryKeepsToItsOwn(t *testing.T) {
-	c := newCluster(newSite(t), 1, 1, "")
-	foreign, launched := c.crossBuild(userModule), c.joinAsArm64()
+	s := newSite(t)
+	foreign, folder := s.buildForArm64(userModule), s.userFolder()
+	c := newCluster(s, 1, 1, "")
+	launched := c.joinAsArm64()
 	c.awaitMembers(2)
 	c.start("sluice run", foreign).expect(1, "it is built for linux/arm64, and the JobManager")
 	c.run("sluice run -p 2 userjob --output out", "has no binary for a TaskManager", "linux/arm64")
@@ -71,7 +65,7 @@ func TestAFolderIsBuiltForEachPlatformAndABinaryKeepsToItsOwn(t *testing.T) {
 		t.Fatal("an amd64 binary was sent to an arm64 TaskManager")
 	}
 
-	c.detach("-p 2 --mode streaming " + userModule + " --output mixed")
+	c.detach("-p 2 --mode streaming " + folder + " --output mixed")
 	c.await("the launch", func() bool { return len(launched) > 0 })
 	binaries := (<-launched).Binaries
 	for platform, machine := range map[string]elf.Machine{blobs.Platform: elf.EM_X86_64, "linux/arm64": elf.EM_AARCH64} {
@@ -109,14 +103,15 @@ func TestAMixedClusterGivesExactOutput(t *testing.T) {
 	s := newSite(t)
 	arm := s.emulatingArm64().with("SLUICE_TOKEN=" + token)
 	command, _ := filepath.Abs("..")
-	s.crossBuild(command)
-	s.crossBuild(userModule)
+	foreign := s.buildForArm64(command)
+	s.buildForArm64(userModule)
+	job := s.userFolder()
 	c := newCluster(s, 1, 1, "--heartbeat-timeout 1m")
-	arm.start("./sluice-arm64 taskmanager --dir tm-arm --name arm --slots 1 --jobmanager " + c.address)
+	arm.start(foreign + " taskmanager --dir tm-arm --name arm --slots 1 --jobmanager " + c.address)
 	c.awaitMembers(2)
 	c.contains(c.run("sluice status"), "linux/amd64", "linux/arm64")
 	for folder, flags := range map[string]string{"batch": "", "stream": "--mode streaming --checkpoint-dir checkpoints --checkpoint-interval 20ms"} {
-		c.run("sluice run -p 2 --speculation 0 " + flags + " " + userModule + " --output " + folder)
+		c.run("sluice run -p 2 --speculation 0 " + flags + " " + job + " --output " + folder)
 		c.expectLedger(folder)
 		if !slices.ContainsFunc(c.job("userjob").Tasks, func(task api.Task) bool { return task.TaskManager == "arm" }) {
 			t.Errorf("no task of the %s ran on arm64", folder)

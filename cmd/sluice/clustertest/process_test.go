@@ -15,7 +15,7 @@ import (
 )
 
 // patience only keeps a broken test from hanging.
-const patience = 2 * time.Minute
+const patience = 4 * time.Minute
 
 // site is a folder that commands run in, which is also their home and has the user's job.
 type site struct {
@@ -64,12 +64,15 @@ func (s site) write(name, content string) {
 	s.check(cmp.Or(os.MkdirAll(filepath.Dir(s.path(name)), 0o700), os.WriteFile(s.path(name), []byte(content), 0o700)))
 }
 
+// await pauses about as long as it takes to ask, which is often a process that needs the same cores as the cluster.
 func (s site) await(what string, holds func() bool) {
 	s.Helper()
-	for began := time.Now(); !holds(); time.Sleep(20 * time.Millisecond) {
+	began := time.Now()
+	for asked := began; !holds(); asked = time.Now() {
 		if time.Since(began) > patience {
 			s.Fatalf("waited in vain for %s", what)
 		}
+		time.Sleep(min(max(20*time.Millisecond, time.Since(asked)), 100*time.Millisecond))
 	}
 }
 

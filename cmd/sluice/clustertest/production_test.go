@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -91,7 +90,7 @@ func (s site) buildClicks(binary string, changes ...string) {
 	for _, name := range []string{"go.mod", "go.sum"} {
 		s.write("module/"+name, s.read(filepath.Join(userModule, name)))
 	}
-	_, err := goTool(s.path("module"), "build", "-o", s.path(binary), ".")
+	_, err := goTool(s.path("module"), "build", stripped, "-o", s.path(binary), ".")
 	s.check(err)
 }
 
@@ -158,16 +157,7 @@ func backfillToUpgrade(s site) {
 	flags := " --append --topic " + k.address(k.in)
 	id := c.detach("-p 2 " + live + "v1/clicks --history recent" + flags)
 	serve(id, func() {})
-	serve(id, func() {
-		c.await("a worker", func() bool {
-			for _, taskManager := range c.taskManagers {
-				if pid := workerOn(taskManager); pid != 0 {
-					return syscall.Kill(pid, syscall.SIGKILL) == nil
-				}
-			}
-			return false
-		})
-	})
+	serve(id, c.killAWorker)
 	s.check(services.Kill(services.Postgres))
 	serve(id, func() {
 		c.awaitJob(id, "a reason", func(job api.Job) bool { return strings.Contains(job.Waiting, "the database is down") })

@@ -14,7 +14,7 @@ import (
 func TestAStreamingJobSaysAtOnceWhatItLacksAndThenFails(t *testing.T) {
 	c := newCluster(newSite(t), 2, 2, "")
 	id := c.detach("-p 8 --mode streaming --slot-timeout 1h userjob --output out")
-	c.awaitJob(id, "a reason", func(job api.Job) bool { return job.Waiting != "" && len(job.Diagnosis) > 0 })
+	c.awaitJob(id, "a reason", func(job api.Job) bool { return job.Waiting == "needs 8 slots, has 4" })
 	c.contains(c.run("sluice status "+id), "diagnosis: Slots are missing: the job needs 8 slots, has 4", "holds 0 slots")
 	c.refuses(1, "sluice run -p 8 --mode streaming --slot-timeout 100ms userjob", "needs 8 slots, has 4")
 	c.addTaskManager(c.alone, "large", "--slots 4")
@@ -84,7 +84,9 @@ func TestTasksRunNearTheirData(t *testing.T) {
 	// A level that no live node can satisfy is not waited for.
 	c.run("sluice run --locality-wait 1h userjob --hosts elsewhere --output far")
 	c.contains(c.run("sluice status userjob"), " ANY", " local, ", " remote")
-	c.refuses(1, "sluice run --placement hard userjob --hosts elsewhere", "piece 0 is only on elsewhere, where no TaskManager runs")
+	for _, hard := range []string{"--placement hard userjob", "userjob --hard"} {
+		c.refuses(1, "sluice run "+hard+" --hosts elsewhere", "piece 0 is only on elsewhere, where no TaskManager runs")
+	}
 }
 
 func TestFreeHostsGetWorkThatPrefersABusyOne(t *testing.T) {
@@ -155,7 +157,7 @@ func TestAQueuedStreamDoesNotTakeTheSlotsOfOneThatRestartsOrIsRescaled(t *testin
 	c := newCluster(newSite(t), 3, 1, "")
 	first := c.halfway("-p 2")
 	second := c.detach("-p 2 --name second --mode streaming userjob --output second" + c.hold("read"))
-	c.awaitJob(second, "to wait", func(job api.Job) bool { return job.Waiting != "" })
+	c.awaitJob(second, "to wait", func(job api.Job) bool { return job.Waiting == "needs 2 slots, has 1" })
 	holdsAgain := func(slots int) {
 		t.Helper()
 		c.awaitJob(first, "its slots again", func(job api.Job) bool { return job.Restarts == 1 && job.Slots == slots || c.job(second).Slots > 0 })
@@ -181,7 +183,7 @@ func TestAJobThatHasLostItsSlotsCanBeRescaledToFit(t *testing.T) {
 	id := c.halfway("-p 2 --slot-timeout 1h")
 	c.run("sluice savepoint " + id + " saved")
 	c.signal(syscall.SIGKILL, c.taskManagers["b"].Process.Pid)
-	c.awaitJob(id, "to wait", func(job api.Job) bool { return job.Waiting != "" })
+	c.awaitJob(id, "to wait", func(job api.Job) bool { return job.Waiting == "needs 2 slots, has 1" })
 	for _, command := range []string{"savepoint " + id + " saved", "stop --drain " + id} {
 		c.refuses(1, "sluice "+command, "the job is not running (needs 2 slots, has 1)")
 	}

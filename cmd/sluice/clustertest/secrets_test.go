@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/sluice-engine/sluice/internal/api"
 )
 
 // expectNowhere looks for a password in every file of a site.
@@ -36,9 +38,12 @@ func TestASecretIsReadWhereTheJobRunsAndKeptNowhere(t *testing.T) {
 		where.refuses(2, "sluice run --env OWN="+password+" --secret key=env:OWN wordcount --input key", "cannot set OWN")
 		where.refuses(2, "sluice run --env SLUICE_NAME=x userjob", "the engine's")
 	}
-	id := c.detach("--secret key=file:key userjob --kind blab")
+	// What a worker prints goes another way than its failure, and is dropped once the job has ended.
+	id := c.detach("--secret key=file:key userjob --kind blab" + c.hold("printed"))
 	c.await("its last words", func() bool { return strings.Contains(c.run("sluice logs "+id), "prints [secret key]") })
-	c.run("sluice status --json " + id)
+	c.openGate()
+	c.awaitJob(id, "to fail", func(job api.Job) bool { return job.Status == api.Failed })
+	c.run("sluice logs " + id)
 	c.check(os.Remove(c.path("key")))
 	c.expectNowhere(password)
 }

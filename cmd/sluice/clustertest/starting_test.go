@@ -29,9 +29,8 @@ func TestClientsKnowTheirJobsIfTheJobManagerDiesAsTheyStart(t *testing.T) {
 	id := c.job("detached").ID
 	c.signal(syscall.SIGKILL, c.jobManager.Process.Pid)
 	detached.expect(1, "the job "+id+" goes on when its JobManager is started again")
-	<-c.jobManager.ended
-	c.openGate()
 	c.startJobManager()
+	c.openGate()
 	attached.expect(0, "attached finished")
 	c.awaitSuccess(id)
 	c.expectLedger("attached")

@@ -144,7 +144,7 @@ func (r remote) startCommitting(line string) *process {
 	return p
 }
 
-// slowly is a rate at which the ledger outlasts the patience of a test.
+// slowly makes the ledger last 150 s, of which a test needs a few.
 const slowly = " --max-rate 40"
 
 func TestAJobOnAServerResumesAfterKills(t *testing.T) {
@@ -199,7 +199,6 @@ func TestAClusterOnAServerRecoversFromKills(t *testing.T) {
 		c.signal(syscall.SIGKILL, c.taskManagers[victim.node].Process.Pid)
 		c.awaitJob("userjob", "a restart", func(job api.Job) bool { return job.Restarts > 0 })
 		c.signal(syscall.SIGKILL, c.jobManager.Process.Pid)
-		<-c.jobManager.ended
 		c.startJobManager()
 		c.openGate()
 		client.expect(0, "userjob finished")

@@ -53,7 +53,7 @@ func twoSessions(t *testing.T) {
 	}
 	running.expect(0, "userjob finished")
 	r.expectLedger("out")
-	r.contains(first.run("sluice run --secret password=env:PASSWORD "+userModule+" --rows 100"), "number,nth")
+	r.contains(first.run("sluice run --secret password=env:PASSWORD "+r.userFolder()+" --rows 100"), "number,nth")
 
 	// Credentials are in files of the user's alone.
 	token, err := storage.ReadFile(t.Context(), r.store, first.staging()+"/token")

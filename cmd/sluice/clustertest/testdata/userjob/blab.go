@@ -20,6 +20,9 @@ func blab(env *dataflow.Env) {
 		if s.Logger().Warn("logs " + value); node != "" {
 			fmt.Println("prints", value)
 		}
+		if err := wait(s, "printed"); err != nil {
+			return nil, err
+		}
 		return nil, dataflow.Permanent(fmt.Errorf("%s, %s: fails with the %d bytes of %s", greeting, os.Getenv("OTHER"), len(value), value))
 	}))
 }

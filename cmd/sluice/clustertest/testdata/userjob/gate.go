@@ -12,7 +12,7 @@ import (
 
 var (
 	gateFolder = flag.String("gate", "", "a folder: the job waits at --hold until it has a file named open")
-	holdAt     = flag.String("hold", "", "build, read, trickle, count or round")
+	holdAt     = flag.String("hold", "", "build, read, trickle, count, round or printed")
 	holdOn     = flag.String("hold-on", "", "the only node that waits")
 )
 

@@ -16,6 +16,7 @@ var (
 	panicAt = flag.Int64("panic-at", -1, "a number that cannot be counted")
 	hog     = flag.Int("hog", 0, "the MiB that counting holds for itself, for ever")
 	differ  = flag.Bool("differ", false, "workers build another job")
+	hard    = flag.Bool("hard", false, "the pieces are read only on their hosts")
 	group   = flag.String("group", "default", "the slot group of the counting")
 )
 
@@ -25,7 +26,13 @@ const accounts = 100
 type entry struct{ Number, Nth int64 }
 
 // ledger shows any record that is lost or repeated, in state or in output.
-func ledger(env *dataflow.Env) { count(dataflow.Read(env, numbers{}, dataflow.Name("Numbers"))) }
+func ledger(env *dataflow.Env) {
+	options := []dataflow.Option{dataflow.Name("Numbers")}
+	if *hard {
+		options = append(options, dataflow.HardPlacement())
+	}
+	count(dataflow.Read(env, numbers{}, options...))
+}
 
 func count(all dataflow.DataSet[int64], writing ...dataflow.Option) {
 	if *differ && node != "" {

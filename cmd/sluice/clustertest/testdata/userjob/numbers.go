@@ -46,7 +46,8 @@ type reader struct{ next int64 }
 func (r *reader) Read(into []int64) (n int, err error) {
 	end := *rows / 2
 	if held("trickle") {
-		time.Sleep(30 * time.Millisecond)
+		// It slows down as it goes, so that one piece lasts three minutes.
+		time.Sleep(30*time.Millisecond + time.Duration(r.next)*50*time.Microsecond)
 		into, end = into[:1], *rows-*splits
 	}
 	if r.next >= end && !held("read") && !held("trickle") {
