@@ -39,25 +39,27 @@ func Reject(cause error, describe func() Malformed) error {
 }
 
 type rejection struct {
-	cause     error
-	describe  func() Malformed
-	isSettled bool
+	cause    error
+	describe func() Malformed
+	// record is nil until it is settled.
+	record *Malformed
 }
 
 func (r rejection) Error() string {
-	if !r.isSettled {
+	if r.record == nil {
 		return fmt.Sprint(r.cause) // describe may be what asks, through a named result
 	}
-	record := r.describe()
-	return record.Where + ": " + record.Reason
+	return r.record.Where + ": " + r.record.Reason
 }
 
 func (r rejection) Unwrap() error { return r.cause }
 
 // settled is the rejection described now, while its reader is still open.
 func (r rejection) settled() rejection {
-	record := r.describe()
-	return rejection{r.cause, func() Malformed { return record }, true}
+	if r.record == nil {
+		r.record = new(r.describe())
+	}
+	return r
 }
 
 // rejects is what a source does with malformed records.
@@ -89,11 +91,11 @@ func (r *rejects) open(c *task.Context) func(error) (then func() error, _ error)
 			return nil, Permanent(fmt.Errorf("%w (--skip-malformed skips such records)", bad.settled()))
 		}
 		if subtask.Counter(malformedCounter).Add(1); side != nil {
-			batch := task.Batch[Malformed]{Records: []Malformed{bad.describe()}}
+			batch := task.Batch[Malformed]{Records: []Malformed{*bad.settled().record}}
 			return func() error { return side.Push(batch) }, nil
 		}
 		if r.logged.Load() < malformedToLog && r.logged.Add(1) <= malformedToLog {
-			subtask.Logger().Warn("skipped a malformed record", "error", bad.Error())
+			subtask.Logger().Warn("skipped a malformed record", "error", bad.settled().Error())
 		}
 		return nil, nil
 	}
