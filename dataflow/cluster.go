@@ -178,7 +178,7 @@ func work(program *build.Program, s *settings.Settings, parent *jobprocess.Paren
 	defer stop()
 	config, released := workerOf(program, s), make(chan struct{})
 	config.Peers, config.Resize = parent.Peers(), resize
-	tasks := worker.StartHost(context.Background(), worker.HostConfig{Report: hidingReports(s.Found, parent.Report), Job: func(control.JobID) worker.Config { return config }})
+	tasks := worker.StartHost(context.Background(), config, hidingReports(s.Found, parent.Report))
 	defer tasks.Close()
 	parent.Inbox.Serve(released, func(message any) {
 		if asked, is := message.(protocol.Profile); is {

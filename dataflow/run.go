@@ -102,10 +102,9 @@ func launch(ctx context.Context, program *build.Program, s settings.Settings) (*
 	if err := job.openUI(&s); err != nil {
 		return nil, err
 	}
-	config := workerOf(program, &s)
 
 	jobs := dispatcher.Start()
-	tasks := worker.StartHost(ctx, worker.HostConfig{Report: hidingReports(s.Found, jobs.Report), Job: func(control.JobID) worker.Config { return config }})
+	tasks := worker.StartHost(ctx, workerOf(program, &s), hidingReports(s.Found, jobs.Report))
 	jobs.Join(dispatcher.TaskManager{Name: dashboard.Node, Host: host, Slots: s.Slots, Labels: own}, tasks.Send)
 	job.submitted = jobs.Submit(ctx, dispatcher.JobConfig{Plan: plan, Settings: &s, Coordinator: coordinatorOf(program, &s, s.CheckpointDir, nil)})
 	forget := context.AfterFunc(ctx, func() { job.submitted.Cancel(context.Cause(ctx)) })

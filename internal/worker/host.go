@@ -7,15 +7,7 @@ import (
 	"github.com/sluice-engine/sluice/internal/mailbox"
 )
 
-// HostConfig describes a Host.
-type HostConfig struct {
-	// Job is called when a run of a job first has tasks here.
-	Job func(control.JobID) Config
-	// Report sends a report to the JobManager, and must not wait.
-	Report func(control.Report)
-}
-
-// Host runs the tasks that a JobManager places in this process, with one worker for each run of a job.
+// Host runs the tasks that a JobManager places in this process, with a new worker for each run of the job.
 type Host struct {
 	commands *mailbox.Box[control.Command]
 	stop     chan struct{}
@@ -23,10 +15,10 @@ type Host struct {
 }
 
 // StartHost starts a Host. Tasks get the values of ctx, and are cancelled
-// only by the JobManager or by Close.
-func StartHost(ctx context.Context, config HostConfig) *Host {
+// only by the JobManager or by Close. Report sends to the JobManager, and must not wait.
+func StartHost(ctx context.Context, config Config, report func(control.Report)) *Host {
 	h := &Host{mailbox.New[control.Command](), make(chan struct{}), make(chan struct{})}
-	go h.serve(context.WithoutCancel(ctx), config)
+	go h.serve(context.WithoutCancel(ctx), config, report)
 	return h
 }
 
@@ -39,23 +31,21 @@ func (h *Host) Close() {
 	<-h.stopped
 }
 
-func (h *Host) serve(ctx context.Context, config HostConfig) {
+func (h *Host) serve(ctx context.Context, config Config, report func(control.Report)) {
 	defer close(h.stopped)
-	workers := map[control.JobID]*Worker{}
+	var w *worker
 	h.commands.Serve(h.stop, func(command control.Command) {
-		w := workers[command.Job]
 		if _, deploys := command.Action.(control.Deploy); deploys && w == nil {
-			w = New(ctx, command.Worker, config.Job(command.Job), config.Report)
-			workers[command.Job] = w
+			w = newWorker(ctx, command.Worker, config, report)
 		}
 		if _, releases := command.Action.(control.ReleaseJob); releases && w != nil {
-			w.Close()
-			delete(workers, command.Job)
+			w.close()
+			w = nil
 		} else if w != nil {
-			w.Obey(command.Action)
+			w.obey(command.Action)
 		}
 	})
-	for _, w := range workers {
-		w.Close()
+	if w != nil {
+		w.close()
 	}
 }

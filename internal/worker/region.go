@@ -12,7 +12,7 @@ import (
 
 // region joins tasks that were deployed together to each other and to stored results.
 type region struct {
-	*Worker
+	*worker
 	members map[slice]*task.Task
 	pipes   map[exchange.Channel]*exchange.Pipe
 	// slots has the worker in each slot, if the region is the streaming one.

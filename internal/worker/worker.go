@@ -46,8 +46,8 @@ type Config struct {
 	Resize func(bytes int64)
 }
 
-// Worker obeys the commands for one job. They come from one goroutine.
-type Worker struct {
+// worker obeys the commands for one run. They come from one goroutine.
+type worker struct {
 	ctx     context.Context
 	config  Config
 	job     *task.Job
@@ -62,8 +62,7 @@ type Worker struct {
 	closed  chan struct{}
 }
 
-// New returns a Worker with no tasks.
-func New(ctx context.Context, id control.WorkerID, config Config, report func(control.Report)) *Worker {
+func newWorker(ctx context.Context, id control.WorkerID, config Config, report func(control.Report)) *worker {
 	plan := config.Program.Plan
 	job := &task.Job{
 		Plan: plan, BatchSize: config.BatchSize, Memory: config.Memory, Logger: config.Logger, Pacers: map[int]*rate.Limiter{},
@@ -78,7 +77,7 @@ func New(ctx context.Context, id control.WorkerID, config Config, report func(co
 			job.State.Stores += min(node.Parallelism, config.Slots)
 		}
 	}
-	w := &Worker{
+	w := &worker{
 		ctx: ctx, id: id, config: config, job: job, results: exchange.NewStore(job), report: report,
 		tasks: map[control.TaskID]*task.Task{}, closed: make(chan struct{}),
 	}
@@ -91,7 +90,7 @@ func New(ctx context.Context, id control.WorkerID, config Config, report func(co
 }
 
 // reclaim spills results before tables, which cost more to read back.
-func (w *Worker) reclaim(bytes int64) error {
+func (w *worker) reclaim(bytes int64) error {
 	freed, err := w.results.Reclaim(bytes)
 	if err != nil || freed >= bytes {
 		return err
@@ -99,8 +98,8 @@ func (w *Worker) reclaim(bytes int64) error {
 	return w.job.Kept.Reclaim(bytes - freed)
 }
 
-// Obey carries out an action without waiting for any task.
-func (w *Worker) Obey(action control.Action) {
+// obey carries out an action without waiting for any task.
+func (w *worker) obey(action control.Action) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch action := action.(type) {
@@ -138,7 +137,7 @@ func (w *Worker) Obey(action control.Action) {
 	}
 }
 
-func (w *Worker) resize(slots int) {
+func (w *worker) resize(slots int) {
 	if w.config.Resize == nil {
 		return
 	}
@@ -153,8 +152,8 @@ func (w *Worker) resize(slots int) {
 	}
 }
 
-func (w *Worker) deploy(deploy control.Deploy) {
-	r := &region{Worker: w, members: map[slice]*task.Task{}, pipes: map[exchange.Channel]*exchange.Pipe{}, slots: deploy.Slots}
+func (w *worker) deploy(deploy control.Deploy) {
+	r := &region{worker: w, members: map[slice]*task.Task{}, pipes: map[exchange.Channel]*exchange.Pipe{}, slots: deploy.Slots}
 	for _, spec := range deploy.Tasks {
 		spec.Restores = deploy.Restores
 		t := task.New(w.ctx, w.job, spec, func(news control.News) { w.pass(spec.ID, news) })
@@ -166,7 +165,7 @@ func (w *Worker) deploy(deploy control.Deploy) {
 	}
 }
 
-func (w *Worker) pass(id control.TaskID, news control.News) {
+func (w *worker) pass(id control.TaskID, news control.News) {
 	if _, ended := news.(control.Ended); ended {
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -175,7 +174,7 @@ func (w *Worker) pass(id control.TaskID, news control.News) {
 	w.report(control.Report{Worker: w.id, Task: id, News: news})
 }
 
-func (w *Worker) reportProgress() {
+func (w *worker) reportProgress() {
 	ticker := time.NewTicker(w.config.ProgressEvery)
 	defer ticker.Stop()
 	for {
@@ -195,9 +194,9 @@ func (w *Worker) reportProgress() {
 	}
 }
 
-// Close stops the job's tasks and frees all that it holds.
-func (w *Worker) Close() {
-	w.Obey(control.CancelTasks{})
+// close stops the job's tasks and frees all that it holds.
+func (w *worker) close() {
+	w.obey(control.CancelTasks{})
 	close(w.closed)
 	w.running.Wait()
 	w.network.Close()
