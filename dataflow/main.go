@@ -5,27 +5,19 @@ import (
 	"errors"
 	"flag"
 	"os"
-	"runtime"
-	"runtime/pprof"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/build"
 	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/control"
-	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/jobprocess"
-	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/savepoints"
-	"github.com/sluice-engine/sluice/internal/scratch"
 	"github.com/sluice-engine/sluice/internal/secure"
 	"github.com/sluice-engine/sluice/internal/settings"
 	"github.com/sluice-engine/sluice/internal/task"
 	"github.com/sluice-engine/sluice/internal/watch"
 )
-
-// spareProcessors is how many of Go's processors a worker, or a job that takes checkpoints, has beyond its cores.
-const spareProcessors = 2
 
 // Main is the whole of a job's main function, once it has defined its flags.
 // It parses them, takes the engine's settings from the SLUICE_ variables, and runs
@@ -141,37 +133,4 @@ func showProgress(job *Job, out *console.Console) {
 			line.Show(job.Status().progress)
 		}
 	}
-}
-
-// tuneProcess fits the Go runtime to a process that runs tasks. Stop ends its profile.
-func tuneProcess(plan *graph.Plan, s *settings.Settings, isWorker bool) (stop func(), err error) {
-	memory.Govern(heapOf(s.Memory, s))
-	if (isWorker || plan.Streaming && s.CheckpointDir != "") && os.Getenv("GOMAXPROCS") == "" {
-		// A goroutine that waits for fsync can keep its processor from a task for 10 ms, and so can a task from a message that others wait for.
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareProcessors)
-	}
-	scratch.Sweep(s.SpillDir)
-	if s.CPUProfile == "" {
-		return func() {}, nil
-	}
-	return startProfile(s.CPUProfile)
-}
-
-// heapOf leaves room for the files that Badger maps.
-func heapOf(process int64, s *settings.Settings) int64 {
-	if s.State == settings.Badger {
-		return process - process/5
-	}
-	return process
-}
-
-func startProfile(path string) (stop func(), err error) {
-	file, err := os.Create(path)
-	if err != nil {
-		return nil, err
-	}
-	return func() {
-		pprof.StopCPUProfile()
-		file.Close()
-	}, pprof.StartCPUProfile(file)
 }

@@ -55,8 +55,6 @@ type OperatorResult struct {
 	Busy, BackPressured time.Duration
 }
 
-func (j *Job) describe() *Result { return resultOf(j.submitted.Status(false).Progress) }
-
 func resultOf(s api.Progress) *Result {
 	r := &Result{
 		Duration: time.Duration(s.Duration), Read: s.Read, Written: s.Written, Counters: s.Counters, Gauges: s.Gauges(), Spilled: s.Spilled, progress: s,

@@ -83,7 +83,7 @@ func (h hosted) Ended(name, cause string) {
 }
 
 func (h hosted) Warn(message string) {
-	for _, j := range slices.DeleteFunc(h.allJobs(), (*job).hasEnded) {
+	for _, j := range h.liveJobs() {
 		if j.openTapes() == nil { // or the job says so itself
 			j.logger.Warn(message)
 		}

@@ -131,7 +131,7 @@ func (s *server) sweepUploads() {
 	}
 	defer s.filing.Unlock()
 	needed := map[string]bool{}
-	for _, j := range slices.DeleteFunc(s.allJobs(), (*job).hasEnded) {
+	for _, j := range s.liveJobs() {
 		for _, hash := range uploadsOf(&j.Program) {
 			needed[hash] = true
 		}

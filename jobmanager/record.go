@@ -45,7 +45,7 @@ func (s *server) loadJobs() (unfinished []*job, release func(), err error) {
 	}
 	slices.SortFunc(s.jobs, func(a, b *job) int { return a.Job.Submitted.Compare(b.Job.Submitted) })
 	s.forgetOldJobs()
-	return slices.DeleteFunc(slices.Clone(s.jobs), (*job).hasEnded), release, nil
+	return s.liveJobs(), release, nil
 }
 
 func parseRecord(stored archive.Record) (r record, err error) {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/sluice-engine/sluice/internal/api"
@@ -139,7 +138,7 @@ func (s *server) getOverview(http.ResponseWriter, *http.Request) (any, error) {
 
 func (s *server) getTaskManagers(http.ResponseWriter, *http.Request) (any, error) {
 	all := api.TaskManagers{TaskManagers: s.taskManagers(nil)}
-	for _, j := range slices.DeleteFunc(s.allJobs(), (*job).hasEnded) {
+	for _, j := range s.liveJobs() {
 		for _, worker := range j.describe(false).Workers {
 			worker.Job = j.Program.ID
 			all.Workers = append(all.Workers, worker)

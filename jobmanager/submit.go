@@ -60,7 +60,7 @@ func (s *server) accept(r record) (*job, error) {
 	if s.Host != nil && s.Host.Limits().Jobs < limit {
 		limit, remedy = s.Host.Limits().Jobs, ": "+s.Host.Limits().Remedy
 	}
-	if live := slices.DeleteFunc(s.allJobs(), (*job).hasEnded); len(live) >= limit {
+	if live := s.liveJobs(); len(live) >= limit {
 		return nil, web.Refuse(http.StatusTooManyRequests, fmt.Errorf("the cluster has %s running or waiting, which is its limit%s", english.Plural(len(live), "job", ""), remedy))
 	}
 	s.filing.RLock()
@@ -142,35 +142,4 @@ func (s *server) checkBinaries(hashes []string) (map[string]string, error) {
 		return nil, mismatch("no TaskManager is: "+all[0].ID+" is", all[0].Platform)
 	}
 	return binaries, nil
-}
-
-func (s *server) allJobs() []*job {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.jobs)
-}
-
-// minPrefix is the fewest digits of an id that name a job.
-const minPrefix = 4
-
-// findJob takes an id, the start of one, or a name: that of the one job that has not ended, or else of the latest.
-func (s *server) findJob(text string) (*job, error) {
-	all := s.allJobs()
-	matching := func(match func(*job) bool) []*job {
-		return slices.DeleteFunc(slices.Clone(all), func(j *job) bool { return !match(j) })
-	}
-	named := matching(func(j *job) bool { return j.Program.Name == text })
-	for _, found := range [][]*job{
-		matching(func(j *job) bool { return j.Program.ID == text }),
-		slices.DeleteFunc(slices.Clone(named), (*job).hasEnded),
-		named[max(0, len(named)-1):],
-		matching(func(j *job) bool { return len(text) >= minPrefix && strings.HasPrefix(j.Program.ID, text) }),
-	} {
-		if len(found) == 1 {
-			return found[0], nil
-		} else if len(found) > 1 {
-			return nil, web.Refuse(http.StatusConflict, fmt.Errorf("%q could be %s or %s: give the id", text, found[0].Program.ID, found[1].Program.ID))
-		}
-	}
-	return nil, web.Refuse(http.StatusNotFound, fmt.Errorf("the cluster has no job %q", text))
 }

@@ -58,16 +58,6 @@ func clusterCommand() *cobra.Command {
 	return command
 }
 
-func needsSubcommand(command *cobra.Command, _ []string) error {
-	var names []string
-	for _, sub := range command.Commands() {
-		if !sub.Hidden {
-			names = append(names, sub.Name())
-		}
-	}
-	return errors.New("say which: " + strings.Join(names, ", "))
-}
-
 func (c *localCluster) command(name, about string, run func(*localCluster, *cobra.Command) error) *cobra.Command {
 	command := &cobra.Command{Use: name, Short: about, Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) (err error) {
 		if c.dir, err = ownFolder(c.dir, "cluster"); err != nil {

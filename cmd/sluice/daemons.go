@@ -102,12 +102,6 @@ func taskManagerCommand() *cobra.Command {
 	return configurable(command, "taskmanager")
 }
 
-type labelList struct{ into *labels.Set }
-
-func (l labelList) Set(list string) error { return l.into.Set(list) }
-func (l labelList) String() string        { return l.into.String() }
-func (labelList) Type() string            { return "labels" }
-
 // daemonLogger writes JSON, unless a person is watching.
 func daemonLogger() *slog.Logger {
 	if console.IsTerminal(os.Stderr) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	_ "time/tzdata" // so that --timezone works on a machine with no zone files
 
 	"github.com/spf13/cobra"
@@ -61,4 +62,14 @@ func versionCommand() *cobra.Command {
 			fmt.Printf("sluice %s, %s %s/%s, %s kernels\n", version, runtime.Version(), runtime.GOOS, runtime.GOARCH, vector.Implementation())
 		},
 	}
+}
+
+func needsSubcommand(command *cobra.Command, _ []string) error {
+	var names []string
+	for _, sub := range command.Commands() {
+		if !sub.Hidden {
+			names = append(names, sub.Name())
+		}
+	}
+	return errors.New("say which: " + strings.Join(names, ", "))
 }

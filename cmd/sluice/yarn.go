@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice-engine/sluice/internal/client"
-	"github.com/sluice-engine/sluice/internal/console"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/secure"
 	"github.com/sluice-engine/sluice/jobmanager"
@@ -104,14 +103,6 @@ func showDashboard(s yarn.Session, tokenFile string) {
 		return
 	}
 	fmt.Fprintln(harmless{}, "dashboard:", link)
-}
-
-// harmless is standard error, for text that a server has sent.
-type harmless struct{}
-
-func (harmless) Write(text []byte) (int, error) {
-	_, err := os.Stderr.WriteString(console.Harmless(string(text)))
-	return len(text), err
 }
 
 func sessionStartCommand() *cobra.Command {

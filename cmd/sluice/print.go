@@ -144,3 +144,11 @@ func printLogLine(line api.LogLine, asJSON bool) error {
 	_, err := fmt.Println(console.Harmless(fmt.Sprintf("%s %s: %s", line.Time.Format("2006-01-02T15:04:05.000Z"), line.From, client.Spell(line))))
 	return err
 }
+
+// harmless is standard error, for text that a server has sent.
+type harmless struct{}
+
+func (harmless) Write(text []byte) (int, error) {
+	_, err := os.Stderr.WriteString(console.Harmless(string(text)))
+	return len(text), err
+}
