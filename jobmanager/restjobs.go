@@ -103,11 +103,9 @@ func getPlan(j *job, _ http.ResponseWriter, r *http.Request) (any, error) {
 
 func postSavepoint(stop bool) jobRoute {
 	return func(j *job, w http.ResponseWriter, r *http.Request) (any, error) {
-		how, err := web.ReadJSON[api.Stop](w, r)
+		how, err := web.ReadStop(w, r, stop)
 		if err != nil {
 			return nil, err
-		} else if how.Drain && !stop {
-			return nil, web.Refuse(http.StatusBadRequest, errors.New("only a stop can drain"))
 		}
 		return j.savepoint(r.Context(), how, stop)
 	}

@@ -148,11 +148,9 @@ func (c *localCluster) start(s shape) error {
 	}
 	fmt.Fprintf(os.Stderr, "%s with %s ready, %s started; logs are in %s\nto use it: sluice run --jobmanager %s JOB, or export SLUICE_JOBMANAGER=%[5]s\n",
 		english.Plural(len(joined), "TaskManager", ""), english.Plural(slots, "slot", ""), english.Plural(len(c.started), "daemon", ""), c.dir, address)
-	link, err := cluster.Dashboard(context.Background())
-	if err != nil {
+	if err := printDashboardLink(cluster); err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "dashboard:", link)
 	fmt.Println(address)
 	return nil
 }

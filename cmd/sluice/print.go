@@ -152,3 +152,11 @@ func (harmless) Write(text []byte) (int, error) {
 	_, err := os.Stderr.WriteString(console.Harmless(string(text)))
 	return len(text), err
 }
+
+func printDashboardLink(cluster *client.Client) error {
+	link, err := cluster.Dashboard(context.Background())
+	if err == nil {
+		fmt.Fprintln(harmless{}, "dashboard:", link)
+	}
+	return err
+}

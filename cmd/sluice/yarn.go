@@ -92,17 +92,14 @@ func startSession(config yarn.Config, tokenFile string) (started yarn.Session, e
 
 // showDashboard only warns if it fails, since the session runs all the same.
 func showDashboard(s yarn.Session, tokenFile string) {
-	var link string
 	cluster, err := client.Connect(s.Address, tokenFile)
 	if err == nil {
 		defer cluster.Close()
-		link, err = cluster.Dashboard(context.Background())
+		err = printDashboardLink(cluster)
 	}
 	if err != nil {
 		fmt.Fprintf(harmless{}, "there is no link to the dashboard, but 'sluice dashboard' may give one: %v\n", err)
-		return
 	}
-	fmt.Fprintln(harmless{}, "dashboard:", link)
 }
 
 func sessionStartCommand() *cobra.Command {

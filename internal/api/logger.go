@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"slices"
 )
 
 // NewLogger returns a logger that passes on each record from slog.LevelInfo up as a line.
@@ -35,12 +36,7 @@ func (h handler) with(attrs []slog.Attr) handler {
 }
 
 func (h handler) Handle(_ context.Context, record slog.Record) error {
-	var attrs []slog.Attr
-	record.Attrs(func(attr slog.Attr) bool {
-		attrs = append(attrs, attr)
-		return true
-	})
-	fields := h.with(attrs).fields
+	fields := h.with(slices.Collect(record.Attrs)).fields
 	line := LogLine{Time: record.Time.UTC(), Level: record.Level.String(), Operator: fields["operator"], Subtask: fields["subtask"], Message: record.Message, Fields: fields}
 	delete(fields, "operator")
 	delete(fields, "subtask")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"net/http"
@@ -189,8 +190,8 @@ func (c *Client) watch(ctx context.Context, job api.Job, s *settings.Settings, o
 		if line.Show(job.Progress); job.WantsInput && !sending {
 			sending = true
 			go func() {
-				// The job fails if its input is cut short, and says so.
-				if body, err := c.Open(ctx, http.MethodPost, jobPath(id)+"/stdin", struct{ readOnly }{s.Stdin}, -1); err == nil {
+				// The job fails if its input is cut short, and says so. The struct keeps the request from closing it.
+				if body, err := c.Open(ctx, http.MethodPost, jobPath(id)+"/stdin", struct{ io.Reader }{s.Stdin}, -1); err == nil {
 					_ = body.Close()
 				}
 			}()
@@ -201,9 +202,6 @@ func (c *Client) watch(ctx context.Context, job api.Job, s *settings.Settings, o
 	}
 	return job, err
 }
-
-// readOnly keeps a request from closing what it reads.
-type readOnly interface{ Read([]byte) (int, error) }
 
 // Spell is a log line as an embedded run would print it.
 func Spell(line api.LogLine) string {

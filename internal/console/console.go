@@ -151,10 +151,9 @@ func (h handler) spell(attr slog.Attr) string {
 
 func (h handler) Handle(_ context.Context, record slog.Record) error {
 	details := slices.Clone(h.attrs)
-	record.Attrs(func(attr slog.Attr) bool {
+	for attr := range record.Attrs {
 		details = append(details, h.spell(attr))
-		return true
-	})
+	}
 	h.console.Print("%s", Spell(record.Level, record.Message, details))
 	return nil
 }

@@ -174,11 +174,9 @@ func (s *Server) getLogs(w http.ResponseWriter, r *http.Request) (any, error) {
 
 func (s *Server) postSavepoint(stop bool) web.Route {
 	return func(w http.ResponseWriter, r *http.Request) (any, error) {
-		how, err := web.ReadJSON[api.Stop](w, r)
+		how, err := web.ReadStop(w, r, stop)
 		if err != nil {
 			return nil, err
-		} else if how.Drain && !stop {
-			return nil, web.Refuse(http.StatusBadRequest, errors.New("only a stop can drain"))
 		}
 		return s.job.Savepoint(r.Context(), how, stop)
 	}

@@ -17,7 +17,7 @@ func (p *Plan) Text() string {
 	fmt.Fprintf(&b, "%s: %s job, %s in %s, needs %s\n", p.Job, mode,
 		english.Plural(len(p.Chains), "chain", ""), english.Plural(len(p.Stages), "stage", ""), english.Plural(p.Slots, "slot", ""))
 	for id, stage := range p.Stages {
-		fmt.Fprintf(&b, "\nstage %d: %s\n", id, p.describeStage(stage))
+		fmt.Fprintf(&b, "\nstage %d: %s\n", id, p.describeStage(id))
 		for _, chain := range stage.Chains {
 			if fmt.Fprintf(&b, "  chain %d", chain); p.Head(id).Step == nil && !p.Head(id).Is(OnEachHost) {
 				fmt.Fprintf(&b, ", parallelism %d", p.Chains[chain].Parallelism)
@@ -35,11 +35,12 @@ func (p *Plan) Text() string {
 	return b.String()
 }
 
-func (p *Plan) describeStage(stage Stage) string {
+func (p *Plan) describeStage(id int) string {
+	stage := p.Stages[id]
 	if stage.Streaming {
 		return "one streaming region on " + english.Plural(stage.Slots, "slot", "")
 	}
-	if head := &p.Nodes[p.Chains[stage.Chains[0]].Nodes[0]]; head.Step != nil {
+	if head := p.Head(id); head.Step != nil {
 		return head.Step.String()
 	} else if head.Is(OnEachHost) {
 		return "a region on each host"

@@ -227,10 +227,7 @@ func (j *job) noteResidence(region *region, w *worker) {
 		}
 	}
 	if id := region.stage.Loop; id != graph.None {
-		if r.loops[id].workers == nil {
-			r.loops[id].workers = map[*worker]bool{}
-		}
-		r.loops[id].workers[w], r.loops[id].nextAttempt = true, max(r.loops[id].nextAttempt, region.attempts+1)
+		made(&r.loops[id].workers)[w], r.loops[id].nextAttempt = true, max(r.loops[id].nextAttempt, region.attempts+1)
 	}
 }
 

@@ -86,10 +86,7 @@ func (s *stageRound) heaviest(edge int) []hostBytes {
 		}
 	}
 	slices.SortStableFunc(heavy, func(a, b hostBytes) int { return int(b.bytes - a.bytes) })
-	if s.heavy == nil {
-		s.heavy = map[int][]hostBytes{}
-	}
-	s.heavy[edge] = heavy
+	made(&s.heavy)[edge] = heavy
 	return heavy
 }
 

@@ -105,6 +105,15 @@ func ReadJSON[Body any](w http.ResponseWriter, r *http.Request) (body Body, err 
 	return body, nil
 }
 
+// ReadStop reads a request for a savepoint, which may drain only if it stops the job.
+func ReadStop(w http.ResponseWriter, r *http.Request, stops bool) (api.Stop, error) {
+	how, err := ReadJSON[api.Stop](w, r)
+	if err == nil && how.Drain && !stops {
+		err = Refuse(http.StatusBadRequest, errors.New("only a stop can drain"))
+	}
+	return how, err
+}
+
 // Parameter returns a query's, or a default if the query has none.
 func Parameter[T any](r *http.Request, name string, otherwise T, parse func(string) (T, error)) (T, error) {
 	text := r.URL.Query().Get(name)
