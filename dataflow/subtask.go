@@ -37,7 +37,7 @@ func (s *Subtask) Run() RunID { return RunID(s.operator().Task.Spec.Run) }
 func (s *Subtask) Attempt() int { return s.operator().Task.Spec.ID.Attempt }
 
 // Label returns one of the labels of the TaskManager that the subtask runs on, or "".
-// Each has "name" and "host".
+// Each has "name", "host" and "platform".
 func (s *Subtask) Label(key string) string { return s.operator().Task.Spec.Labels[key] }
 
 // Logger names the operator and subtask in what it logs.

@@ -22,7 +22,7 @@ func (h hosted) URL() string     { return h.url }
 func (h hosted) Address() string { return h.address }
 
 func (h hosted) Demand() hosting.Demand {
-	scheduled := h.manager.Demand()
+	scheduled := h.dispatcher.Demand()
 	d := hosting.Demand{Lacking: scheduled.Lacking, Unread: scheduled.Unread, Stranded: scheduled.Stranded, Joined: map[string]bool{}}
 	// A job that is being built may have counted on the slots that are free.
 	building := slices.ContainsFunc(h.allJobs(), func(j *job) bool {
@@ -47,7 +47,7 @@ func (h hosted) Dismiss(name string) bool {
 		number = m.number
 	}
 	h.mu.Unlock()
-	if number < 0 || !h.manager.Dismiss(number) {
+	if number < 0 || !h.dispatcher.Dismiss(number) {
 		return false
 	}
 	h.mu.Lock()

@@ -135,7 +135,7 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 	}
 	// before is the launch that was given up for one of less parallelism.
 	var before *launch
-	defer func() { j.server.manager.Retire(j.scheduled) }()
+	defer func() { j.server.dispatcher.Retire(j.scheduled) }()
 	for shrinks := j.Elastic && j.server.Host == nil; ; room, ranBefore = 0, false {
 		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, room: room, ranBefore: ranBefore, earlier: earlier}
 		progress, err = l.run()

@@ -78,7 +78,7 @@ func (l *launch) run() (progress api.Progress, err error) {
 	s.mu.Unlock()
 	config.Follows, j.scheduled = j.scheduled, config.ID
 	j.logger.Info("the job is starting", "parallelism", l.parallelism)
-	l.submitted = s.manager.Submit(j.ctx, config)
+	l.submitted = s.dispatcher.Submit(j.ctx, config)
 	defer context.AfterFunc(j.ctx, func() { l.submitted.Cancel(context.Cause(j.ctx)) })()
 	defer context.AfterFunc(s.closing, l.submitted.Abandon)()
 	j.mu.Lock()

@@ -65,7 +65,7 @@ func (s *server) serveMember(link *protocol.Link) {
 	}
 	link.SetTimeout(s.HeartbeatTimeout)
 	joining := dispatcher.TaskManager{Name: m.ID, Host: m.Host, Rack: m.Rack, Address: m.Address, Platform: m.Platform, Slots: m.Slots, Labels: m.labels()}
-	number := s.manager.Join(joining, func(command control.Command) { s.command(m, command) })
+	number := s.dispatcher.Join(joining, func(command control.Command) { s.command(m, command) })
 	s.mu.Lock()
 	m.number = number
 	s.mu.Unlock()
@@ -85,7 +85,7 @@ func (s *server) serveMember(link *protocol.Link) {
 		if !dismissed {
 			s.Logger.Warn("a TaskManager was lost", "taskmanager", m.ID, "cause", err)
 		}
-		s.manager.Leave(number, control.Lostf("the TaskManager %s was lost: %v", m.ID, err))
+		s.dispatcher.Leave(number, control.Lostf("the TaskManager %s was lost: %v", m.ID, err))
 	}
 }
 
@@ -124,7 +124,7 @@ func (s *server) command(m *member, command control.Command) {
 
 func (s *server) hear(m *member, message protocol.Message) {
 	if report, ok := message.Body.(control.Report); ok {
-		s.manager.Report(report)
+		s.dispatcher.Report(report)
 		return
 	}
 	l := s.launchOf(message.Job)
@@ -136,7 +136,7 @@ func (s *server) hear(m *member, message protocol.Message) {
 		if control.IsPermanent(body.Err) {
 			l.job.abort(body.Err)
 		}
-		s.manager.Lose(message.Job, message.Worker, cmp.Or(body.Err, control.Lostf("the worker on %s has ended", m.ID)))
+		s.dispatcher.Lose(message.Job, message.Worker, cmp.Or(body.Err, control.Lostf("the worker on %s has ended", m.ID)))
 	case protocol.Profiled:
 		if awaited := s.takeProfile(body.Number); awaited != nil {
 			awaited <- body
@@ -159,7 +159,7 @@ func (s *server) launchOf(id control.JobID) *launch {
 
 // taskManagers lists those that can run any of some platforms, or all for nil.
 func (s *server) taskManagers(platforms []string) []api.TaskManager {
-	free := s.manager.FreeSlots()
+	free := s.dispatcher.FreeSlots()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	all := []api.TaskManager{}

@@ -21,9 +21,9 @@ type server struct {
 	// archive is nil without a SharedDir.
 	archive *archive.Archive
 	// folder has the jobs' homes.
-	folder  string
-	handler http.Handler
-	manager *dispatcher.Dispatcher
+	folder     string
+	handler    http.Handler
+	dispatcher *dispatcher.Dispatcher
 	// platforms has that of each binary that has been inspected, by hash.
 	platforms sync.Map
 	running   sync.WaitGroup
@@ -51,7 +51,7 @@ func (d *daemon) lead(ctx context.Context, ready func() error) error {
 	if err != nil {
 		return err
 	}
-	s.manager, s.handler = dispatcher.Start(), s.newHandler()
+	s.dispatcher, s.handler = dispatcher.Start(), s.newHandler()
 	for _, j := range unfinished {
 		s.start(j, true)
 	}
@@ -65,7 +65,7 @@ func (d *daemon) lead(ctx context.Context, ready func() error) error {
 	<-s.closing.Done()
 	d.leading.Store(nil)
 	s.running.Wait()
-	s.manager.Close()
+	s.dispatcher.Close()
 	return context.Cause(s.closing)
 }
 

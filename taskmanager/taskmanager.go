@@ -52,7 +52,7 @@ type Config struct {
 	Memory int64
 	// Name is by default made from Host and Dir, and Host is the machine's name.
 	Name, Host, Rack string
-	// Labels are what operators' constraints go by, beside those three.
+	// Labels are what operators' constraints go by, beside those three and the platform.
 	Labels map[string]string
 	Logger *slog.Logger
 }

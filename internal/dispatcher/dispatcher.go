@@ -31,123 +31,123 @@ type Dispatcher struct {
 
 // Start starts a Dispatcher with no slots.
 func Start() *Dispatcher {
-	m := &Dispatcher{
+	d := &Dispatcher{
 		inbox: mailbox.New[func()](), scheduler: scheduler.New(),
 		taskManagers: map[int]func(control.Command){}, jobs: map[control.JobID]*Job{}, stop: make(chan struct{}),
 	}
-	m.goroutines.Go(func() {
-		m.inbox.Serve(m.stop, func(work func()) { work() })
-		m.wakeAt(time.Time{})
+	d.goroutines.Go(func() {
+		d.inbox.Serve(d.stop, func(work func()) { work() })
+		d.wakeAt(time.Time{})
 	})
-	return m
+	return d
 }
 
 // TaskManager is one as it joins.
 type TaskManager = scheduler.Joined
 
 // Join adds a TaskManager's slots and returns its number. Send passes it a command, and must not wait.
-func (m *Dispatcher) Join(joining TaskManager, send func(control.Command)) int {
-	return ask(m, func() int {
-		m.taskManagers[m.joined] = send
-		m.joined++
-		m.step(joining)
-		return m.joined - 1
+func (d *Dispatcher) Join(joining TaskManager, send func(control.Command)) int {
+	return ask(d, func() int {
+		d.taskManagers[d.joined] = send
+		d.joined++
+		d.step(joining)
+		return d.joined - 1
 	})
 }
 
 // Leave takes out a TaskManager that is gone, with its workers.
-func (m *Dispatcher) Leave(taskManager int, cause error) {
-	m.inbox.Put(func() {
-		m.step(scheduler.Left{TaskManager: taskManager, Cause: cause})
-		delete(m.taskManagers, taskManager)
+func (d *Dispatcher) Leave(taskManager int, cause error) {
+	d.inbox.Put(func() {
+		d.step(scheduler.Left{TaskManager: taskManager, Cause: cause})
+		delete(d.taskManagers, taskManager)
 	})
 }
 
 // Lose says that a worker's process has ended.
-func (m *Dispatcher) Lose(job control.JobID, worker control.WorkerID, cause error) {
-	m.post(scheduler.WorkerLost{Job: job, Worker: worker, Cause: cause})
+func (d *Dispatcher) Lose(job control.JobID, worker control.WorkerID, cause error) {
+	d.post(scheduler.WorkerLost{Job: job, Worker: worker, Cause: cause})
 }
 
 // Retire says that no job will follow one that has ended on a cluster.
-func (m *Dispatcher) Retire(job control.JobID) { m.post(scheduler.Retired{Job: job}) }
+func (d *Dispatcher) Retire(job control.JobID) { d.post(scheduler.Retired{Job: job}) }
 
 // FreeSlots is how many each TaskManager has, by its number.
-func (m *Dispatcher) FreeSlots() map[int]int { return ask(m, m.scheduler.FreeSlots) }
+func (d *Dispatcher) FreeSlots() map[int]int { return ask(d, d.scheduler.FreeSlots) }
 
 // Demand is the slots that jobs lack, and the TaskManagers that none needs.
-func (m *Dispatcher) Demand() scheduler.Demand { return ask(m, m.scheduler.Demand) }
+func (d *Dispatcher) Demand() scheduler.Demand { return ask(d, d.scheduler.Demand) }
 
 // Dismiss takes out a TaskManager unless a job needs it, and reports whether it is out. Leave must still follow.
-func (m *Dispatcher) Dismiss(taskManager int) bool {
-	return ask(m, func() bool {
-		m.step(scheduler.Dismissed{TaskManager: taskManager})
-		_, stays := m.scheduler.FreeSlots()[taskManager]
+func (d *Dispatcher) Dismiss(taskManager int) bool {
+	return ask(d, func() bool {
+		d.step(scheduler.Dismissed{TaskManager: taskManager})
+		_, stays := d.scheduler.FreeSlots()[taskManager]
 		return !stays
 	})
 }
 
-// ask runs a question on the scheduler's goroutine. A JobManager that is closed answers with the zero value.
-func ask[Answer any](m *Dispatcher, question func() Answer) (answer Answer) {
+// ask runs a question on the scheduler's goroutine. A Dispatcher that is closed answers with the zero value.
+func ask[Answer any](d *Dispatcher, question func() Answer) (answer Answer) {
 	answered := make(chan Answer, 1)
-	m.inbox.Put(func() { answered <- question() })
+	d.inbox.Put(func() { answered <- question() })
 	select {
 	case answer = <-answered:
-	case <-m.stop:
+	case <-d.stop:
 	}
 	return answer
 }
 
 // Report takes a TaskManager's report, without waiting.
-func (m *Dispatcher) Report(report control.Report) { m.post(scheduler.Reported(report)) }
+func (d *Dispatcher) Report(report control.Report) { d.post(scheduler.Reported(report)) }
 
-// Close stops a JobManager whose jobs have all ended.
-func (m *Dispatcher) Close() {
-	close(m.stop)
-	m.goroutines.Wait()
+// Close stops a Dispatcher whose jobs have all ended.
+func (d *Dispatcher) Close() {
+	close(d.stop)
+	d.goroutines.Wait()
 }
 
-func (m *Dispatcher) post(event scheduler.Event) { m.inbox.Put(func() { m.step(event) }) }
+func (d *Dispatcher) post(event scheduler.Event) { d.inbox.Put(func() { d.step(event) }) }
 
-func (m *Dispatcher) step(event scheduler.Event) {
-	for _, effect := range m.scheduler.Step(time.Now(), event) {
+func (d *Dispatcher) step(event scheduler.Event) {
+	for _, effect := range d.scheduler.Step(time.Now(), event) {
 		switch e := effect.(type) {
 		case scheduler.Send:
-			m.taskManagers[e.TaskManager](e.Command)
+			d.taskManagers[e.TaskManager](e.Command)
 		case scheduler.Call:
-			job := m.jobs[e.Job]
+			job := d.jobs[e.Job]
 			if job.calls.Put(e); e.Method == control.CallCommit {
 				job.rootAt = time.Time{}
 			}
 		case scheduler.Interrupt:
-			m.jobs[e.Job].interrupt()
+			d.jobs[e.Job].interrupt()
 		case scheduler.Warn:
-			job := m.jobs[e.Job]
+			job := d.jobs[e.Job]
 			job.noteFailure(time.Now(), e)
 			job.config.Settings.Logger.Warn(e.Message, "cause", e.Cause)
 		case scheduler.Answer:
-			if job := m.jobs[e.Job]; job != nil {
+			if job := d.jobs[e.Job]; job != nil {
 				job.answers[e.Request] <- e.Err
 				delete(job.answers, e.Request)
 			}
 		case scheduler.Ended:
-			job := m.jobs[e.Job]
+			job := d.jobs[e.Job]
 			job.err, job.last = e.Err, job.describe(e.Status, job.failures)
 			job.last.Ended = true
-			delete(m.jobs, e.Job)
+			delete(d.jobs, e.Job)
 			close(job.ended)
 		}
 	}
-	m.wakeAt(m.scheduler.WakeAt())
+	d.wakeAt(d.scheduler.WakeAt())
 }
 
-func (m *Dispatcher) wakeAt(at time.Time) {
-	if at.Equal(m.timerAt) {
+func (d *Dispatcher) wakeAt(at time.Time) {
+	if at.Equal(d.timerAt) {
 		return
 	}
-	if m.timer != nil {
-		m.timer.Stop()
+	if d.timer != nil {
+		d.timer.Stop()
 	}
-	if m.timerAt = at; !at.IsZero() {
-		m.timer = time.AfterFunc(time.Until(at), func() { m.post(scheduler.Tick{}) })
+	if d.timerAt = at; !at.IsZero() {
+		d.timer = time.AfterFunc(time.Until(at), func() { d.post(scheduler.Tick{}) })
 	}
 }

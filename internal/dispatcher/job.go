@@ -22,7 +22,7 @@ const cancelTimeout = 10 * time.Second
 
 // JobConfig is a job as it is submitted.
 type JobConfig struct {
-	// ID is one that no other job of the JobManager has had.
+	// ID is one that no other job of the Dispatcher has had.
 	ID          control.JobID
 	Plan        *graph.Plan
 	Coordinator control.Caller
@@ -73,13 +73,13 @@ func (c *JobConfig) rules() scheduler.Settings {
 
 // Job is a submitted job. Its methods are for any goroutine.
 type Job struct {
-	manager   *Dispatcher
-	id        control.JobID
-	config    JobConfig
-	calls     *mailbox.Box[scheduler.Call]
-	interrupt context.CancelFunc
-	answers   map[int]chan error
-	began     time.Time
+	dispatcher *Dispatcher
+	id         control.JobID
+	config     JobConfig
+	calls      *mailbox.Box[scheduler.Call]
+	interrupt  context.CancelFunc
+	answers    map[int]chan error
+	began      time.Time
 	// failures is for the scheduler's goroutine, which replaces it and never changes it.
 	failures []api.Failure
 	rootAt   time.Time
@@ -92,22 +92,22 @@ type Job struct {
 
 // Submit starts a job, which runs no task if ctx is done already. Its
 // coordinator gets the values of ctx.
-func (m *Dispatcher) Submit(ctx context.Context, config JobConfig) *Job {
+func (d *Dispatcher) Submit(ctx context.Context, config JobConfig) *Job {
 	calling, interrupt := context.WithCancel(context.WithoutCancel(ctx))
 	j := &Job{
-		manager: m, id: config.ID, config: config, calls: mailbox.New[scheduler.Call](),
+		dispatcher: d, id: config.ID, config: config, calls: mailbox.New[scheduler.Call](),
 		interrupt: interrupt, answers: map[int]chan error{}, began: time.Now(), failures: config.Earlier.Failures, ended: make(chan struct{}),
 	}
-	m.goroutines.Go(func() {
+	d.goroutines.Go(func() {
 		j.calls.Serve(j.ended, func(call scheduler.Call) {
-			m.post(scheduler.Returned{Call: call, Return: config.Coordinator(calling, call.Call)})
+			d.post(scheduler.Returned{Call: call, Return: config.Coordinator(calling, call.Call)})
 		})
 	})
-	m.inbox.Put(func() {
-		m.jobs[j.id] = j
-		m.step(scheduler.Submitted{Job: j.id, Plan: config.Plan, Settings: config.rules(), Follows: config.Follows})
+	d.inbox.Put(func() {
+		d.jobs[j.id] = j
+		d.step(scheduler.Submitted{Job: j.id, Plan: config.Plan, Settings: config.rules(), Follows: config.Follows})
 		if ctx.Err() != nil {
-			m.step(scheduler.Cancelled{Job: j.id, Cause: context.Cause(ctx)})
+			d.step(scheduler.Cancelled{Job: j.id, Cause: context.Cause(ctx)})
 		}
 	})
 	return j
@@ -120,17 +120,17 @@ func (j *Job) Wait() error {
 }
 
 // Cancel ends the job, with that cause, without waiting.
-func (j *Job) Cancel(cause error) { j.manager.post(scheduler.Cancelled{Job: j.id, Cause: cause}) }
+func (j *Job) Cancel(cause error) { j.dispatcher.post(scheduler.Cancelled{Job: j.id, Cause: cause}) }
 
 // Abandon forgets the job as a crash would, for a JobManager that is about to
 // stop: nothing is cancelled, committed or cleared away.
-func (j *Job) Abandon() { j.manager.post(scheduler.Abandoned{Job: j.id}) }
+func (j *Job) Abandon() { j.dispatcher.post(scheduler.Abandoned{Job: j.id}) }
 
 // Status says how the job is doing, with its tasks if asked, or how it ended.
 func (j *Job) Status(tasks bool) Status {
 	answer := make(chan func() Status, 1)
-	j.manager.inbox.Put(func() {
-		if status, running := j.manager.scheduler.Status(j.id, tasks); running {
+	j.dispatcher.inbox.Put(func() {
+		if status, running := j.dispatcher.scheduler.Status(j.id, tasks); running {
 			failures := j.failures
 			answer <- func() Status { return j.describe(status, failures) }
 		}
@@ -143,7 +143,7 @@ func (j *Job) Status(tasks bool) Status {
 	}
 }
 
-// Request asks for a checkpoint. Its ID is left to the JobManager.
+// Request asks for a checkpoint. Its ID is left to the Dispatcher.
 type Request = checkpoints.Request
 
 // Checkpoint takes a checkpoint and waits for its commit, and for its savepoint if there is one.
@@ -157,11 +157,11 @@ func (j *Job) Checkpoint(ctx context.Context, request Request) error {
 			return err
 		}
 	}
-	request.ID = int(j.manager.numbers.Add(1))
+	request.ID = int(j.dispatcher.numbers.Add(1))
 	answer := make(chan error, 1)
-	j.manager.inbox.Put(func() {
+	j.dispatcher.inbox.Put(func() {
 		j.answers[request.ID] = answer
-		j.manager.step(scheduler.Requested{Job: j.id, Request: request})
+		j.dispatcher.step(scheduler.Requested{Job: j.id, Request: request})
 	})
 	select {
 	case err := <-answer:

@@ -12,9 +12,9 @@ import (
 // A workflow is an Intake, whose records the JobManager keeps, and steps. Each
 // step is a stage of its own, with one region for each record that it takes.
 const (
-	// MaxRecords is the most that a workflow has, and MaxRecordBytes their size together as they enter it.
+	// MaxRecords is the most that a workflow has, and maxRecordBytes their size together as they enter it.
 	MaxRecords     = 100_000
-	MaxRecordBytes = 64 << 20
+	maxRecordBytes = 64 << 20
 )
 
 // The partitionings of a workflow's edges. Those into a step are side inputs.
@@ -41,8 +41,8 @@ type Records struct{ Count int }
 func CheckIntake(records, bytes int) error {
 	if records > MaxRecords {
 		return fmt.Errorf("a workflow takes up to %s records: give each more to do, or run it in parts", humanize.Comma(MaxRecords))
-	} else if bytes > MaxRecordBytes {
-		return fmt.Errorf("a workflow's records may have %s together as they enter it: let them name their data, and have a step load it", humanize.IBytes(MaxRecordBytes))
+	} else if bytes > maxRecordBytes {
+		return fmt.Errorf("a workflow's records may have %s together as they enter it: let them name their data, and have a step load it", humanize.IBytes(maxRecordBytes))
 	}
 	return nil
 }

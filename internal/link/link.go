@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxFrame is the most bytes in a frame: enough for the largest record.
-	MaxFrame = 256 << 20
+	// maxFrame is the most bytes in a frame: enough for the largest record.
+	maxFrame = 256 << 20
 	// A frame is its length and its bytes. An empty one is a heartbeat.
 	lengthSize = 4
 	// beats is how many heartbeats are sent in a time-out.
@@ -152,7 +152,7 @@ func (c *Conn) Receive(into []byte) (frame []byte, err error) {
 	for len(frame) == 0 && err == nil {
 		into = slices.Grow(into[:0], lengthSize)[:lengthSize]
 		_, err = io.ReadFull(c.in, into)
-		if length := int(binary.LittleEndian.Uint32(into)); err == nil && length > MaxFrame {
+		if length := int(binary.LittleEndian.Uint32(into)); err == nil && length > maxFrame {
 			err = fmt.Errorf("it sent a malformed frame, of %d bytes", length)
 		} else if err == nil {
 			frame, err = c.readBody(into[:0], length)

@@ -111,10 +111,10 @@ func TestABadFrameFailsTheLinkAndCostsLittleMemory(t *testing.T) {
 		sent []byte
 		want string
 	}{
-		{"too long", lengthOf(MaxFrame + 1), "malformed frame, of 268435457 bytes"},
+		{"too long", lengthOf(maxFrame + 1), "malformed frame, of 268435457 bytes"},
 		{"another protocol", []byte("GET / HTTP/1.1\r\n"), "malformed frame"},
 		{"half a length", []byte{1, 0}, ErrClosed.Error()},
-		{"far shorter than it says", append(lengthOf(MaxFrame), "little"...), ErrClosed.Error()},
+		{"far shorter than it says", append(lengthOf(maxFrame), "little"...), ErrClosed.Error()},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			conn, raw := half(t)

@@ -20,8 +20,8 @@ import (
 // askTimeout bounds a question to etcd.
 const askTimeout = 5 * time.Second
 
-// ErrLapsed ends a candidacy that etcd has not heard from in time.
-var ErrLapsed = errors.New("its lease in etcd has lapsed")
+// errLapsed ends a candidacy that etcd has not heard from in time.
+var errLapsed = errors.New("its lease in etcd has lapsed")
 
 // Candidate is a JobManager as the others know it.
 type Candidate struct {
@@ -108,7 +108,7 @@ func (e *Election) Lead(ctx context.Context, self Candidate, lease time.Duration
 	defer lapse(nil)
 	go func() {
 		<-session.Done()
-		lapse(ErrLapsed)
+		lapse(errLapsed)
 	}()
 	value, _ := json.Marshal(self) // it cannot fail
 	ballot, won := concurrency.NewElection(session, e.prefix), make(chan error, 1)
