@@ -3,7 +3,6 @@ package dataflow_test
 import (
 	"errors"
 	"io"
-	"strings"
 	"testing"
 
 	"github.com/sluice-engine/sluice/connectors/values"
@@ -41,7 +40,5 @@ func TestASkippedRecordIsLoggedWithItsPlace(t *testing.T) {
 		values.Collect(dataflow.Read[int, int](env, &garbled{}, dataflow.SkipMalformed()))
 		return nil
 	})
-	if log := r.log.String(); !strings.Contains(log, "item 1: no number") {
-		t.Errorf("the log is %q", log)
-	}
+	r.wantLogged("item 1: no number")
 }

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"github.com/sluice-engine/sluice/internal/labels"
-
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/settings"
 )
