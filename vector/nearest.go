@@ -31,5 +31,5 @@ func Nearest(points Block, centres []float64, nearest []int32) {
 	kernels.Nearest(points.Values, points.Dim, centres, nearest)
 }
 
-// Implementation names the instructions in use: "avx2" or "portable".
+// Implementation names the widest instructions in use, such as "avx512", "avx2" or "portable".
 func Implementation() string { return kernels.Implementation() }

@@ -14,9 +14,15 @@ import (
 var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 &&
 	hasAssembly && os.Getenv("SLUICE_KERNELS") != "portable"
 
-// Implementation names the kernels in use: "avx2" or "portable".
+// useAVX512 is for the few kernels that are bound by arithmetic. The rest use AVX2 then too.
+var useAVX512 = useAVX2 && cpu.X86.HasAVX512F
+
+// Implementation names the widest kernels in use: "avx512", "avx2" or "portable".
 func Implementation() string {
-	if useAVX2 {
+	switch {
+	case useAVX512:
+		return "avx512"
+	case useAVX2:
 		return "avx2"
 	}
 	return "portable"

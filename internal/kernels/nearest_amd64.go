@@ -6,8 +6,9 @@ import (
 )
 
 const (
-	// planeRows and tileRows are how many points the kernels take in a step.
+	// planeRows, wideRows and tileRows are how many points the kernels take in a step.
 	planeRows = 8
+	wideRows  = 32
 	tileRows  = 16
 
 	// chunkRows is how many points in the plane go through both passes together.
@@ -28,6 +29,11 @@ const (
 //
 //go:noescape
 func nearestGroupAVX2(xs, ys *float64, n int, groups []float64, trail, least *float64, nearest *int32)
+
+// nearestGroupAVX512 is the same for a positive multiple of wideRows.
+//
+//go:noescape
+func nearestGroupAVX512(xs, ys *float64, n int, groups []float64, least *float64, nearest *int32)
 
 // nearestInGroupAVX2 then replaces each group by its first centre at that
 // distance.
@@ -70,7 +76,12 @@ func nearestByGroups(xs, ys, centres []float64, nearest []int32) {
 	for i, rows := 0, len(nearest); i < rows; {
 		i = min(i, rows-planeRows) // a last short step repeats some points
 		n := min(rows-i, chunkRows) &^ (planeRows - 1)
-		nearestGroupAVX2(&xs[i], &ys[i], n, groups, &trail[0], &least[0], &nearest[i])
+		if useAVX512 && n >= wideRows {
+			n &^= wideRows - 1
+			nearestGroupAVX512(&xs[i], &ys[i], n, groups, &least[0], &nearest[i])
+		} else {
+			nearestGroupAVX2(&xs[i], &ys[i], n, groups, &trail[0], &least[0], &nearest[i])
+		}
 		nearestInGroupAVX2(&xs[i], &ys[i], n, &groups[0], &least[0], &nearest[i])
 		i += n
 	}

@@ -114,6 +114,92 @@ count:
 	VZEROUPPER
 	RET
 
+// LOWER lowers eight points' minima by their distances to the centre in Z16 and Z17.
+#define LOWER(x, y, least) \
+	VSUBPD Z16, x, Z18;   \
+	VSUBPD Z17, y, Z19;   \
+	VMULPD Z18, Z18, Z18; \
+	VMULPD Z19, Z19, Z19; \
+	VADDPD Z19, Z18, Z18; \
+	VMINPD least, Z18, least
+
+// WIDE does that for the 32 points in Z0-Z7 and one centre of the group at BX.
+#define WIDE(centre) \
+	VBROADCASTSD (8*centre)(BX), Z16;    \
+	VBROADCASTSD (8*centre+32)(BX), Z17; \
+	LOWER(Z0, Z1, Z8);                   \
+	LOWER(Z2, Z3, Z9);                   \
+	LOWER(Z4, Z5, Z10);                  \
+	LOWER(Z6, Z7, Z11)
+
+// NOTE gives the group's number, in Z12, to the points whose minima it has lowered.
+#define NOTE(least, before, group) \
+	VPCMPUQ   $1, before, least, K1; \
+	VMOVDQA64 Z12, K1, group;        \
+	VMOVAPD   least, before
+
+#define BEGIN(vector, x, y, least, before, group) \
+	VMOVUPD (64*vector)(SI)(CX*8), x; \
+	VMOVUPD (64*vector)(DI)(CX*8), y; \
+	VMOVAPD Z14, least;               \
+	VMOVAPD Z14, before;              \
+	VPXORQ  group, group, group
+
+// An infinite minimum becomes a NaN, which no centre matches.
+#define FINISH(vector, least, group) \
+	VPMOVQD   group, (32*vector)(DX)(CX*4); \
+	VPCMPEQQ  Z14, least, K1;               \
+	VMOVDQA64 Z13, K1, least;               \
+	VMOVUPD   least, (64*vector)(R11)(CX*8)
+
+// func nearestGroupAVX512(xs, ys *float64, n int, groups []float64, least *float64, nearest *int32)
+//
+// Mask registers make a trail needless.
+TEXT ·nearestGroupAVX512(SB), NOSPLIT, $0-64
+	MOVQ         xs+0(FP), SI
+	MOVQ         ys+8(FP), DI
+	MOVQ         groups_base+24(FP), R8
+	MOVQ         groups_len+32(FP), R9
+	MOVQ         least+48(FP), R11
+	MOVQ         nearest+56(FP), DX
+	LEAQ         (R8)(R9*8), R9
+	VBROADCASTSD infinity<>(SB), Z14
+	VPTERNLOGQ   $0xff, Z13, Z13, Z13 // all ones: -1, and a NaN
+	XORL         CX, CX
+
+points:
+	BEGIN(0, Z0, Z1, Z8, Z20, Z24)
+	BEGIN(1, Z2, Z3, Z9, Z21, Z25)
+	BEGIN(2, Z4, Z5, Z10, Z22, Z26)
+	BEGIN(3, Z6, Z7, Z11, Z23, Z27)
+	VPXORQ  Z12, Z12, Z12
+	MOVQ    R8, BX
+	PCALIGN $64
+
+group:
+	WIDE(0)
+	WIDE(1)
+	WIDE(2)
+	WIDE(3)
+	NOTE(Z8, Z20, Z24)
+	NOTE(Z9, Z21, Z25)
+	NOTE(Z10, Z22, Z26)
+	NOTE(Z11, Z23, Z27)
+	VPSUBQ Z13, Z12, Z12
+	ADDQ   $64, BX
+	CMPQ   BX, R9
+	JB     group
+
+	FINISH(0, Z8, Z24)
+	FINISH(1, Z9, Z25)
+	FINISH(2, Z10, Z26)
+	FINISH(3, Z11, Z27)
+	ADDQ $32, CX
+	CMPQ CX, n+16(FP)
+	JB   points
+	VZEROUPPER
+	RET
+
 // func nearestInGroupAVX2(xs, ys *float64, n int, groups, least *float64, nearest *int32)
 TEXT ·nearestInGroupAVX2(SB), NOSPLIT, $0-48
 	MOVQ xs+0(FP), SI

@@ -42,7 +42,9 @@ func (m *Machine) Facts(ctx context.Context) (*Facts, error) {
 		CPU: valueOf(files["/proc/cpuinfo"], "model name"), Cores: len(f.CPUs), Memory: kilobytes(files["/proc/meminfo"], "MemTotal"),
 		Governor: strings.TrimSpace(files[governor]), Kernels: "portable",
 	}
-	if slices.Contains(strings.Fields(valueOf(files["/proc/cpuinfo"], "flags")), "avx2") {
+	if flags := strings.Fields(valueOf(files["/proc/cpuinfo"], "flags")); slices.Contains(flags, "avx512f") {
+		f.Kernels = "avx512"
+	} else if slices.Contains(flags, "avx2") {
 		f.Kernels = "avx2"
 	}
 	if f.Cores == 0 {
