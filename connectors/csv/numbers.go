@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-engine/sluice/connectors/internal/naming"
 	"github.com/sluice-engine/sluice/internal/cell"
 	"github.com/sluice-engine/sluice/internal/control"
+	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/vector"
 )
 
@@ -180,7 +181,7 @@ func (r *blockReader) gather(most int) error {
 }
 
 func (r *blockReader) block() vector.Block {
-	values, dim := make([]float64, len(r.values)), r.dim
+	values, dim := memory.Fresh[float64](len(r.values), len(r.values)), r.dim
 	rows := len(values) / dim
 	for j := range dim {
 		column, from := values[j*rows:(j+1)*rows], r.values[j:]

@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 )
 
 const (
@@ -13,6 +14,9 @@ const (
 	// minGoal the smallest heap that is worth collecting.
 	minGarbage = 12 << 20
 	minGoal    = 48 << 20
+	// roomySize is the smallest process that is roomy, and roomyGarbage its minGarbage.
+	roomySize    = 1 << 30
+	roomyGarbage = 32 << 20
 	// smallestHeap is the heap that Go scales its first goal from.
 	smallestHeap = 4 << 20
 	// runtimeSize is what a process needs beside its budget, or the collector would never rest.
@@ -23,6 +27,9 @@ const (
 	// objectCost is how many scanned bytes it costs to mark one object.
 	objectCost = 128
 )
+
+// roomy is set in a process that can spare some tens of MiB for speed.
+var roomy atomic.Bool
 
 // Govern sets up the garbage collector of a process that runs one job within so
 // many bytes. GOMEMLIMIT and GOGC, if set, are left to rule.
@@ -42,7 +49,7 @@ var shedOnce = sync.OnceValue(ShedCode)
 
 // SetLimit changes the size that Govern was given.
 func SetLimit(process int64) {
-	if process/8 < 2*codeSize {
+	if roomy.Store(process >= roomySize); process/8 < 2*codeSize {
 		shedOnce()
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
@@ -55,6 +62,9 @@ func pace(samples []metrics.Sample) {
 	metrics.Read(samples)
 	live, scanned := max(samples[0].Value.Uint64(), smallestHeap), samples[1].Value.Uint64()+objectCost*samples[2].Value.Uint64()
 	goal := max(minGoal, live+max(minGarbage, live/16, min(2*scanned, live)))
+	if roomy.Load() {
+		goal = max(goal, live+roomyGarbage)
+	}
 	debug.SetGCPercent(int(100 * (goal - live) / live))
 	runtime.AddCleanup(new(*byte), pace, samples)
 }

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/sluice-engine/sluice/connectors/format"
+	"github.com/sluice-engine/sluice/internal/memory"
 )
 
 const (
@@ -132,7 +133,9 @@ func uncleared(size int) []byte {
 	var room strings.Builder
 	room.Grow(size)
 	room.WriteByte(0)
-	return unsafe.Slice(unsafe.StringData(room.String()), size)[:0]
+	start := unsafe.StringData(room.String())
+	memory.NoteFresh(unsafe.Pointer(start), uintptr(size))
+	return unsafe.Slice(start, size)[:0]
 }
 
 // Close closes the file.
