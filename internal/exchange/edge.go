@@ -2,8 +2,10 @@ package exchange
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/sluice-engine/sluice/internal/codec"
+	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/records"
 	"github.com/sluice-engine/sluice/internal/task"
 )
@@ -21,7 +23,7 @@ type edge[T any] struct {
 	buffers buffers
 }
 
-func (e *edge[T]) newRecords(capacity int) any { return new(make([]T, 0, capacity)) }
+func (e *edge[T]) newRecords(capacity int) any { return new(memory.Fresh[T](0, capacity)) }
 
 func (e *edge[T]) emptyRecords(records any) {
 	typed := records.(*[]T)
@@ -39,6 +41,7 @@ func (e *edge[T]) decodeRecords(src []byte, records any) (n int, rest []byte, er
 	return len(*typed), rest, err
 }
 
+//go:noinline
 func (e *edge[T]) Writer(producer *task.Context, settings Settings, outlets []Outlet) task.Instance {
 	w := newWriter(producer, settings, outlets, &e.buffers, settings.encodes(e.codec.Mutable(), e.codec.HasStrings()))
 	var route Route[T]
@@ -61,14 +64,21 @@ func (e *edge[T]) Writer(producer *task.Context, settings Settings, outlets []Ou
 			return err
 		}
 		return w.push(len(records), size, batch.Times, func(lane any, picked []int32, from, to int) {
-			typed := *lane.(*[]T)
-			for _, i := range picked {
-				typed = append(typed, records[i])
-			}
-			typed = append(typed, records[from:to]...)
-			*lane.(*[]T) = typed
+			typed := lane.(*[]T)
+			*typed = append(appendPicked(*typed, records, picked), records[from:to]...)
 		})
 	}}}
+}
+
+//go:noinline
+func appendPicked[T any](dst, from []T, picked []int32) []T {
+	have := len(dst)
+	dst = slices.Grow(dst, len(picked))[:have+len(picked)]
+	added := dst[have:][:len(picked)]
+	for i, place := range picked {
+		added[i] = from[place]
+	}
+	return dst
 }
 
 func (e *edge[T]) checkSizes(batch []T, total int) error {
@@ -91,6 +101,7 @@ func (e *edge[T]) receiver(settings Settings, push func(task.Batch[T]) error) Re
 	})
 }
 
+//go:noinline
 func (e *edge[T]) Side(settings Settings, input *Input) any {
 	return task.Side[T]{Stored: input, Read: func(share task.Share, consume func(task.Batch[T]) error) error {
 		return input.read(share, e.receiver(settings, consume))

@@ -26,7 +26,7 @@ type writer struct {
 	consumers []int32
 	turn      int
 	frame     []byte
-	// watermark is held back until a Flush, so that it does not cut batches short.
+	// watermark is held back until a lane is sent, so that it does not cut batches short. All lanes have had sentWatermark.
 	watermark, sentWatermark int64
 }
 
@@ -35,6 +35,7 @@ type lane struct {
 	// count is the number of the buffer's records, and size an estimate of their bytes.
 	count, size int
 	picked      []int32
+	watermark   int64
 }
 
 // copier appends some of a batch's records to a buffer's: those picked, and
@@ -52,7 +53,7 @@ func newWriter(producer *task.Context, settings Settings, outlets []Outlet, buff
 	}
 	w.laneSize = min(task.MaxBatchBytes, max(minLaneSize, producer.Task.BufferRoom()/len(w.lanes)))
 	for i := range w.lanes {
-		w.lanes[i].buffer = buffers.get(0)
+		w.lanes[i].buffer, w.lanes[i].watermark = buffers.get(0), eventtime.None
 	}
 	return w
 }
@@ -90,8 +91,8 @@ func (w *writer) push(n, bytes int, times []int64, add copier) error {
 	for index := range w.lanes {
 		if err := w.fill(index, len(w.lanes[index].picked), bytes/n+1, func(l *lane, from, to int) {
 			add(l.records, l.picked[from:to], 0, 0)
-			for i := from; i < to && times != nil; i++ {
-				l.times = append(l.times, times[l.picked[i]])
+			if times != nil {
+				l.times = appendPicked(l.times, times, l.picked[from:to])
 			}
 		}); err != nil {
 			return err
@@ -135,11 +136,21 @@ func (w *writer) fill(index, n, size int, add func(l *lane, from, to int)) error
 	return nil
 }
 
+// send sends what a lane holds, and then the watermark, which no record still to come is behind.
 func (w *writer) send(index int) (err error) {
 	l := &w.lanes[index]
-	if l.count == 0 {
-		return nil
+	if l.count > 0 {
+		err = w.sendRecords(index)
 	}
+	if err != nil || l.watermark == w.watermark {
+		return err
+	}
+	l.watermark = w.watermark
+	return w.deliver(index, Message{Event: task.Event{Kind: task.Watermark, Value: w.watermark}})
+}
+
+func (w *writer) sendRecords(index int) (err error) {
+	l := &w.lanes[index]
 	message := Message{records: l.count, bytes: l.size}
 	if w.settings.Blocking && len(l.times) > 0 {
 		message.earliest = slices.Min(l.times)
@@ -153,7 +164,12 @@ func (w *writer) send(index int) (err error) {
 	} else {
 		message.typed, l.buffer = l.buffer, w.buffers.get(l.count)
 	}
-	if l.count, l.size = 0, 0; w.settings.Partitioning == graph.Broadcast {
+	l.count, l.size = 0, 0
+	return w.deliver(index, message)
+}
+
+func (w *writer) deliver(index int, message Message) error {
+	if w.settings.Partitioning == graph.Broadcast {
 		return w.sendToAll(message)
 	}
 	return w.outlets[index].Send(message)
@@ -174,11 +190,8 @@ func (w *writer) flush() error {
 			return err
 		}
 	}
-	if w.watermark == w.sentWatermark {
-		return nil
-	}
 	w.sentWatermark = w.watermark
-	return w.sendToAll(Message{Event: task.Event{Kind: task.Watermark, Value: w.watermark}})
+	return nil
 }
 
 func (w *writer) handle(event task.Event) error {

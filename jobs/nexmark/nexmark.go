@@ -37,7 +37,7 @@ func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
 	flags.Uint64Var(&j.seed, "seed", 1, "the same seed gives the same events")
 	flags.StringVar(&j.input, "input", "", "read `events` as sluice gen writes them instead"+endpoint.Inputs)
 	flags.DurationVar(&j.maxDelay, "max-delay", 4*time.Second, "how far out of order events may be in streaming mode")
-	flags.DurationVar(&j.align, "align", 20*time.Second, "in streaming mode, pause a split that is further than this ahead of the others; 0 for never")
+	flags.DurationVar(&j.align, "align", 4*time.Second, "in streaming mode, pause a split that is further than this ahead of the others; 0 for never")
 	flags.StringVar(&j.output, "output", "", "the `folder` for the query's rows"+endpoint.Outputs)
 	flags.BoolVar(&j.discard, "discard", false, "only count the rows, as benchmarks do")
 	return j.build
