@@ -64,7 +64,7 @@ func (f *File) pack(block []byte) []byte {
 	stored, compressed := f.stored[:headSize], false
 	if f.untried--; f.untried < 0 {
 		// It gives nothing for a block that does not shrink, or is above its limit of 8 MiB.
-		length := len(minlz.TryEncode(stored[headSize:cap(stored)], block, minlz.LevelFastest))
+		length := len(minlz.TryEncode(stored[headSize:cap(stored)], block, minlz.LevelSuperFast))
 		if compressed = length > 0; compressed {
 			stored = stored[:headSize+length]
 		}
