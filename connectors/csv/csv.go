@@ -52,8 +52,8 @@ func Of[T any](options ...Option) Format[T] {
 	if f.err == nil {
 		f.positions, f.err = positionsOf(f.schema, f.settings)
 	}
-	if f.settings.ignore != nil || f.settings.width != 0 {
-		f.err = errors.New("csv: Ignore and Width are options of Numbers, not of Of")
+	if f.err == nil && f.settings.forNumbers() {
+		f.err = errors.New("csv: Ignore, Width, OneWidth and CheckRows are options of Numbers, not of Of")
 	}
 	return f
 }

@@ -185,6 +185,11 @@ func Width(n int) Option {
 	}
 }
 
+// forNumbers reports whether any option is given that only Numbers takes.
+func (s settings) forNumbers() bool {
+	return s.ignore != nil || s.width != 0 || s.oneWidth || s.checkRow != nil
+}
+
 // OneWidth makes [Numbers] fail on a file whose rows are wider or narrower than
 // those of another that it has read in the same process, and name both.
 func OneWidth() Option { return func(s *settings) { s.oneWidth = true } }
@@ -198,7 +203,7 @@ func CheckRows(check func(row []float64) (index int, err error)) Option {
 
 // Flags defines --separator, --decimal, --date-order, --epoch, --header and
 // --verbatim on fs. The option that it returns applies whichever of them were
-// given, so pass it to [Of] or [Numbers] after fs has been parsed. All but
+// given, so pass it to a format after fs has been parsed. All but
 // --verbatim describe input, and leave what is written as it is.
 func Flags(fs *flag.FlagSet) Option {
 	var given []Option

@@ -24,8 +24,8 @@ type rows struct{ settings settings }
 
 func (f rows) Check() error {
 	switch s := f.settings; {
-	case s.ignore != nil || s.width != 0 || s.leading:
-		return errors.New("csv: Ignore, Width and Leading are not options of Rows")
+	case s.forNumbers() || s.leading:
+		return errors.New("csv: Ignore, Width, OneWidth, CheckRows and Leading are not options of Rows")
 	case s.columns != nil && (len(s.columns) == 0 || !slices.Equal(s.columns, distinctNames(s.columns, len(s.columns)))):
 		return errors.New("csv: Columns needs one or more names, none of them empty or repeated")
 	}

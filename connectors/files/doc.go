@@ -3,6 +3,6 @@
 //
 // What the files hold is up to a format, such as those of packages lines and
 // csv. This package finds the input, splits it for parallel reading, undoes
-// gzip and other encodings than UTF-8, and commits output so that it appears
+// compression and other encodings than UTF-8, and commits output so that it appears
 // exactly once.
 package files

@@ -65,6 +65,9 @@ func (r *reader[T]) Close() error {
 	r.readers.Add(-1)
 	r.subtask.Backlog(-r.behind)
 	r.fetcher.Close()
+	if r.unstall != nil {
+		r.unstall()
+	}
 	return nil
 }
 
