@@ -120,5 +120,5 @@ func Compare(w io.Writer, before, after string) error {
 	return report.Compare(w, earlier, later)
 }
 
-// Size defines the flags that ask how large a cluster should be, and returns what answers once they are parsed.
-func Size(flags *flag.FlagSet) func(io.Writer) error { return sizing.Define(flags) }
+// DefineSize defines the flags that ask how large a cluster should be, and returns what answers once they are parsed.
+func DefineSize(flags *flag.FlagSet) func(io.Writer) error { return sizing.Define(flags) }

@@ -7,13 +7,13 @@ import (
 	"github.com/sluice-engine/sluice/internal/task"
 )
 
-// Split says which branches a record goes to.
-type Split uint8
+// Branching says which branches a record goes to.
+type Branching uint8
 
 // The splits.
 const (
 	// ToAll sends each record to every branch.
-	ToAll Split = iota
+	ToAll Branching = iota
 	// InTurn sends the first record to the first branch, the second to the second, and so on round.
 	InTurn
 )
@@ -23,14 +23,14 @@ type Branch[T, U any] func(Step[T]) Step[U]
 
 // SplitJoin sends records through branches. As soon as a record has come through all
 // that it went to, join gets its value and their results, in the branches' order. The options are the join's.
-func SplitJoin[T, U, V any](in Step[T], split Split, branches []Branch[T, U], join func(s *dataflow.Subtask, value T, results []U) (V, error), options ...dataflow.Option) Step[V] {
+func SplitJoin[T, U, V any](in Step[T], branching Branching, branches []Branch[T, U], join func(s *dataflow.Subtask, value T, results []U) (V, error), options ...dataflow.Option) Step[V] {
 	env, ends := in.flow.Env(), make([]Step[U], len(branches))
-	if len(branches) == 0 || split > InTurn {
+	if len(branches) == 0 || branching > InTurn {
 		env.Failf("a SplitJoin needs ToAll or InTurn, and at least one branch")
 	}
 	for i, branch := range branches {
 		start := in
-		if split == InTurn {
+		if branching == InTurn {
 			start.takes.Offset, start.takes.Stride = in.takes.Record(i), min(in.takes.Stride*len(branches), graph.MaxRecords)
 		}
 		if ends[i] = branch(start); ends[i].takes != start.takes {
@@ -40,9 +40,9 @@ func SplitJoin[T, U, V any](in Step[T], split Split, branches []Branch[T, U], jo
 		}
 	}
 	return addStep(in, "Join", options, func(own build.Flow[V]) func(*task.Context) (V, error) {
-		fetch, fetchEnds := in.flow.FeedStep(own.Node()), make([]build.Fetch[U], len(ends))
+		fetch, fetchEnds := build.FeedStep(in.flow, own.Node()), make([]build.Fetch[U], len(ends))
 		for i, end := range ends {
-			fetchEnds[i] = end.flow.FeedStep(own.Node())
+			fetchEnds[i] = build.FeedStep(end.flow, own.Node())
 		}
 		return func(c *task.Context) (joined V, err error) {
 			value, _, err := fetch(c)

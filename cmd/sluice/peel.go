@@ -114,7 +114,7 @@ func peelTuneCommand() *cobra.Command {
 
 func peelSizeCommand() *cobra.Command {
 	flags := flag.NewFlagSet("size", flag.ContinueOnError)
-	answer := peel.Size(flags)
+	answer := peel.DefineSize(flags)
 	command := &cobra.Command{Use: "size", Short: "Find the cheapest cluster that meets a deadline, or the fastest within a budget", Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
 		return failed(answer(os.Stdout))
 	}}
