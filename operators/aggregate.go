@@ -64,7 +64,7 @@ func Distinct[K, T any](in Keyed[dataflow.Bounded, K, T], options ...dataflow.Op
 func finish[K, T, A, R any](in folding[K, T, A], config build.Config, merge func(*A, A), result func(A) R) dataflow.DataSet[Pair[K, R]] {
 	node := build.NewNode(in.flow.Env(), config, graph.NeedsEnd|graph.Spills)
 	node.KeyedBy = graph.PairKey
-	in.into(node, 0)
+	routeInto(in.keyed, node, 0)
 	results := build.OutputOf[Pair[K, R]](node, 0, false)
 	spec := state.Spec[A]{Key: state.KeyOf(in.encoding), Values: build.CodecOf[A](node.Env, "accumulators of type")}
 	spilled := build.CodecOf[Pair[string, A]](node.Env, "accumulators of type")

@@ -21,7 +21,7 @@ func NewBroadcastSet[T any](set dataflow.DataSet[T]) *BroadcastSet[T] {
 	return &BroadcastSet[T]{build.Flow[T](set), map[int]int{}}
 }
 
-func (b *BroadcastSet[T]) attach(to host) { b.sides[to.node.Number] = b.flow.SideInto(to.node) }
+func (b *BroadcastSet[T]) attach(to host) { b.sides[to.node.Number] = build.SideInto(b.flow, to.node) }
 
 // Records returns the subtask's own copy of the set.
 func (b *BroadcastSet[T]) Records(s *dataflow.Subtask) ([]T, error) {

@@ -32,12 +32,14 @@ type partial[K, T, A any] struct {
 // combine folds records before the shuffle, and returns how to fold the
 // results after it. The node that does so must be the next one added. Grid is
 // nil unless the records are divided by time.
+//
+//go:noinline
 func combine[K, T, A, R any](in keyed[K, T], config build.Config, aggregator Aggregator[T, A, R], grid grid) folding[K, partial[K, T, A], A] {
 	spec := state.Spec[A]{Key: state.KeyOf(in.encoding), Values: build.CodecOf[A](in.flow.Env(), "accumulators of type"), Ordered: grid != nil}
 	if grid == nil {
 		in.flow = in.flow.Untimed()
 	}
-	_, partials := build.Step(in.flow, build.Config{Name: config.Name + " (partial)", Labels: config.Labels}, config.Traits&graph.ReadOnly|graph.KeepsKeys, func(c *task.Context, out *task.Output[partial[K, T, A]]) (task.Operator[T], error) {
+	_, partials := build.Step(in.flow, config.Before("partial"), config.Traits&graph.ReadOnly|graph.KeepsKeys, func(c *task.Context, out *task.Output[partial[K, T, A]]) (task.Operator[T], error) {
 		m := &combiner[K, T, A]{
 			folder: newFolder(c, folding[K, T, A]{in, aggregator.addBatch}, spec), c: c, out: out, emitter: task.NewEmitter(out), add: aggregator.Add,
 			panes: paneFinder{grid: grid}, maxSize: min(maxCombinerSize, c.Task.Memory.Unit()/4/int64(min(c.Node.Parallelism, max(1, c.Task.Slots)))),

@@ -13,5 +13,5 @@ import (
 // Live's sources settle where they start when the job does. Once a checkpoint is
 // past the end of history, that input is never looked at again.
 func Concat[E dataflow.Extent, T any](history dataflow.DataSet[T], live dataflow.Flow[E, T]) dataflow.Flow[E, T] {
-	return dataflow.Flow[E, T](build.Flow[T](history).Then(build.Flow[T](live)))
+	return dataflow.Flow[E, T](build.Then(build.Flow[T](history), build.Flow[T](live)))
 }

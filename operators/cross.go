@@ -29,6 +29,6 @@ func Cross[L, R, O any](left dataflow.DataSet[L], right dataflow.DataSet[R], com
 			})
 		}}, nil
 	})
-	input = rights.WholeInto(node)
+	input = build.WholeInto(rights, node)
 	return dataflow.DataSet[O](out)
 }

@@ -15,7 +15,7 @@ import (
 func FirstN[T any](in dataflow.DataSet[T], n int64, options ...dataflow.Option) dataflow.DataSet[T] {
 	flow := build.Flow[T](in).Untimed()
 	config := configureOnOne(flow.Env(), "FirstN", n, options)
-	return dataflow.DataSet[T](limit(limit(flow, build.Config{Name: config.Name + " (partial)", Labels: config.Labels}, n), config, n))
+	return dataflow.DataSet[T](limit(limit(flow, config.Before("partial"), n), config, n))
 }
 
 func configureOnOne(env *build.Env, name string, n int64, options []dataflow.Option) build.Config {
@@ -48,7 +48,7 @@ func limit[T any](in build.Flow[T], config build.Config, n int64) build.Flow[T] 
 func TopN[T any](in dataflow.DataSet[T], n int64, order Order[T], options ...dataflow.Option) dataflow.DataSet[T] {
 	flow := build.Flow[T](in).Untimed()
 	config := configureOnOne(flow.Env(), "TopN", n, options)
-	_, candidates := build.Step(flow, build.Config{Name: config.Name + " (partial)", Labels: config.Labels}, graph.NeedsEnd|graph.Spills, func(c *task.Context, out *task.Output[T]) (task.Operator[T], error) {
+	_, candidates := build.Step(flow, config.Before("partial"), graph.NeedsEnd|graph.Spills, func(c *task.Context, out *task.Output[T]) (task.Operator[T], error) {
 		allowance, least := c.Allowance(1), leastKeys{n: n}
 		var key []byte
 		var kept []T

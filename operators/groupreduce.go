@@ -28,7 +28,7 @@ func GroupReduceWith[K, T, O any](in Keyed[dataflow.Bounded, K, T], open func(*d
 	var within Order[T]
 	node, used := newGrouping(in.flow.Env(), "GroupReduce", takeOrder(in.flow.Env(), &within, options))
 	in.flow = in.flow.Untimed()
-	in.into(node, 0)
+	routeInto(in.keyed, node, 0)
 	used.attach(host{node: node})
 	results := build.OutputOf[O](node, 0, false)
 	node.Open = func(c *task.Context) (task.Instance, error) {
@@ -72,8 +72,8 @@ func CoGroupWith[K, L, R, O any](left Keyed[dataflow.Bounded, K, L], right Keyed
 	takeOrder(env, &leftOrder, options)
 	node, used := newGrouping(env, "CoGroup", takeOrder(env, new(Order[L]), takeOrder(env, &rightOrder, options)))
 	left.flow, right.flow = left.flow.Untimed(), right.flow.Untimed()
-	left.into(node, 0)
-	right.into(node, node.NextInput())
+	routeInto(left.keyed, node, 0)
+	routeInto(right.keyed, node, node.NextInput())
 	used.attach(host{node: node})
 	results := build.OutputOf[O](node, 0, false)
 	node.Open = func(c *task.Context) (task.Instance, error) {

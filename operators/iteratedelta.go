@@ -34,13 +34,13 @@ func IterateDelta[K, S, W any](initial Keyed[dataflow.Bounded, K, S], work dataf
 	}
 	head := build.NewNode(env, config, graph.Spills|graph.Resident)
 	initial.flow = initial.flow.Untimed()
-	initial.into(head, 1)
+	routeInto(initial.keyed, head, 1)
 	build.Flow[W](work).Untimed().Into(head, 0)
 	loop, current := build.NewLoop(head, maxRounds), build.OutputOf[W](head, 0, false)
 	solution := &Solution[K, S]{initial.keyed, head, build.OutputOf[struct{}](head, head.NextOutput(), false)}
 	head.Open = func(c *task.Context) (task.Instance, error) {
 		if c.Borrow(c.ID) == nil {
-			c.Keep(hashjoin.NewSet(solution.side(), c.Task.Disk, c.NewAllowance(1)))
+			c.Keep(hashjoin.NewSet(sideOf(solution.keyed), c.Task.Disk, c.NewAllowance(1)))
 		}
 		update := solution.update(c, func(*hashjoin.Set) error { return nil })
 		return task.Instance{Inputs: []any{current.Output(c).Push, update.Push}, Handle: update.Handle}, nil
@@ -49,7 +49,7 @@ func IterateDelta[K, S, W any](initial Keyed[dataflow.Bounded, K, S], work dataf
 	changes, next := step(solution, dataflow.DataSet[W](current))
 	build.While(loop, build.Flow[W](next))
 	build.FeedBack(loop, build.Flow[W](next), 0, nil)
-	build.FeedBack(loop, build.Flow[S](changes), 1, new(initial.routing()))
+	build.FeedBack(loop, build.Flow[S](changes), 1, new(routingOf(initial.keyed)))
 
 	exit := loop.Exit(graph.Spills | graph.Resident)
 	exit.KeyedBy = initial.id
@@ -101,8 +101,8 @@ func Lookup[K, T, S, O any](in Keyed[dataflow.Bounded, K, T], solution *Solution
 	config.Parallelism = solution.head.Parallelism
 	node := build.NewNode(env, config, graph.NeedsEnd|graph.Spills|graph.Resident)
 	in.flow = in.flow.Untimed()
-	in.into(node, 0)
-	solution.updated.After(node)
+	routeInto(in.keyed, node, 0)
+	build.After(solution.updated, node)
 	results := build.OutputOf[O](node, 0, false)
 	node.Open = func(c *task.Context) (task.Instance, error) {
 		emitter, lent := task.NewEmitter(results.Output(c)), records.New(in.flow.Codec())

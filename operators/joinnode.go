@@ -55,9 +55,9 @@ func joinInput[K, T any](in keyed[K, T], node *build.Node, hint broadcastHint, s
 	var number int
 	switch {
 	case !hint.given:
-		number = in.flow.StoreInto(node, in.routing())
+		number = build.StoreInto(in.flow, node, routingOf(in))
 	case hint.side == side:
-		number = in.flow.WholeInto(node)
+		number = build.WholeInto(in.flow, node)
 	default:
 		in.flow.Untimed().Into(node, 0)
 	}
@@ -85,7 +85,7 @@ func joinInput[K, T any](in keyed[K, T], node *build.Node, hint broadcastHint, s
 // copy of what it points to unless the operator only reads.
 func newHashJoin[K, L, R, O any](c *task.Context, left keyed[K, L], right keyed[K, R], joiner joiner[L, R, O], emitter *task.Emitter[O]) *hashjoin.Join {
 	copies := !c.Node.Is(graph.ReadOnly) && (left.flow.Codec().Mutable() || right.flow.Codec().Mutable())
-	join := &hashjoin.Join{Context: c.Task.Context(), Disk: c.Task.Disk, Allowance: c.Allowance(1), Sides: [2]hashjoin.Side{left.side(), right.side()}}
+	join := &hashjoin.Join{Context: c.Task.Context(), Disk: c.Task.Disk, Allowance: c.Allowance(1), Sides: [2]hashjoin.Side{sideOf(left), sideOf(right)}}
 	if joiner.pairs != nil {
 		join.Pairs = func(l, r records.Batch) error {
 			lefts, rights := records.Of[L](l), records.Of[R](r)

@@ -57,6 +57,8 @@ func ByKey[E dataflow.Extent, K, V any](in dataflow.Flow[E, Pair[K, V]]) Keyed[E
 }
 
 // keysOf returns the key of each record, in dst if that is large enough.
+//
+//go:noinline
 func (k keyed[K, T]) keysOf(records []T, dst []K) []K {
 	dst = task.Resize(dst, len(records))
 	for i := range records {
@@ -65,10 +67,13 @@ func (k keyed[K, T]) keysOf(records []T, dst []K) []K {
 	return dst
 }
 
-// into sends each record to the subtask of a node that owns its key's group.
-func (k keyed[K, T]) into(node *build.Node, input int) { k.flow.RouteInto(node, input, k.routing()) }
+// routeInto sends each record to the subtask of a node that owns its key's group.
+func routeInto[K, T any](k keyed[K, T], node *build.Node, input int) {
+	build.RouteInto(k.flow, node, input, routingOf(k))
+}
 
-func (k keyed[K, T]) routing() exchange.Routing[T] {
+//go:noinline
+func routingOf[K, T any](k keyed[K, T]) exchange.Routing[T] {
 	return exchange.Routing[T]{Key: k.id, Spell: func(record T) string { return fmt.Sprint(k.key(record)) }, New: func(consumers int) exchange.Route[T] {
 		var typed []K
 		var groups []uint16
@@ -83,8 +88,10 @@ func (k keyed[K, T]) routing() exchange.Routing[T] {
 	}}
 }
 
-// side describes the records to a hash join.
-func (k keyed[K, T]) side() hashjoin.Side {
+// sideOf describes the records to a hash join.
+//
+//go:noinline
+func sideOf[K, T any](k keyed[K, T]) hashjoin.Side {
 	return hashjoin.Side{Kind: records.New(k.flow.Codec()), NewKeys: func() func(records.Batch) []string {
 		var typed []K
 		packer := hashtable.NewKeys(k.encoding)

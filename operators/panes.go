@@ -13,10 +13,12 @@ import (
 
 // byGrid adds the operator for tumbling, sliding and calendar windows. Its input
 // I is records or partials, and recordOf gives the record of one that is late.
+//
+//go:noinline
 func byGrid[K, T, A, R, I any](w windowing[K, T, A, R], in folding[K, I, A], recordOf func(I) T) build.Flow[Windowed[K, R]] {
 	node := build.NewNode(in.flow.Env(), w.config, graph.ClosesEarly)
 	node.Kind, node.Parameters = "window", w.parameters()
-	in.into(node, 0)
+	routeInto(in.keyed, node, 0)
 	results := build.OutputOf[Windowed[K, R]](node, 0, !w.processing)
 	panes := build.Declare(node, state.Spec[A]{Name: "panes", Key: state.KeyOf(in.encoding), Ordered: true})
 	timers := build.Declare(node, state.Spec[reach]{Name: "timers", Key: panes.Key, Ordered: true})
@@ -30,7 +32,8 @@ func byGrid[K, T, A, R, I any](w windowing[K, T, A, R], in folding[K, I, A], rec
 	node.Open = func(c *task.Context) (task.Instance, error) {
 		out := results.Output(c)
 		g := &gridWindows[K, T, A, R, I]{
-			windowing: w, folder: newFolder(c, in, panes), c: c, spec: panes, timers: state.Open(c.Store(), timers), shared: shared,
+			windowing: w, folder: newFolder(c, in, panes), c: c, spec: panes, shared: shared,
+			timers: paneTimers[K]{table: state.Open(c.Store(), timers), packer: hashtable.NewKeys(in.encoding)},
 			finder: paneFinder{grid: w.grid()}, out: out, emitter: task.NewEmitter(out), dropper: drops.open(c), recordOf: recordOf,
 			watermark: c.Watermark,
 		}
@@ -54,7 +57,7 @@ type gridWindows[K, T, A, R, I any] struct {
 	*folder[K, I, A]
 	c         *task.Context
 	spec      state.Spec[A]
-	timers    *state.Table[reach]
+	timers    paneTimers[K]
 	shared    bool
 	finder    paneFinder
 	watermark int64
@@ -66,13 +69,6 @@ type gridWindows[K, T, A, R, I any] struct {
 	recordOf func(I) T
 	spaces   []int64
 	merged   A
-	// next is the timers that those being fired lead to, which are set together.
-	next struct {
-		keys  []K
-		times []int64
-		panes []reach
-		ids   []int32
-	}
 }
 
 func (g *gridWindows[K, T, A, R, I]) push(batch task.Batch[I]) error {
@@ -113,32 +109,17 @@ func (g *gridWindows[K, T, A, R, I]) add(records []I, panes []int64) error {
 		return err
 	}
 	for _, id := range fresh {
-		window, slide, count := g.finder.grid.windows(g.table.Index().Space(id))
+		pane := g.table.Index().Space(id)
+		window, slide, count := g.finder.grid.windows(pane)
 		fired := int64(0)
 		if window.end-1 <= g.watermark {
 			fired = (min(g.watermark, 2*eventtime.Max)-window.end+1)/slide + 1
 		}
 		if fired < count {
-			timer, isNew, err := g.timers.Put(g.table.Index().Key(id), window.end+fired*slide-1)
-			if err != nil {
-				return err
-			} else if isNew {
-				g.timers.Values[timer] = nowhere
-			}
-			pane := g.table.Index().Space(id)
-			g.timers.Values[timer].include(reach{pane, pane})
+			g.timers.add(g.table.Index().Key(id), window.end+fired*slide-1, reach{pane, pane})
 		}
 	}
-	return nil
-}
-
-// reach is a time in the first of the panes that a key has in a window, and one in the last. Only those between are looked up.
-type reach struct{ First, Last int64 }
-
-var nowhere = reach{math.MaxInt64, math.MinInt64}
-
-func (r *reach) include(other reach) {
-	r.First, r.Last = min(r.First, other.First), max(r.Last, other.Last)
+	return g.timers.store()
 }
 
 // addBehind takes one record that is in no window, or in one that has fired.
@@ -196,6 +177,8 @@ func (g *gridWindows[K, T, A, R, I]) emitMerged(key K, packed string, window spa
 func (g *gridWindows[K, T, A, R, I]) handle(event task.Event) (err error) {
 	if event.Kind == task.End || event.Kind == task.Watermark {
 		err = g.advance(g.c.Watermark)
+	} else if event.Kind == task.Barrier {
+		err = g.timers.storeCarried()
 	}
 	if err != nil {
 		return err
@@ -206,7 +189,7 @@ func (g *gridWindows[K, T, A, R, I]) handle(event task.Event) (err error) {
 // soonest is when the next window ends. Shared panes go when their last window fires.
 func (g *gridWindows[K, T, A, R, I]) soonest() int64 {
 	if g.shared {
-		return g.timers.Soonest()
+		return g.timers.soonest()
 	}
 	return g.table.Soonest()
 }
@@ -216,7 +199,7 @@ func (g *gridWindows[K, T, A, R, I]) advance(watermark int64) (err error) {
 	g.watermark = watermark
 	if !g.shared {
 		err = g.table.TakeDue(watermark, g.out.Limit, g.firePanes)
-	} else if err = g.timers.TakeDue(watermark, g.out.Limit, g.fireTimers); err == nil {
+	} else if err = g.timers.takeDue(watermark, g.out.Limit, g.store, g.fireShared); err == nil {
 		err = g.dropClosedPanes()
 	}
 	if err != nil {
@@ -227,46 +210,31 @@ func (g *gridWindows[K, T, A, R, I]) advance(watermark int64) (err error) {
 
 func (g *gridWindows[K, T, A, R, I]) firePanes(last int64, ids []int32) error {
 	window := g.finder.grid.pane(last)
-	return g.eachKey(g.table.Index(), ids, func(key K, id int32) error {
-		g.emit(key, window, g.table.Values[id], false)
-		return nil
-	})
+	keys, err := g.keysAt(g.table.Index(), ids)
+	if err != nil {
+		return err
+	}
+	for i, id := range ids {
+		g.emit(keys[i], window, g.table.Values[id], false)
+	}
+	return g.c.Task.Context().Err()
 }
 
-func (g *gridWindows[K, T, A, R, I]) fireTimers(last int64, ids []int32) error {
+// fireShared emits a window for some keys, and sets a timer for the next if that has any of their panes.
+func (g *gridWindows[K, T, A, R, I]) fireShared(last int64, keys []K, packed []string, panes []reach) error {
 	window, slide, _ := g.finder.grid.windows(last)
-	next := &g.next
-	next.keys, next.times, next.panes = next.keys[:0], next.times[:0], next.panes[:0]
-	if err := g.eachKey(g.timers.Index(), ids, func(key K, id int32) error {
-		panes := g.timers.Values[id]
-		if panes.Last >= window.start+slide {
-			next.keys, next.times, next.panes = append(next.keys, key), append(next.times, last+slide), append(next.panes, panes)
+	g.spaces = task.Resize(g.spaces, len(keys))
+	for i := range panes {
+		g.spaces[i] = panes[i].Last
+	}
+	g.table.Prefetch(packed, g.spaces)
+	for i, key := range keys {
+		if panes[i].Last >= window.start+slide {
+			g.timers.carry(key, last+slide, panes[i])
 		}
-		return g.emitMerged(key, g.timers.Index().Key(id), window, panes, false)
-	}); err != nil || len(next.keys) == 0 {
-		return err
-	}
-	next.ids = task.Resize(next.ids, len(next.keys))
-	fresh, err := g.timers.PutAll(g.packer.Pack(next.keys), next.times, next.ids)
-	if err != nil {
-		return err
-	}
-	for _, id := range fresh {
-		g.timers.Values[id] = nowhere
-	}
-	for i, id := range next.ids {
-		g.timers.Values[id].include(next.panes[i])
-	}
-	return nil
-}
-
-func (g *gridWindows[K, T, A, R, I]) eachKey(index *hashtable.Index, ids []int32, visit func(K, int32) error) error {
-	keys, err := g.keysAt(index, ids)
-	for i := 0; i < len(ids) && err == nil; i++ {
-		err = visit(keys[i], ids[i])
-	}
-	if err != nil {
-		return err
+		if err := g.emitMerged(key, packed[i], window, panes[i], false); err != nil {
+			return err
+		}
 	}
 	return g.c.Task.Context().Err()
 }

@@ -32,7 +32,7 @@ func Broadcast[E dataflow.Extent, T any](in dataflow.Flow[E, T]) dataflow.Flow[E
 // PartitionByKey sends all the records of a key to one subtask.
 func PartitionByKey[E dataflow.Extent, K, T any](in Keyed[E, K, T], options ...dataflow.Option) dataflow.Flow[E, T] {
 	node := build.NewNode(in.flow.Env(), build.Configure(in.flow.Env(), "PartitionByKey", options), graph.PerRecord|graph.KeepsKeys)
-	in.into(node, 0)
+	routeInto(in.keyed, node, 0)
 	return dataflow.Flow[E, T](build.Relay[T](node, in.flow.Timed()))
 }
 
@@ -46,7 +46,7 @@ func PartitionByRange[T any](in dataflow.DataSet[T], order Order[T], options ...
 func PartitionBy[E dataflow.Extent, T any](in dataflow.Flow[E, T], pick func(record T, subtasks int) int, options ...dataflow.Option) dataflow.Flow[E, T] {
 	flow := build.Flow[T](in)
 	node := build.NewNode(flow.Env(), build.Configure(flow.Env(), "PartitionBy", options), graph.PerRecord)
-	flow.RouteInto(node, 0, exchange.Routing[T]{New: func(subtasks int) exchange.Route[T] {
+	build.RouteInto(flow, node, 0, exchange.Routing[T]{New: func(subtasks int) exchange.Route[T] {
 		return func(records []T, consumers []int32) {
 			for i := range records {
 				picked := pick(records[i], subtasks)

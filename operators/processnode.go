@@ -52,9 +52,9 @@ func newProcess[K, T, O any](kind string, config build.Config, ordered bool, inp
 	p.node.Kind, p.key = kind, state.KeyOf(inputs[0].encoding)
 	p.timed = slices.ContainsFunc(inputs, func(in keyed[K, T]) bool { return in.flow.Timed() })
 	p.ordered = ordered && p.timed
-	inputs[0].into(p.node, 0)
+	routeInto(inputs[0], p.node, 0)
 	for _, in := range inputs[1:] {
-		in.into(p.node, p.node.NextInput())
+		routeInto(in, p.node, p.node.NextInput())
 	}
 	return p
 }
@@ -62,6 +62,8 @@ func newProcess[K, T, O any](kind string, config build.Config, ordered bool, inp
 func (p *process[K, T, O]) use(used ...Handle) { handles(used).attach(host{p.node, &p.keyedHost}) }
 
 // run finishes the node. Open is given a subtask's Context before it has a key.
+//
+//go:noinline
 func (p *process[K, T, O]) run(open func(*Context[K, O]) (Processor[K, T, O], error)) build.Flow[O] {
 	results := build.OutputOf[O](p.node, 0, p.timed)
 	eventTimers := build.Declare(p.node, state.Spec[struct{}]{Name: "(timers)", Key: p.key, Ordered: true})

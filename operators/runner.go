@@ -63,7 +63,7 @@ func (r *runner[K, T, O]) push(batch task.Batch[T]) error {
 		if r.waiting != nil && batch.Times != nil && at > r.state.watermark {
 			err = r.hold(packed, at, records[i])
 		} else {
-			err = r.onRecord(r.keys[i], packed, at, records[i])
+			err = r.onRecord(r.keys[i], packed, at, &records[i])
 		}
 		if err != nil {
 			return err
@@ -91,9 +91,9 @@ func (r *runner[K, T, O]) hold(packed string, at int64, record T) error {
 	return err
 }
 
-func (r *runner[K, T, O]) onRecord(key K, packed string, at int64, record T) error {
+func (r *runner[K, T, O]) onRecord(key K, packed string, at int64, record *T) error {
 	r.Context.key, r.state.packed, r.state.now, r.latest = key, packed, at, max(r.latest, at)
-	return r.processor.OnRecord(&r.Context, record)
+	return r.processor.OnRecord(&r.Context, *record)
 }
 
 // catchUp fires the timers that a watermark has passed, and ends a piece of work.
@@ -158,6 +158,6 @@ func (r *runner[K, T, O]) runSorted() error {
 		if err := r.settleNowAndThen(); err != nil {
 			return err
 		}
-		return r.onRecord(key, packed, at, record)
+		return r.onRecord(key, packed, at, &record)
 	}, r.end)
 }

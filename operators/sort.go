@@ -31,7 +31,7 @@ func sortAll[T any](in build.Flow[T], name string, order Order[T], options []dat
 	config := build.Configure(env, name, options)
 	env.Fail(order.invalid)
 	var merge *build.Node
-	_, runs := build.Step(in.Untimed(), build.Config{Name: config.Name + " (runs)", Labels: config.Labels}, graph.NeedsEnd|graph.Spills|graph.ReadOnly, func(c *task.Context, out *task.Output[exchange.RunBlock]) (task.Operator[T], error) {
+	_, runs := build.Step(in.Untimed(), config.Before("runs"), graph.NeedsEnd|graph.Spills|graph.ReadOnly, func(c *task.Context, out *task.Output[exchange.RunBlock]) (task.Operator[T], error) {
 		s, one := newSorter(c, in.Codec(), c.Allowance(1)), make([]exchange.RunBlock, 1)
 		s.ExportTo(spill.Export{MaxRun: maxRun, Samples: samplesPerRange * max(1, merge.Parallelism/c.Node.Parallelism), Block: func(block []byte, label string, startsRun bool) error {
 			one[0] = exchange.RunBlock{Entries: block, Label: label, StartsRun: startsRun}

@@ -129,7 +129,7 @@ func (r *runner[K, T, O]) release(upTo int64) error {
 	r.state.watermark = at - 1
 	for i := range packed {
 		for j := 0; j < len(lists[i]) && err == nil; j++ {
-			err = r.onRecord(r.dueKeys[i], packed[i], at, lists[i][j])
+			err = r.onRecord(r.dueKeys[i], packed[i], at, &lists[i][j])
 		}
 	}
 	clear(lists[:len(packed)])
@@ -158,11 +158,14 @@ func (r *runner[K, T, O]) takeDue(table dueTable, upTo int64, look func(i int, i
 		return 0, nil, err
 	}
 	r.handled += len(ids)
+	table.Index().PrefetchSlots(ids)
 	for i, id := range ids {
 		if look != nil {
 			look(i, id)
 		}
 		table.Delete(id)
 	}
-	return at, r.duePacker.Pack(r.dueKeys), nil
+	packed = r.duePacker.Pack(r.dueKeys)
+	r.state.c.Store().Prefetch(packed)
+	return at, packed, nil
 }

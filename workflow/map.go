@@ -15,7 +15,7 @@ func Map[T, U any](in Step[T], f func(*dataflow.Subtask, T) (U, error), options 
 
 func mapAs[T, U any](in Step[T], name string, f func(*dataflow.Subtask, T) (U, error), options []dataflow.Option) Step[U] {
 	return addStep(in, name, options, func(own build.Flow[U]) func(*task.Context) (U, error) {
-		fetch := in.flow.FeedStep(own.Node())
+		fetch := build.FeedStep(in.flow, own.Node())
 		return func(c *task.Context) (result U, err error) {
 			value, _, err := fetch(c)
 			if err != nil {
@@ -30,7 +30,7 @@ func mapAs[T, U any](in Step[T], name string, f func(*dataflow.Subtask, T) (U, e
 // which for the first is the zero value. Its tasks therefore run one after another.
 func Scan[T, U any](in Step[T], f func(s *dataflow.Subtask, previous U, value T) (U, error), options ...dataflow.Option) Step[U] {
 	return addStep(in, "Scan", options, func(own build.Flow[U]) func(*task.Context) (U, error) {
-		fetch, fetchPrevious := in.flow.FeedStep(own.Node()), own.FeedStep(own.Node())
+		fetch, fetchPrevious := build.FeedStep(in.flow, own.Node()), build.FeedStep(own, own.Node())
 		return func(c *task.Context) (result U, err error) {
 			value, _, err := fetch(c)
 			previous, _, other := fetchPrevious(c)

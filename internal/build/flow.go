@@ -11,6 +11,9 @@ import (
 
 // Flow is the records of one or more outputs. Its fields are hidden because
 // dataflow.Flow is the same type.
+//
+// Every method of a generic type is compiled for every type of a job, so what few flows need is a function.
+// Inlining would copy each closure again, which go:noinline is there to prevent, here and in the operators.
 type Flow[T any] struct {
 	env   *Env
 	codec *codec.Codec[T]
@@ -60,6 +63,8 @@ func (f Flow[T]) Output(c *task.Context) *task.Output[T] {
 }
 
 // Parts returns the flows that this one is the union of.
+//
+//go:noinline
 func (f Flow[T]) Parts() []Flow[T] {
 	flows := make([]Flow[T], len(f.parts))
 	for i := range flows {
@@ -69,6 +74,8 @@ func (f Flow[T]) Parts() []Flow[T] {
 }
 
 // Union returns the records of both flows.
+//
+//go:noinline
 func (f Flow[T]) Union(other Flow[T]) Flow[T] {
 	f.parts = append(f.parts[:len(f.parts):len(f.parts)], other.parts...)
 	return f
@@ -85,17 +92,19 @@ func (f Flow[T]) Untimed() Flow[T] { return Flow[T]{f.env, f.codec, f.parts.unti
 
 // Into makes the flow an input of a node. A node with no parallelism of its own
 // takes that of its first input, if that comes subtask to subtask.
+//
+//go:noinline
 func (f Flow[T]) Into(n *Node, input int) {
 	f.parts.passParallelism(n)
 	f.parts.connect(n, input, graph.Main, graph.NoKey, exchange.NewEdge(f.codec, nil))
 }
 
 // RouteInto makes the flow an input of a node, with each record sent where a Routing says.
-func (f Flow[T]) RouteInto(n *Node, input int, by exchange.Routing[T]) {
-	f.route(n, input, graph.Main, by)
+func RouteInto[T any](f Flow[T], n *Node, input int, by exchange.Routing[T]) {
+	route(f, n, input, graph.Main, by)
 }
 
-func (f Flow[T]) route(n *Node, input int, role graph.Role, by exchange.Routing[T]) {
+func route[T any](f Flow[T], n *Node, input int, role graph.Role, by exchange.Routing[T]) {
 	partitioning := graph.Hash
 	if by.Key == graph.NoKey {
 		partitioning = graph.Custom
@@ -105,12 +114,12 @@ func (f Flow[T]) route(n *Node, input int, role graph.Role, by exchange.Routing[
 
 // SideInto makes all of the flow a side input of each of a node's subtasks, and
 // returns its number in task.Context.Sides.
-func (f Flow[T]) SideInto(n *Node) int { return f.broadcastInto(n, graph.Side) }
+func SideInto[T any](f Flow[T], n *Node) int { return broadcastInto(f, n, graph.Side) }
 
 // WholeInto is SideInto for an input that the node's results are made of.
-func (f Flow[T]) WholeInto(n *Node) int { return f.broadcastInto(n, graph.Stored) }
+func WholeInto[T any](f Flow[T], n *Node) int { return broadcastInto(f, n, graph.Stored) }
 
-func (f Flow[T]) broadcastInto(n *Node, role graph.Role) int {
+func broadcastInto[T any](f Flow[T], n *Node, role graph.Role) int {
 	input := n.nextSide()
 	f.parts.partitioned(graph.Broadcast).untimed().connect(n, input, role, graph.NoKey, exchange.NewEdge(f.codec, nil))
 	return input
@@ -118,9 +127,9 @@ func (f Flow[T]) broadcastInto(n *Node, role graph.Role) int {
 
 // StoreInto is RouteInto for an input that is complete before the node starts.
 // It returns the input's number in task.Context.Sides.
-func (f Flow[T]) StoreInto(n *Node, by exchange.Routing[T]) int {
+func StoreInto[T any](f Flow[T], n *Node, by exchange.Routing[T]) int {
 	input := n.nextSide()
-	f.Untimed().route(n, input, graph.Stored, by)
+	route(f.Untimed(), n, input, graph.Stored, by)
 	return input
 }
 
@@ -133,11 +142,13 @@ func RunsInto(runs Flow[exchange.RunBlock], n *Node) int {
 }
 
 // After makes each subtask of a node wait until that of the flow's has ended.
-func (f Flow[T]) After(n *Node) {
+func After[T any](f Flow[T], n *Node) {
 	f.parts.connect(n, n.nextSide(), graph.Side, graph.NoKey, exchange.NewEdge(f.codec, nil))
 }
 
 // Step adds a node with one input and one output.
+//
+//go:noinline
 func Step[T, U any](in Flow[T], config Config, traits graph.Traits, open func(*task.Context, *task.Output[U]) (task.Operator[T], error)) (*Node, Flow[U]) {
 	n := NewNode(in.env, config, traits)
 	in.Into(n, 0)

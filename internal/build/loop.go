@@ -40,7 +40,7 @@ func FeedBack[T any](l *Loop, next Flow[T], input int, by *exchange.Routing[T]) 
 	if by == nil {
 		next.parts.connect(l.head, input, graph.Feedback, graph.NoKey, exchange.NewEdge(next.codec, nil))
 	} else {
-		next.route(l.head, input, graph.Feedback, *by)
+		route(next, l.head, input, graph.Feedback, *by)
 	}
 }
 

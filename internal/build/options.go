@@ -63,3 +63,8 @@ func Configure[O anyOption](env *Env, name string, options []O) Config {
 	env.Fail(config.Invalid)
 	return config
 }
+
+// Before is the configuration of the node that does a part of an operator's work before its shuffle.
+func (c Config) Before(part string) Config {
+	return Config{Name: c.Name + " (" + part + ")", Labels: c.Labels}
+}

@@ -21,20 +21,25 @@ type part struct {
 	apart bool
 }
 
+//go:noinline
 func (all parts) timed() bool {
 	return !slices.ContainsFunc(all, func(p part) bool { return !p.timed })
 }
 
+//go:noinline
 func (all parts) broadcast() bool {
 	return slices.ContainsFunc(all, func(p part) bool { return p.partitioning == graph.Broadcast })
 }
 
+//go:noinline
 func (all parts) partitioned(partitioning graph.Partitioning) parts {
 	return all.with(func(p *part) { p.partitioning = partitioning })
 }
 
+//go:noinline
 func (all parts) untimed() parts { return all.with(func(p *part) { p.timed = false }) }
 
+//go:noinline
 func (all parts) with(change func(*part)) parts {
 	all = slices.Clone(all)
 	for i := range all {

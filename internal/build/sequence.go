@@ -8,7 +8,7 @@ import (
 )
 
 // Then is the union with a flow whose sources wait for the end of this one's.
-func (f Flow[T]) Then(next Flow[T]) Flow[T] {
+func Then[T any](f Flow[T], next Flow[T]) Flow[T] {
 	earlier := f.env.sourcesOf(f.parts)
 	for _, id := range f.env.sourcesOf(next.parts) {
 		later := f.env.nodes[id]

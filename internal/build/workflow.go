@@ -15,7 +15,9 @@ type Fetch[T any] func(*task.Context) (value T, found bool, err error)
 func (f Flow[T]) Node() *Node { return f.parts[0].node }
 
 // FeedStep makes the records of an intake, or the results of a step, an input of a step.
-func (f Flow[T]) FeedStep(n *Node) Fetch[T] {
+//
+//go:noinline
+func FeedStep[T any](f Flow[T], n *Node) Fetch[T] {
 	partitioning := graph.SameRecord
 	if f.Node() == n {
 		partitioning = graph.Previous

@@ -26,9 +26,6 @@ func (c *Codec[T]) HasStrings() bool { return c.contents.Strings }
 // holders of two shallow copies could see each other's changes.
 func (c *Codec[T]) Mutable() bool { return c.contents.Mutable }
 
-// Schema describes what Append writes.
-func (c *Codec[T]) Schema() Schema { return (*Untyped)(c).Schema() }
-
 // Append appends the encoding of *v. On error it returns dst as it was.
 func (c *Codec[T]) Append(dst []byte, v *T) ([]byte, error) {
 	if c.code.needsHeap {
@@ -43,20 +40,10 @@ func (c *Codec[T]) Decode(src []byte, v *T) (rest []byte, err error) {
 	return decodeValue(Decoder{c.code}, src, v)
 }
 
-// DecoderFrom returns a function like Decode for what Append wrote when T had
-// the stored schema. Struct fields are matched by name at any depth: added ones
-// are zero and dropped ones are passed over. Any other change is refused.
-func (c *Codec[T]) DecoderFrom(stored Schema) (func(src []byte, v *T) (rest []byte, err error), error) {
-	d, err := (*Untyped)(c).DecoderFrom(stored)
-	if err != nil {
-		return nil, err
-	}
-	return func(src []byte, v *T) ([]byte, error) { return decodeValue(d, src, v) }, nil
-}
-
 //go:noinline
 func onHeap[T any](v T) *T { return &v }
 
+//go:noinline
 func decodeValue[T any](d Decoder, src []byte, v *T) (rest []byte, err error) {
 	var zero T
 	if *v = zero; d.code.needsHeap {
@@ -81,6 +68,8 @@ func (c *Codec[T]) AppendBatch(dst []byte, batch []T) ([]byte, error) {
 // DecodeBatch appends to dst the batch at the start of src, with which it shares
 // no memory. The batch's strings are cut from one allocation. On error it
 // returns dst at its old length.
+//
+//go:noinline
 func (c *Codec[T]) DecodeBatch(dst []T, src []byte) (batch []T, rest []byte, err error) {
 	batch = dst
 	rest, err = (*Untyped)(c).decodeBatch(src, func(n int) unsafe.Pointer {

@@ -65,7 +65,9 @@ type Decoder struct{ code program }
 // Decoder reads what Append writes now.
 func (u *Untyped) Decoder() Decoder { return Decoder{u.code} }
 
-// DecoderFrom is Codec.DecoderFrom.
+// DecoderFrom returns a Decoder for what Append wrote when the type had the stored
+// schema. Struct fields are matched by name at any depth: added ones are zero and
+// dropped ones are passed over. Any other change is refused.
 func (u *Untyped) DecoderFrom(stored Schema) (Decoder, error) {
 	prog, err := compile(&stored, u.code.root.typ)
 	return Decoder{prog}, err

@@ -29,13 +29,11 @@ func (k *Keys[K]) Pack(typed []K) []string {
 	if k.shape == keys.ShapeString {
 		return unsafe.Slice((*string)(unsafe.Pointer(unsafe.SliceData(typed))), len(typed))
 	}
-	k.packed = slices.Grow(k.packed[:0], len(typed))[:len(typed)]
 	if k.shape == keys.ShapeInt64 {
-		for i := range typed {
-			k.packed[i] = unsafe.String((*byte)(unsafe.Pointer(&typed[i])), 8)
-		}
-		return k.packed
+		k.packed = viewWords(k.packed, unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(typed))), len(typed)))
+		return k.packed[:len(typed)]
 	}
+	k.packed = slices.Grow(k.packed[:0], len(typed))[:len(typed)]
 	if len(typed) > 0 && unsafe.Sizeof(typed[0]) == 0 {
 		k.bytes = k.encoding.Append(k.bytes[:0], &typed[0]) // the type has only this value
 		for i := range k.packed {
@@ -53,6 +51,18 @@ func (k *Keys[K]) Pack(typed []K) []string {
 		k.packed[i], start = all[start:end], end
 	}
 	return k.packed
+}
+
+// viewWords returns a string for each word, and perhaps more. Callers use one slice
+// of keys again and again, so the views of the last call mostly still hold.
+func viewWords(views []string, words []uint64) []string {
+	if len(views) > 0 && unsafe.StringData(views[0]) != (*byte)(unsafe.Pointer(unsafe.SliceData(words))) {
+		views = views[:0]
+	}
+	for i := len(views); i < len(words); i++ {
+		views = append(views, unsafe.String((*byte)(unsafe.Pointer(&words[i])), 8))
+	}
+	return views
 }
 
 // Unpack sets typed[i] to the key of ids[i]. The keys are the caller's to keep.

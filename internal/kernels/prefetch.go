@@ -2,8 +2,8 @@ package kernels
 
 import "unsafe"
 
-// SmallTable is about the most bytes that stay in a core's own cache.
-const SmallTable = 256 << 10
+// SmallTable is about the most bytes of one table that stay in a core's own cache, beside other tables and batches.
+const SmallTable = 64 << 10
 
 // Prefetch starts loading table[i] for each index, and does not wait. A loop
 // that then uses them finds them cached: by itself it would overlap only the

@@ -38,6 +38,8 @@ type Key struct {
 }
 
 // KeyOf returns the Key of an encoding, which is nil in a job that has failed to build.
+//
+//go:noinline
 func KeyOf[K any](encoding *keys.Encoding[K]) Key {
 	if encoding == nil {
 		return Key{}
@@ -65,6 +67,8 @@ type Declaration struct {
 }
 
 // Declaration erases the Spec's type.
+//
+//go:noinline
 func (s Spec[V]) Declaration() Declaration {
 	return Declaration{s.Name, s.Key, (*codec.Untyped)(s.Values), s.Scope, s.Ordered}
 }

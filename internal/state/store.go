@@ -91,7 +91,9 @@ func (b *Backend) NewStore(ctx context.Context, owner Owner) *Store {
 // tables that have one entry for each key.
 func (s *Store) Prefetch(keys []string) {
 	for _, t := range s.tables {
-		t.prefetch(keys)
+		if t.Scope == Keyed && t.order == nil {
+			t.Prefetch(keys, nil)
+		}
 	}
 }
 

@@ -104,10 +104,10 @@ func (t *table) Get(key string, space int64) (int32, error) {
 	return id, nil
 }
 
-func (t *table) prefetch(keys []string) {
-	if t.Scope == Keyed && t.order == nil && t.index.Size() > kernels.SmallTable {
+func (t *table) Prefetch(keys []string, spaces []int64) {
+	if t.index.Size() > kernels.SmallTable {
 		t.fresh = slices.Grow(t.fresh[:0], len(keys))[:len(keys)]
-		t.index.Prefetch(keys, nil, t.fresh)
+		t.index.Prefetch(keys, spaces, t.fresh)
 		t.values.prefetch(t.fresh)
 	}
 }

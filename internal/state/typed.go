@@ -19,6 +19,8 @@ type Table[V any] struct {
 }
 
 // Open adds a table to a store that has not been loaded yet.
+//
+//go:noinline
 func Open[V any](store *Store, spec Spec[V]) *Table[V] {
 	t := new(Table[V])
 	t.table = store.add(spec.Declaration(), column{
@@ -49,6 +51,9 @@ func (t *Table[V]) Put(key string, space int64) (id int32, isNew bool, err error
 
 // Get returns the id of an entry to be read, or Absent.
 func (t *Table[V]) Get(key string, space int64) (int32, error) { return t.table.Get(key, space) }
+
+// Prefetch makes it quicker to Get some entries next. It ends what PutAll has returned.
+func (t *Table[V]) Prefetch(keys []string, spaces []int64) { t.table.Prefetch(keys, spaces) }
 
 // Touch says that the caller changes an entry that it has from Get or Due.
 func (t *Table[V]) Touch(id int32) { t.table.Touch(id) }

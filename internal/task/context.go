@@ -83,6 +83,7 @@ func Entry[T any](c *Context, input int) func(Batch[T]) error {
 	return enter(c, c.instance.Inputs[input].(func(Batch[T]) error))
 }
 
+//go:noinline
 func enter[T any](c *Context, push func(Batch[T]) error) func(Batch[T]) error {
 	count := rowCounter[T](c.Node.Is(graph.Sink))
 	return func(batch Batch[T]) error {

@@ -35,6 +35,8 @@ type branch[T any] struct {
 }
 
 // NewOutput returns an operator's output of that number.
+//
+//go:noinline
 func NewOutput[T any](c *Context, output int, records *codec.Codec[T]) *Output[T] {
 	o := &Output[T]{owner: c, codec: records, records: c.countOf(output), count: rowCounter[T](c.Node.Is(graph.Source)), limit: min(firstLimit, c.Task.BatchSize)}
 	links := slices.DeleteFunc(slices.Clone(c.links), func(l link) bool { return l.output != output })
