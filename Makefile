@@ -25,6 +25,8 @@ SERVICE_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(SERVICE_
 
 # One setting for all, so that nothing is compiled twice.
 export CGO_ENABLED := 0
+# Tests need no debugging information, which is a tenth of the time of building them. Those that build programs pass this on.
+api test test-race test-services test-arm64 vet lint services-up services-down topic: export GOFLAGS := -gcflags=all=-dwarf=false -ldflags=-w
 
 build:
 	go build -o bin/sluice ./cmd/sluice

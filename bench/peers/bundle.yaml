@@ -179,6 +179,10 @@ experiments:
   streaming-heap:
     <<: &streaming-heap {workload: streaming-heap, check: {keys: 2}}
     job: --mode streaming --state heap --checkpoint-dir ${scratch}/checkpoints --checkpoint-interval 1s greenbuildings --input ${data.readings} --output ${output}
+  streaming-heap-plain:
+    <<: *streaming-heap
+    system: plain
+    command: .build/plain greenbuildings --input ${data.readings} --output ${output}
   streaming-heap-flink:
     <<: *streaming-heap
     system: flink

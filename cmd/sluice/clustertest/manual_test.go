@@ -8,7 +8,23 @@ import (
 	"testing"
 )
 
-var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
+// scriptOf joins a page's blocks of one kind.
+func scriptOf(t *testing.T, page, kind string) (script string) {
+	content, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, block := range regexp.MustCompile("(?s)```"+kind+"\n(.*?)```").FindAllSubmatch(content, -1) {
+		script += string(block[1])
+	}
+	return script
+}
+
+func (s site) runScript(script string) {
+	s.Helper()
+	s.write("script", script)
+	s.with("PATH=" + filepath.Dir(sluice) + ":" + os.Getenv("PATH")).run("sh -ex script")
+}
 
 // The pages' sh blocks run in order. The binary is built already, so the README's go commands use that.
 func TestTheManualsCommandsRun(t *testing.T) {
@@ -18,23 +34,15 @@ func TestTheManualsCommandsRun(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob("../../../docs/*.md")
 	for _, page := range append(pages, "../../../README.md") {
-		content, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		script := ""
-		for _, block := range shellBlock.FindAllSubmatch(content, -1) {
-			script += string(block[1])
-		}
+		script := scriptOf(t, page, "sh")
 		if script == "" {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			s := newSite(t).with("SLUICE_LISTEN="+ownHost()+":0", "PATH="+filepath.Dir(sluice)+":"+os.Getenv("PATH"))
+			s := newSite(t).with("SLUICE_LISTEN=" + ownHost() + ":0")
 			s.check(os.Symlink(userJob, s.path("myjob")))
 			s.check(os.Symlink(filepath.Dir(sluice), s.path("bin")))
-			s.write("script", "trap 'sluice cluster stop >/dev/null 2>&1 || true' EXIT\n"+strings.NewReplacer("go run ./cmd/sluice", "sluice", "go build -o bin/sluice ./cmd/sluice", "").Replace(script))
-			s.run("sh -ex script")
+			s.runScript("trap 'sluice cluster stop >/dev/null 2>&1 || true' EXIT\n" + strings.NewReplacer("go run ./cmd/sluice", "sluice", "go build -o bin/sluice ./cmd/sluice", "").Replace(script))
 		})
 	}
 }

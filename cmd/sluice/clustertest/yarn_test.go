@@ -25,6 +25,7 @@ func TestOnYARN(t *testing.T) {
 		t.Run("growing", growing)
 		t.Run("refusals", refusalsOfYARN)
 	})
+	t.Run("alone", func(t *testing.T) { t.Run("the manual", manualOnYARN) })
 	t.Run("then", func(t *testing.T) { t.Run("pre-emption", preemption) })
 	t.Run("last", func(t *testing.T) { t.Run("faults", faultsOnYARN) })
 }
