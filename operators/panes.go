@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluice-engine/sluice/internal/build"
+	"github.com/sluice-engine/sluice/internal/codec"
 	"github.com/sluice-engine/sluice/internal/eventtime"
 	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/hashtable"
@@ -22,6 +23,7 @@ func byGrid[K, T, A, R, I any](w windowing[K, T, A, R], in folding[K, I, A], rec
 	results := build.OutputOf[Windowed[K, R]](node, 0, !w.processing)
 	panes := build.Declare(node, state.Spec[A]{Name: "panes", Key: state.KeyOf(in.encoding), Ordered: true})
 	timers := build.Declare(node, state.Spec[reach]{Name: "timers", Key: panes.Key, Ordered: true})
+	keyCodec := build.CodecOf[K](node.Env, "keys of type")
 	drops := dropsOf[T](node, w.targets, lateCounter, lateAdvice)
 	w.targets.Check(node, build.Drops[T])
 	shared := w.kind == slidingKind && w.size > w.slide || w.lateness > 0
@@ -32,7 +34,7 @@ func byGrid[K, T, A, R, I any](w windowing[K, T, A, R], in folding[K, I, A], rec
 	node.Open = func(c *task.Context) (task.Instance, error) {
 		out := results.Output(c)
 		g := &gridWindows[K, T, A, R, I]{
-			windowing: w, folder: newFolder(c, in, panes), c: c, spec: panes, shared: shared,
+			windowing: w, folder: newFolder(c, in, panes), c: c, spec: panes, shared: shared, keyCodec: keyCodec,
 			timers: paneTimers[K]{table: state.Open(c.Store(), timers), packer: hashtable.NewKeys(in.encoding)},
 			finder: paneFinder{grid: w.grid()}, out: out, emitter: task.NewEmitter(out), dropper: drops.open(c), recordOf: recordOf,
 			watermark: c.Watermark,
@@ -57,6 +59,7 @@ type gridWindows[K, T, A, R, I any] struct {
 	*folder[K, I, A]
 	c         *task.Context
 	spec      state.Spec[A]
+	keyCodec  *codec.Codec[K]
 	timers    paneTimers[K]
 	shared    bool
 	finder    paneFinder
@@ -170,14 +173,15 @@ func (g *gridWindows[K, T, A, R, I]) emitMerged(key K, packed string, window spa
 			g.aggregator.Merge(&g.merged, copyOf(g.spec.Values, g.table.Values[id]))
 		}
 	}
-	g.emit(key, window, g.merged, late)
+	g.emit(copyOf(g.keyCodec, key), window, g.merged, late) // the key is used again
 	return nil
 }
 
 func (g *gridWindows[K, T, A, R, I]) handle(event task.Event) (err error) {
-	if event.Kind == task.End || event.Kind == task.Watermark {
+	switch event.Kind {
+	case task.End, task.Watermark:
 		err = g.advance(g.c.Watermark)
-	} else if event.Kind == task.Barrier {
+	case task.Barrier:
 		err = g.timers.storeCarried()
 	}
 	if err != nil {

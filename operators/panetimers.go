@@ -27,6 +27,7 @@ type paneTimers[K any] struct {
 	// next is the carried timers, all for nextAt, and due those that are being fired.
 	next, due carried[K]
 	nextAt    int64
+	carries   int
 	// new is timers on their way to the table.
 	new struct {
 		keys  []string
@@ -42,8 +43,9 @@ type carried[K any] struct {
 	panes []reach
 }
 
-// maxCarried bounds the memory of carried timers, which is not reserved.
-const maxCarried = 1 << 13
+// The memory of carried timers is not reserved, so there are at most about maxCarried. They go
+// through the table every maxCarries windows, or a few old keys would pin many blocks of strings.
+const maxCarried, maxCarries = 1 << 13, 32
 
 func (c *carried[K]) clear() {
 	clear(c.keys)
@@ -102,7 +104,7 @@ type firing[K any] func(last int64, keys []K, packed []string, panes []reach) er
 // takeDue fires the timers up to a time in order, in groups of at most limit().
 func (t *paneTimers[K]) takeDue(upTo int64, limit func() int, store *state.Store, fire firing[K]) (err error) {
 	for last := t.soonest(); err == nil && last <= upTo && last != math.MaxInt64; last = t.soonest() {
-		if last == t.nextAt {
+		if t.carries++; last == t.nextAt && t.carries%maxCarries != 0 {
 			err = t.takeCarried(last, limit, store, fire)
 		} else {
 			err = t.storeCarried()

@@ -102,6 +102,21 @@ func TestWatermarkWaitsForAFlushButNotForALateRecord(t *testing.T) {
 	}
 }
 
+func TestAWatermarkFollowsAFullBatchAndLeavesOtherLanesAlone(t *testing.T) {
+	b := newBench(t, 2, Settings{Partitioning: graph.Hash, Timed: true})
+	b.push([]string{"a", "bb"}, 1, 2)
+	b.signal(task.Watermark, 5)
+	b.push([]string{"c"}, 6)
+	if full, other := b.received(1), b.sent[0]; !slices.Equal(full, []string{"[a c] [1 6]", "w5"}) || len(other) > 0 {
+		t.Errorf("the full lane has sent %q, and the other %d messages", full, len(other))
+	}
+	b.push([]string{"dd"}, 4)
+	b.signal(task.Flush, 0)
+	if got, want := b.received(0), []string{"[bb] [2]", "w5", "[dd] [4]"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestMessagesAreBoundedInBytes(t *testing.T) {
 	b := newBench(t, 1024, Settings{Partitioning: graph.Broadcast})
 	b.push(slices.Repeat([]string{strings.Repeat("x", task.MaxBatchBytes/2)}, 10))
