@@ -63,7 +63,7 @@ func TestScripts(t *testing.T) {
 
 // setUp lets a script build Go packages from the caches that the test was built from.
 func setUp(env *testscript.Env) error {
-	printed, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS", "GOMOD").Output()
+	printed, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED", "GOMOD").Output()
 	var values map[string]string
 	if err := errors.Join(err, json.Unmarshal(printed, &values)); err != nil {
 		return err

@@ -51,7 +51,7 @@ func goTool(dir string, args ...string) (string, error) {
 
 func buildPrograms(folder string) error {
 	sluice, userJob, userModule = filepath.Join(folder, "sluice"), filepath.Join(folder, "userjob"), filepath.Join(folder, "module", "userjob")
-	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS", "CGO_ENABLED"} {
 		value, err := goTool("", "env", name)
 		if err != nil {
 			return err

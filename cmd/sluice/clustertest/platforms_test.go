@@ -2,6 +2,7 @@ package clustertest
 
 import (
 	"debug/elf"
+	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -55,7 +56,11 @@ func (c *cluster) joinAsArm64() <-chan protocol.Program {
 
 func TestAFolderIsBuiltForEachPlatformAndABinaryKeepsToItsOwn(t *testing.T) {
 	s := newSite(t)
-	foreign, folder := s.buildForArm64(userModule), s.userFolder()
+	folder := filepath.Join(userModule, "twofold")
+	// Nothing is started on arm64, so a program with a job's mark spares the minutes of compiling the engine for it.
+	s.check(os.WriteFile(filepath.Join(folder, "main_arm64.go"), fmt.Appendf(nil, "package main\nfunc main() { println(%q) }", protocol.MarkPrefix+protocol.Version+";"), 0o600))
+	foreign := s.buildForArm64(folder)
+	s.buildStatic(folder, runtime.GOARCH)
 	c := newCluster(s, 1, 1, "")
 	launched := c.joinAsArm64()
 	c.awaitMembers(2)
@@ -65,7 +70,7 @@ func TestAFolderIsBuiltForEachPlatformAndABinaryKeepsToItsOwn(t *testing.T) {
 		t.Fatal("an amd64 binary was sent to an arm64 TaskManager")
 	}
 
-	c.detach("-p 2 --mode streaming " + folder + " --output mixed")
+	c.detach("-p 2 --mode streaming " + folder)
 	c.await("the launch", func() bool { return len(launched) > 0 })
 	binaries := (<-launched).Binaries
 	for platform, machine := range map[string]elf.Machine{blobs.Platform: elf.EM_X86_64, "linux/arm64": elf.EM_AARCH64} {
