@@ -5,6 +5,11 @@ TSC := .tools/typescript-$(TYPESCRIPT_VERSION)/node_modules/.bin/tsc
 # Go's tools are quicker with fewer collections, and the tests must keep their own.
 GO_TEST := go test -vet=off -timeout 20m -toolexec='env GOGC=400'
 
+# What the tests run beside Go, as PROGRAM:PACKAGE. Those that the machine lacks come from conda-forge.
+PROGRAMS := javac:openjdk=17 mvn:maven npm:nodejs python3:pip gcc:gcc curl:curl
+export PATH := $(PATH):$(abspath .tools/programs/bin)
+MISSING = $(foreach pair,$(PROGRAMS),$(shell PATH='$(PATH)' command -v $(firstword $(subst :, ,$(pair))) >/dev/null || echo $(lastword $(subst :, ,$(pair)))))
+
 # The packages that share memory between goroutines. For time, make test leaves the slow ones
 # out of the race detector; workflow and jobtest still run whole jobs under it.
 SLOW_CONCURRENT := ./dataflow/... ./operators ./connectors/files/... ./internal/state/...
@@ -21,7 +26,7 @@ ENGINE := ./dataflow ./operators/... ./vector ./text ./internal/scheduler/... ./
 SERVICE_FILES = $(shell grep -rl --include='*_test.go' '^//go:build services' [a-z]*/)
 SERVICE_TESTS = $(shell sed -n 's/^func \(Test[A-Za-z0-9_]*\).*/\1/p' $(SERVICE_FILES) | paste -sd '|' -)
 
-.PHONY: build dist api fuzz test-arm64 test test-race test-services vet lint bench bench-alone bench-cluster services-up services-down topic
+.PHONY: programs build dist api fuzz test-arm64 test test-race test-services vet lint bench bench-alone bench-cluster services-up services-down topic
 
 # One setting for all, so that nothing is compiled twice.
 export CGO_ENABLED := 0
@@ -39,13 +44,13 @@ api:
 	$(GO_TEST) ./cmd/sluice -run 'IsKept$$' -record
 
 # The tests of servers mostly wait, so the linter and the race detector take the time that they leave.
-test: vet
+test: programs vet
 	$(GO_TEST) ./...
 	SLUICE_KERNELS=portable $(GO_TEST) -short -count=1 ./vector/... ./text/... ./internal/cell/... ./connectors/csv/...
 	nice $(MAKE) -o vet lint test-race SLOW_CONCURRENT= & checks=$$!; \
 	$(MAKE) test-services; status=$$?; $(MAKE) services-down; wait $$checks && exit $$status
 
-test-race:
+test-race: programs
 	CGO_ENABLED=1 $(GO_TEST) -race -short $(CONCURRENT)
 
 # The packages take turns, since their tests kill servers.
@@ -71,14 +76,17 @@ lint: vet $(GOLANGCI_LINT) $(TSC)
 	$(TSC) --project internal/dashboard
 	$(GOLANGCI_LINT) run --timeout 20m --build-tags services
 
+programs:
+	$(if $(strip $(MISSING)),micromamba $(if $(wildcard .tools/programs),install,create) --quiet --yes --prefix $(abspath .tools/programs) --channel conda-forge $(MISSING))
+
 $(GOLANGCI_LINT):
 	micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --channel conda-forge --no-deps golangci-lint=$(GOLANGCI_LINT_VERSION)
 
-$(TSC):
+$(TSC): | programs
 	npm install --no-audit --no-fund --ignore-scripts --prefix .tools/typescript-$(TYPESCRIPT_VERSION) typescript@$(TYPESCRIPT_VERSION)
 
 # ONLY=kafka starts one system.
-services-up:
+services-up: programs
 	go run ./internal/services/manage up $(ONLY)
 
 topic:
