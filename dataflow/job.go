@@ -15,6 +15,7 @@ import (
 
 // Job is a job running in this process. Its methods are for any goroutine.
 type Job struct {
+	_         [0]func() // so that it is not promised to be comparable
 	plan      *graph.Plan
 	submitted *dispatcher.Job
 	// ui is nil without WithUI.

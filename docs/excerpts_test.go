@@ -52,7 +52,7 @@ func TestGoBlocksAreExcerptsOfCodeThatRuns(t *testing.T) {
 
 // The blocks that can run by themselves also do, among the tests of clusters.
 func TestCommandsHaveOnlyFlagsThatExist(t *testing.T) {
-	known := strings.Split(strings.ReplaceAll(contentsOf(t, "../api/cli.txt")["../api/cli.txt"], " VALUE", ""), "\n")
+	known := strings.Split(regexp.MustCompile(` <.*>`).ReplaceAllString(contentsOf(t, "../api/cli.txt")["../api/cli.txt"], ""), "\n")
 	command := regexp.MustCompile(`(?m)(?:^|[( ]|bin/)(sluice [a-z][^|&#)\n]*)`)
 	for path, page := range contentsOf(t, "*.md", "../README.md") {
 		for _, found := range command.FindAllStringSubmatch(strings.ReplaceAll(strings.Join(blocksOf(page, "sh example"), ""), "\\\n", ""), -1) {

@@ -120,7 +120,7 @@ func (j *job) noteFetch() (done func()) {
 
 // noteWorker has the job told if the Host ends that TaskManager.
 func (j *job) noteWorker(taskManager string) {
-	if j.server.Host != nil {
+	if j.server.host != nil {
 		j.mu.Lock()
 		defer j.mu.Unlock()
 		j.verdicts[taskManager] = ""
@@ -130,7 +130,7 @@ func (j *job) noteWorker(taskManager string) {
 // withVerdict adds to a loss what the Host says of the TaskManagers that have gone.
 func (j *job) withVerdict(cause error) error {
 	s := j.server
-	if s.Host == nil || !control.IsLost(cause) {
+	if s.host == nil || !control.IsLost(cause) {
 		return cause
 	}
 	ctx, cancel := context.WithTimeout(s.closing, verdictPatience)
@@ -159,8 +159,8 @@ func (j *job) withVerdict(cause error) error {
 
 // room is the slots that the cluster has free and in all, counting those that its Host could add.
 func (s *server) room(platforms []string) (free, all int) {
-	if free, all = s.slots(platforms); s.Host != nil {
-		limits := s.Host.Limits()
+	if free, all = s.slots(platforms); s.host != nil {
+		limits := s.host.Limits()
 		more := max(0, limits.Slots*limits.TaskManagers-all)
 		return free + more, all + more
 	}
@@ -168,11 +168,11 @@ func (s *server) room(platforms []string) (free, all int) {
 }
 
 func (s *server) deleteCluster(w http.ResponseWriter, _ *http.Request) (any, error) {
-	if s.Host == nil {
+	if s.host == nil {
 		return nil, errors.New("only a cluster on YARN is ended this way: stop the daemons of any other")
 	}
 	w.WriteHeader(http.StatusNoContent)
 	_ = http.NewResponseController(w).Flush() // the client has gone
-	s.Host.Shutdown()
+	s.host.Shutdown()
 	return nil, nil
 }

@@ -136,7 +136,7 @@ func (j *job) run(resumed bool) (progress api.Progress, err error) {
 	// before is the launch that was given up for one of less parallelism.
 	var before *launch
 	defer func() { j.server.dispatcher.Retire(j.scheduled) }()
-	for shrinks := j.Elastic && j.server.Host == nil; ; room, ranBefore = 0, false {
+	for shrinks := j.Elastic && j.server.host == nil; ; room, ranBefore = 0, false {
 		l := &launch{job: j, parallelism: parallelism, shrinks: shrinks && parallelism > 1, room: room, ranBefore: ranBefore, earlier: earlier}
 		progress, err = l.run()
 		earlier = lasting(progress)
@@ -182,7 +182,7 @@ func (j *job) chooseParallelism(patience time.Duration) (int, error) {
 			return min(free, keys.GroupCount), nil
 		} else if all > 0 {
 			return min(all, keys.GroupCount), nil
-		} else if host := j.server.Host; host != nil {
+		} else if host := j.server.host; host != nil {
 			return host.Limits().Slots, nil
 		}
 		j.mu.Lock()
@@ -248,7 +248,7 @@ func (j *job) describe(tasks bool) api.Job {
 			described.Status = api.Restarting
 		}
 	}
-	if host := j.server.Host; host != nil && strings.HasPrefix(described.Waiting, "needs ") {
+	if host := j.server.host; host != nil && strings.HasPrefix(described.Waiting, "needs ") {
 		if why := host.Waiting(); why != "" {
 			described.Waiting += "; " + why
 		}

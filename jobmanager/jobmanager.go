@@ -67,14 +67,14 @@ type Config struct {
 	MaxUpload int64
 	// Builtins are the jobs that this program runs when it is started as "run NAME".
 	Builtins []string
-	// Host is for package yarn.
-	Host   hosting.Host
-	Logger *slog.Logger
+	Logger   *slog.Logger
 }
 
 // daemon is the process. It leads for one term after another, or just for one.
 type daemon struct {
 	Config
+	// host is nil unless a resource manager provides the TaskManagers.
+	host         hosting.Host
 	address, url string
 	dir          *daemondir.Dir
 	uploads      *blobs.Store
@@ -86,7 +86,7 @@ type daemon struct {
 // Run serves until ctx ends. Jobs that have not ended by then are resumed by the next
 // Run with that folder, or by the next leader.
 func Run(ctx context.Context, config Config) (err error) {
-	d := &daemon{Config: config}
+	d := &daemon{Config: config, host: hosting.From(ctx)}
 	if err := d.complete(); err != nil {
 		return control.Misuse{Err: err}
 	}

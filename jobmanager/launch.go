@@ -44,19 +44,19 @@ func (l *launch) run() (progress api.Progress, err error) {
 	if l.rules, err = settings.Parse(l.program.Settings); err != nil {
 		return progress, err
 	}
-	if l.rules.Logger = j.logger; s.Host != nil && l.program.Settings["slot-timeout"] == "" {
+	if l.rules.Logger = j.logger; s.host != nil && l.program.Settings["slot-timeout"] == "" {
 		l.rules.SlotTimeout = hosting.SlotTimeout
 	}
 	if l.plan, err = l.startCoordinator(j.ctx); err != nil {
 		return progress, err
 	}
-	config := dispatcher.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks, Grows: s.Host != nil, Earlier: l.earlier}
+	config := dispatcher.JobConfig{Plan: l.plan, Coordinator: l.call, Settings: &l.rules, Spread: true, Platforms: j.platforms(), Shrinks: l.shrinks, Grows: s.host != nil, Earlier: l.earlier}
 	unmet := s.checkLabels(l.plan)
 	switch _, most := s.room(nil); {
 	// The TaskManagers of a job that has run before may not all have come back yet.
 	case unmet != nil && !l.ranBefore && j.scheduled == 0:
 		err = unmet
-	case s.Host != nil && l.plan.Slots > most:
+	case s.host != nil && l.plan.Slots > most:
 		err = fmt.Errorf("the job needs %d slots, and the cluster can grow to %d: lower its parallelism, or give the session more --slots or --max-taskmanagers", l.plan.Slots, most)
 	case l.ranBefore && !config.CanStartAgain():
 		err = errors.New("its JobManager was restarted, and the job has nothing to go on from: it needs --checkpoint-dir and streaming mode, or sinks that commit")

@@ -97,7 +97,7 @@ func (s *server) admit(m *member, first protocol.Message) error {
 		return control.Permanent(fmt.Errorf("it has protocol version %q, and the JobManager has %q", register.Version, protocol.Version))
 	case m.ID == "" || m.Host == "" || m.Slots < 1 || m.Slots > keys.GroupCount:
 		return control.Permanent(errors.New("its registration is malformed"))
-	case s.Host != nil && !s.Host.Wants(m.ID):
+	case s.host != nil && !s.host.Wants(m.ID):
 		return errors.New("it runs in no container that the session has")
 	}
 	s.mu.Lock()

@@ -115,8 +115,8 @@ func describeAPI(w http.ResponseWriter, _ *http.Request) (any, error) {
 
 func (s *server) getOverview(http.ResponseWriter, *http.Request) (any, error) {
 	o := api.Overview{Address: s.address, Platform: blobs.Platform, Protocol: protocol.Version, PID: os.Getpid(), MaxUpload: s.MaxUpload, Builtins: s.Builtins}
-	if o.JobManagers = s.leadership().JobManagers; s.Host != nil {
-		o.Waiting = s.Host.Waiting()
+	if o.JobManagers = s.leadership().JobManagers; s.host != nil {
+		o.Waiting = s.host.Waiting()
 	}
 	for _, m := range s.taskManagers(nil) {
 		o.TaskManagers, o.SlotsTotal, o.SlotsAvailable = o.TaskManagers+1, o.SlotsTotal+m.Slots, o.SlotsAvailable+m.FreeSlots

@@ -57,8 +57,8 @@ func (s *server) submit(submission api.Submission) (*job, error) {
 
 func (s *server) accept(r record) (*job, error) {
 	limit, remedy := maxLiveJobs, ""
-	if s.Host != nil && s.Host.Limits().Jobs < limit {
-		limit, remedy = s.Host.Limits().Jobs, ": "+s.Host.Limits().Remedy
+	if s.host != nil && s.host.Limits().Jobs < limit {
+		limit, remedy = s.host.Limits().Jobs, ": "+s.host.Limits().Remedy
 	}
 	if live := s.liveJobs(); len(live) >= limit {
 		return nil, web.Refuse(http.StatusTooManyRequests, fmt.Errorf("the cluster has %s running or waiting, which is its limit%s", english.Plural(len(live), "job", ""), remedy))

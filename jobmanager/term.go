@@ -59,8 +59,8 @@ func (d *daemon) lead(ctx context.Context, ready func() error) error {
 	d.leading.Store(s)
 	if err := ready(); err != nil {
 		s.end(err)
-	} else if d.Host != nil {
-		d.Host.Attach(hosted{s})
+	} else if d.host != nil {
+		d.host.Attach(hosted{s})
 	}
 	<-s.closing.Done()
 	d.leading.Store(nil)

@@ -95,6 +95,8 @@ func millisOf(t time.Time) (millis int64, ok bool) {
 	return seconds*1000 + int64(t.Nanosecond()/1e6), -eventtime.Max/1000-1 <= seconds && seconds < eventtime.Max/1000
 }
 
+func timeOf(millis int64) time.Time { return time.UnixMilli(millis).UTC() }
+
 type timekeeper[T any] struct {
 	c      *task.Context
 	out    *task.Output[T]

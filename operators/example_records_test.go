@@ -95,9 +95,9 @@ func ExampleMapValues() {
 func ExampleMapValuesWith() {
 	printSorted(func(env *dataflow.Env) dataflow.DataSet[op.Pair[string, float64]] {
 		total := op.NewBroadcastSet(op.AggregateAll(payments(env), op.Counting[payment]()))
-		return op.MapValuesWith(op.Count(op.KeyBy(payments(env), card)), func(s *dataflow.Subtask) (func(int64) float64, error) {
+		return op.MapValuesWith(op.Count(op.KeyBy(payments(env), card)), func(s *dataflow.Subtask) (func(int64) (float64, error), error) {
 			all, err := total.Records(s)
-			return func(count int64) float64 { return float64(count) / float64(all[0]) }, err
+			return func(count int64) (float64, error) { return float64(count) / float64(all[0]), nil }, err
 		}, op.Uses(total))
 	})
 	// Output:

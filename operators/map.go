@@ -40,16 +40,20 @@ func MapWith[E dataflow.Extent, T, U any](in dataflow.Flow[E, T], open func(*dat
 
 // MapValues turns the Value of each pair into another. The pairs stay partitioned as ByKey knows them to be.
 func MapValues[E dataflow.Extent, K, V, W any](in dataflow.Flow[E, Pair[K, V]], f func(V) W, options ...dataflow.Option) dataflow.Flow[E, Pair[K, W]] {
-	return MapValuesWith(in, func(*dataflow.Subtask) (func(V) W, error) { return f, nil }, options...)
+	return MapValuesWith(in, same(func(value V) (W, error) { return f(value), nil }), options...)
 }
 
-// MapValuesWith is MapValues with a function made for each subtask.
-func MapValuesWith[E dataflow.Extent, K, V, W any](in dataflow.Flow[E, Pair[K, V]], open func(*dataflow.Subtask) (func(V) W, error), options ...dataflow.Option) dataflow.Flow[E, Pair[K, W]] {
+// MapValuesWith is MapValues with a function made for each subtask, whose error fails the job.
+func MapValuesWith[E dataflow.Extent, K, V, W any](in dataflow.Flow[E, Pair[K, V]], open func(*dataflow.Subtask) (func(V) (W, error), error), options ...dataflow.Option) dataflow.Flow[E, Pair[K, W]] {
 	return mapSlices(in, "MapValues", withTraits(graph.KeepsKeys, options...), func(s *dataflow.Subtask) (func([]Pair[K, V], []Pair[K, W]) error, error) {
 		f, err := open(s)
 		return func(pairs []Pair[K, V], mapped []Pair[K, W]) error {
 			for i := range pairs {
-				mapped[i] = Pair[K, W]{pairs[i].Key, f(pairs[i].Value)}
+				value, err := f(pairs[i].Value)
+				if err != nil {
+					return err
+				}
+				mapped[i] = Pair[K, W]{pairs[i].Key, value}
 			}
 			return nil
 		}, err

@@ -36,8 +36,8 @@ func PartitionByKey[E dataflow.Extent, K, T any](in Keyed[E, K, T], options ...d
 	return dataflow.Flow[E, T](build.Relay[T](node, in.flow.Timed()))
 }
 
-// PartitionByRange gives each subtask about as many records, all of them before
-// the next subtask's in the order. The ranges are found as Sort finds them.
+// PartitionByRange gives each subtask about as many bytes of records, all of them before
+// the next subtask's in the order. Unlike Sort, it promises no order within a subtask.
 func PartitionByRange[T any](in dataflow.DataSet[T], order Order[T], options ...dataflow.Option) dataflow.DataSet[T] {
 	return sortAll(build.Flow[T](in), "PartitionByRange", order, options)
 }

@@ -10,16 +10,20 @@ import (
 )
 
 // StateOption is a setting of a state.
-type StateOption struct{ timeToLive time.Duration }
+type StateOption struct {
+	_          [0]func() // so that it is not promised to be comparable
+	timeToLive time.Duration
+}
 
 // TimeToLive makes a key's state vanish so long after it was last changed: in
 // event time if the flow has that, and else by the wall clock. A list or map
 // vanishes as a whole.
-func TimeToLive(d time.Duration) StateOption { return StateOption{d} }
+func TimeToLive(d time.Duration) StateOption { return StateOption{timeToLive: d} }
 
 // ValueState is one value for each key. Like all state it is part of every
 // checkpoint, under its name, and is declared to its operator with Uses.
 type ValueState[V any] struct {
+	_          [0]func() // so that it is not promised to be comparable
 	name       string
 	timeToLive int64
 }
@@ -98,6 +102,7 @@ func (l *ListState[V]) attach(to host) { l.value.attach(to) }
 
 // MapState is a map for each key. Its own keys are compared as those of KeyBy are.
 type MapState[K, V any] struct {
+	_ [0]func() // so that it is not promised to be comparable
 	// value goes by the canonical bytes of the map's keys.
 	value    *ValueState[map[string]Pair[K, V]]
 	encoding *keys.Encoding[K]
@@ -107,7 +112,7 @@ type MapState[K, V any] struct {
 // NewMap returns a MapState.
 func NewMap[K, V any](name string, options ...StateOption) *MapState[K, V] {
 	encoding, err := keys.For[K]()
-	return &MapState[K, V]{NewValue[map[string]Pair[K, V]](name, options...), encoding, err}
+	return &MapState[K, V]{value: NewValue[map[string]Pair[K, V]](name, options...), encoding: encoding, invalid: err}
 }
 
 // Get returns the value at a key of the map, or the zero value and false.

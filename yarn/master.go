@@ -89,9 +89,9 @@ func (c container) runMaster(ctx context.Context, builtins []string) (err error)
 	defer m.tidyIfEnded(context.WithoutCancel(ctx))
 	defer stop(nil)
 	jobManager.Go(func() {
-		stop(jobmanager.Run(serving, jobmanager.Config{
+		stop(jobmanager.Run(hosting.With(serving, m), jobmanager.Config{
 			Token: c.Token, Dir: filepath.Join(c.dir, jobManagerRole), SharedDir: m.cluster.files.URI(path.Join(m.cluster.staging(c.ID), sharedFolder)),
-			Listen: c.anyPort(), Advertise: c.host, HeartbeatTimeout: c.HeartbeatTimeout, Builtins: builtins, Host: m, Logger: c.logger,
+			Listen: c.anyPort(), Advertise: c.host, HeartbeatTimeout: c.HeartbeatTimeout, Builtins: builtins, Logger: c.logger,
 		}))
 	})
 	end, err := m.serve(serving)

@@ -18,7 +18,7 @@ const module = "github.com/sluice-engine/sluice/"
 
 var internalPath = regexp.MustCompile(`\binternal[/.]`)
 
-// goFeatures has a line for each thing that another module can use. What needs a type from an internal package, it cannot.
+// goFeatures has a line for each thing that another module can use. None may need a type from an internal package.
 func goFeatures(t *testing.T) (lines []string) {
 	list := func(args ...string) []string {
 		printed, err := exec.Command("go", append([]string{"list"}, args...)...).Output()
@@ -28,6 +28,12 @@ func goFeatures(t *testing.T) (lines []string) {
 		return strings.Fields(string(printed))
 	}
 	public := slices.DeleteFunc(list("-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`, module+"..."), internalPath.MatchString)
+	// Go's cache of test results knows only the files that a test looks at itself.
+	for _, path := range public {
+		if _, err := os.ReadDir("../../" + strings.TrimPrefix(path, module)); err != nil {
+			t.Fatal(err)
+		}
+	}
 	compiled := list(append([]string{"-export", "-f", "{{.Export}}"}, public...)...)
 	imports := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(compiled[slices.Index(public, path)]) })
 	for _, path := range public {
@@ -41,7 +47,12 @@ func goFeatures(t *testing.T) (lines []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(lines, internalPath.MatchString)
+	for _, line := range lines {
+		if internalPath.MatchString(line) {
+			t.Errorf("no other module can use this: %s", line)
+		}
+	}
+	return lines
 }
 
 func spell(t types.Type) string {
@@ -56,8 +67,11 @@ func spellUnnamed(t types.Type) string {
 	for range 2 { // since two matches can overlap
 		text = parameterName.ReplaceAllString(text, "$1$2")
 	}
-	return text
+	return onlyResult.ReplaceAllString(text, ") $1")
 }
+
+// One result is in brackets only if it had a name.
+var onlyResult = regexp.MustCompile(`\) \(((?:[^(),]|\([^()]*\))*)\)`)
 
 func objectFeatures(name string, object types.Object) []string {
 	switch object := object.(type) {

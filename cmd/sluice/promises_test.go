@@ -58,7 +58,9 @@ func TestTheCommandLineIsKept(t *testing.T) {
 func commandFeatures(command *cobra.Command) []string {
 	lines := flagFeatures(command.CommandPath(), command.Flags())
 	for _, sub := range command.Commands() {
-		lines = append(lines, commandFeatures(sub)...)
+		if !sub.Hidden {
+			lines = append(lines, commandFeatures(sub)...)
+		}
 	}
 	return lines
 }
@@ -68,7 +70,7 @@ func flagFeatures(owner string, flags *pflag.FlagSet) []string {
 	flags.VisitAll(func(f *pflag.Flag) {
 		value := ""
 		if f.NoOptDefVal == "" {
-			value = " VALUE"
+			value = " <" + f.Value.Type() + ">"
 		}
 		if lines = append(lines, owner+" --"+f.Name+value); f.Shorthand != "" {
 			lines = append(lines, owner+" -"+f.Shorthand+value)
@@ -81,7 +83,7 @@ func flagFeatures(owner string, flags *pflag.FlagSet) []string {
 func TestTheRESTAPIIsKept(t *testing.T) {
 	var description struct {
 		Paths      map[string]any
-		Components struct{ Schemas map[string]any }
+		Components map[string]any
 	}
 	content, err := os.ReadFile("../../jobmanager/openapi.yaml")
 	if err == nil {
@@ -90,7 +92,15 @@ func TestTheRESTAPIIsKept(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	keep(t, "rest.txt", slices.Concat(restFeatures("route", description.Paths), restFeatures("schema", description.Components.Schemas)))
+	keep(t, "rest.txt", slices.Concat(restFeatures("route", description.Paths), restFeatures("component", description.Components), requiredOfCallers(description.Components)))
+}
+
+// requiredOfCallers has one line for each body that callers send, so that a newly required field breaks a promise.
+func requiredOfCallers(components map[string]any) (lines []string) {
+	for _, name := range []string{"Submission", "Stop"} {
+		lines = append(lines, fmt.Sprint("body ", name, " requires only ", components["schemas"].(map[string]any)[name].(map[string]any)["required"]))
+	}
+	return lines
 }
 
 // restFeatures has a line for each value in a part of the description, but for its prose.
@@ -98,7 +108,7 @@ func restFeatures(path string, part any) (lines []string) {
 	switch part := part.(type) {
 	case map[string]any:
 		for key, value := range part {
-			if _, isText := value.(string); isText && slices.Contains([]string{"description", "summary", "name"}, key) {
+			if _, isText := value.(string); isText && slices.Contains([]string{"description", "summary"}, key) {
 				continue
 			}
 			lines = append(lines, restFeatures(path+" "+key, value)...)

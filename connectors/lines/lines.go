@@ -19,6 +19,7 @@ import (
 // Format reads and writes strings. It is both a [format.Input] and a
 // [format.Output]. The zero Format is [Text].
 type Format struct {
+	_         [0]func() // so that it is not promised to be comparable
 	separated bool
 	ending    scan.Ending
 }

@@ -3,6 +3,7 @@
 package hosting
 
 import (
+	"context"
 	"time"
 
 	"github.com/sluice-engine/sluice/internal/api"
@@ -22,6 +23,19 @@ type Host interface {
 	Waiting() string
 	// Shutdown ends the cluster for good.
 	Shutdown()
+}
+
+type hostKey struct{}
+
+// With gives a Host to the JobManager that is run with the context, which keeps it out of the public Config.
+func With(ctx context.Context, host Host) context.Context {
+	return context.WithValue(ctx, hostKey{}, host)
+}
+
+// From returns what With has given, or nil.
+func From(ctx context.Context) Host {
+	host, _ := ctx.Value(hostKey{}).(Host)
+	return host
 }
 
 // Limits are how large a hosted cluster can be.

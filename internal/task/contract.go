@@ -109,7 +109,7 @@ type Head interface {
 // Source is the Head of a streaming chain that reads splits.
 type Source interface {
 	Head
-	// Obey carries out AddSplits, InjectBarrier or ShareTime.
+	// Obey carries out AddSplits, InjectBarrier, ShareTime or EndInput.
 	Obey(control.Action) error
 	// Save fills in the unfinished splits, at their positions.
 	Save(*control.State) error

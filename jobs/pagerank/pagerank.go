@@ -97,12 +97,12 @@ func (j *job) ranks(shares scores) scores {
 	value := func(s score) float64 { return s.Value }
 	passed := op.Aggregate(op.ByKey(shares), op.Summing(value))
 	overall := op.NewBroadcastSet(op.AggregateAll(passed, op.Summarize(value)))
-	return op.MapValuesWith(passed, func(s *dataflow.Subtask) (func(float64) float64, error) {
+	return op.MapValuesWith(passed, func(s *dataflow.Subtask) (func(float64) (float64, error), error) {
 		var rest float64
 		summaries, err := overall.Records(s)
 		for _, all := range summaries {
 			rest = max(0, 1-j.damping*all.Sum) / float64(all.Count)
 		}
-		return func(passed float64) float64 { return j.damping*passed + rest }, err
+		return func(passed float64) (float64, error) { return j.damping*passed + rest, nil }, err
 	}, op.Uses(overall))
 }
