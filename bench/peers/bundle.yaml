@@ -347,6 +347,7 @@ suites:
       levenshtein, levenshtein-plain,
       logreg, logreg-plain,
       logreg-2m, logreg-2m-plain,
+      streaming-heap, streaming-heap-plain,
       sort, sort-plain,
       tpch-q3, tpch-q3-plain,
       pagerank, pagerank-plain,

@@ -69,8 +69,12 @@ func flagFeatures(owner string, flags *pflag.FlagSet) []string {
 	lines := []string{owner}
 	flags.VisitAll(func(f *pflag.Flag) {
 		value := ""
-		if f.NoOptDefVal == "" {
+		switch {
+		case f.NoOptDefVal != "":
+		case slices.Contains([]string{"int", "int64", "uint", "uint64", "float64", "duration", "size"}, f.Value.Type()):
 			value = " <" + f.Value.Type() + ">"
+		default: // the other types' names are those of Sluice's own code
+			value = " <text>"
 		}
 		if lines = append(lines, owner+" --"+f.Name+value); f.Shorthand != "" {
 			lines = append(lines, owner+" -"+f.Shorthand+value)
@@ -98,7 +102,8 @@ func TestTheRESTAPIIsKept(t *testing.T) {
 // requiredOfCallers has one line for each body that callers send, so that a newly required field breaks a promise.
 func requiredOfCallers(components map[string]any) (lines []string) {
 	for _, name := range []string{"Submission", "Stop"} {
-		lines = append(lines, fmt.Sprint("body ", name, " requires only ", components["schemas"].(map[string]any)[name].(map[string]any)["required"]))
+		required, _ := components["schemas"].(map[string]any)[name].(map[string]any)["required"].([]any)
+		lines = append(lines, fmt.Sprint("body ", name, " requires only ", required))
 	}
 	return lines
 }
