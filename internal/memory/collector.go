@@ -19,6 +19,8 @@ const (
 	roomyGarbage = 32 << 20
 	// smallestHeap is the heap that Go scales its first goal from.
 	smallestHeap = 4 << 20
+	// startPercent is GOGC until the first collection. It is odd so as to be told from a program's own.
+	startPercent = 187
 	// runtimeSize is what a process needs beside its budget, or the collector would never rest.
 	runtimeSize = 16 << 20
 	// codeSize is how much of a binary may be resident, which Go's limit does not count. A
@@ -31,6 +33,22 @@ const (
 // roomy is set in a process that can spare some tens of MiB for speed.
 var roomy atomic.Bool
 
+var afterStart runtime.Cleanup
+
+// The connectors' libraries allocate 4 MiB as a program starts, and collecting that would be a quarter of a short
+// job's time. So the first collection comes later, and after it Go's setting is back unless another has been made.
+func init() {
+	if os.Getenv("GOGC") == "" {
+		afterStart = runtime.AddCleanup(new(*byte), endStart, debug.SetGCPercent(startPercent))
+	}
+}
+
+func endStart(usual int) {
+	if chosen := debug.SetGCPercent(usual); chosen != startPercent {
+		debug.SetGCPercent(chosen)
+	}
+}
+
 // Govern sets up the garbage collector of a process that runs one job within so
 // many bytes. GOMEMLIMIT and GOGC, if set, are left to rule.
 //
@@ -40,6 +58,7 @@ var roomy atomic.Bool
 func Govern(process int64) {
 	SetLimit(process)
 	if os.Getenv("GOGC") == "" {
+		afterStart.Stop()
 		pace([]metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/objects:objects"}})
 	}
 }
