@@ -42,7 +42,7 @@ func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.Int
 func forSeeds(t *testing.T, test func(t *testing.T, random *rand.Rand, ways []way)) {
 	seeds := uint64(16)
 	if testing.Short() {
-		seeds = 4
+		seeds = 2
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {

@@ -71,7 +71,7 @@ func oneOf[T any](c *trial, choices ...T) T { return choices[c.IntN(len(choices)
 // forSeeds runs so many trials, or a quarter of them in a short test. Every other one has tiny memory.
 func forSeeds(t *testing.T, seeds uint64, test func(*trial)) {
 	if testing.Short() {
-		seeds = (seeds + 3) / 4
+		seeds = (seeds + 7) / 8
 	}
 	var name uint64
 	for _, letter := range t.Name() {

@@ -43,6 +43,9 @@ func TestBuiltInJobsGiveTheirEmbeddedResults(t *testing.T) {
 	for i, job := range bothWays {
 		name, _, _ := strings.Cut(cmp.Or(job.input, job.command), " ")
 		untested = slices.DeleteFunc(untested, func(other string) bool { return other == name })
+		if testing.Short() && i%5 != 0 {
+			continue
+		}
 		if job.input != "" {
 			c.run("sluice gen " + job.input + " --overwrite --output in." + name)
 		}

@@ -22,10 +22,14 @@ func points(n int) (records []point) {
 	return records
 }
 
-// damaged has each byte of a file changed in turn.
+// damaged has each byte of a file changed in turn, or each seventh in a short run.
 func damaged(file string, visit func(at int, file string)) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for at := range len(file) {
+	step := 1
+	if testing.Short() {
+		step = 7
+	}
+	for at := 0; at < len(file); at += step {
 		changed := []byte(file)
 		changed[at] ^= []byte{1, 0x80, 0xff, byte(1 + random.IntN(255))}[random.IntN(4)]
 		visit(at, string(changed))
@@ -42,8 +46,9 @@ func TestDamageNeverChangesTheNumberOfRows(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			name, _, _ = strings.Cut(name, "-")
-			refused := 0
+			tried, refused := 0, 0
 			damaged(file, func(at int, file string) {
+				tried++
 				got := tryRead(of[row.Row](name), file)
 				if got.Failure != "" {
 					refused++
@@ -51,8 +56,8 @@ func TestDamageNeverChangesTheNumberOfRows(t *testing.T) {
 					t.Errorf("with byte %d changed, %d rows were read", at, len(got.Records))
 				}
 			})
-			if refused < len(file)/10 {
-				t.Errorf("only %d of %d changes were noticed", refused, len(file))
+			if refused < tried/10 {
+				t.Errorf("only %d of %d changes were noticed", refused, tried)
 			}
 		})
 	}
