@@ -68,7 +68,7 @@ type trial struct {
 
 func oneOf[T any](c *trial, choices ...T) T { return choices[c.IntN(len(choices))] }
 
-// forSeeds runs so many trials, or a quarter of them in a short test. Every other one has tiny memory.
+// forSeeds runs so many trials, or an eighth of them in a short test. Every other one has tiny memory.
 func forSeeds(t *testing.T, seeds uint64, test func(*trial)) {
 	if testing.Short() {
 		seeds = (seeds + 7) / 8

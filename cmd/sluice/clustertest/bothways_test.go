@@ -43,7 +43,7 @@ func TestBuiltInJobsGiveTheirEmbeddedResults(t *testing.T) {
 	for i, job := range bothWays {
 		name, _, _ := strings.Cut(cmp.Or(job.input, job.command), " ")
 		untested = slices.DeleteFunc(untested, func(other string) bool { return other == name })
-		if testing.Short() && i%5 != 0 {
+		if testing.Short() && i%5 != 0 { // a short run takes every fifth
 			continue
 		}
 		if job.input != "" {
