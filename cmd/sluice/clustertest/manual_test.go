@@ -20,13 +20,21 @@ func scriptOf(t *testing.T, page, kind string) (script string) {
 	return script
 }
 
-func (s site) runScript(script string) {
+// runScript returns what a script printed, and stops any cluster that it started.
+func (s site) runScript(script string) string {
 	s.Helper()
-	s.write("script", script)
-	s.with("PATH=" + filepath.Dir(sluice) + ":" + os.Getenv("PATH")).run("sh -ex script")
+	s.write("script", "trap 'sluice cluster stop >/dev/null 2>&1 || true' EXIT\n"+script)
+	return s.with("PATH="+filepath.Dir(sluice)+":"+os.Getenv("PATH"), "SLUICE_LISTEN="+ownHost()+":0").run("sh -ex script")
 }
 
-// The pages' sh blocks run in order. The binary is built already, so the README's go commands use that.
+// forTests uses the binary that is built already, any free port, and a small bundle.
+var forTests = strings.NewReplacer(
+	"go run ./cmd/sluice", "sluice", "go build -o bin/sluice ./cmd/sluice", "",
+	"--ui :7471", "--ui :0",
+	"peel init trial", `peel init trial && sed -i 's/rows: 4_000_000, window: 3s/rows: 20_000, window: 1ms/' trial/bundle.yaml`,
+)
+
+// The pages' sh blocks run in order.
 func TestTheManualsCommandsRun(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the commands work on millions of records")
@@ -39,10 +47,10 @@ func TestTheManualsCommandsRun(t *testing.T) {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			s := newSite(t).with("SLUICE_LISTEN=" + ownHost() + ":0")
+			s := newSite(t)
 			s.check(os.Symlink(userJob, s.path("myjob")))
 			s.check(os.Symlink(filepath.Dir(sluice), s.path("bin")))
-			s.runScript("trap 'sluice cluster stop >/dev/null 2>&1 || true' EXIT\n" + strings.NewReplacer("go run ./cmd/sluice", "sluice", "go build -o bin/sluice ./cmd/sluice", "").Replace(script))
+			s.runScript(forTests.Replace(script))
 		})
 	}
 }
