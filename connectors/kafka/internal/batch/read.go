@@ -1,19 +1,14 @@
 package batch
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/segmentio/kafka-go/compress"
 )
-
-// maxSize is the most that one batch may hold once it is decompressed.
-const maxSize = 128 << 20
 
 var errMalformed = errors.New("its records are malformed")
 
@@ -100,20 +95,6 @@ func (r *Reader) openBatch() (err error) {
 		}
 	}
 	return err
-}
-
-func decompress(kind compress.Compression, packed []byte) ([]byte, error) {
-	if kind.Codec() == nil {
-		return nil, fmt.Errorf("its compression, %d, is unknown", int(kind))
-	}
-	plain, unpacking := bytes.NewBuffer(make([]byte, 0, 4*len(packed)+bytes.MinRead)), kind.Codec().NewReader(bytes.NewReader(packed))
-	defer unpacking.Close()
-	if _, err := plain.ReadFrom(io.LimitReader(unpacking, maxSize+1)); err != nil {
-		return nil, err
-	} else if plain.Len() > maxSize {
-		return nil, fmt.Errorf("it unpacks to more than %d MiB", maxSize>>20)
-	}
-	return plain.Bytes(), nil
 }
 
 func (r *Reader) decode(record *Record) error {
