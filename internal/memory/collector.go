@@ -24,7 +24,7 @@ const (
 	// runtimeSize is what a process needs beside its budget, or the collector would never rest.
 	runtimeSize = 16 << 20
 	// codeSize is how much of a binary may be resident, which Go's limit does not count. A
-	// worker has 31 MiB where the kernel maps files in large pieces.
+	// worker has 34 MiB where the kernel maps files in large pieces.
 	codeSize = 36 << 20
 	// objectCost is how many scanned bytes it costs to mark one object.
 	objectCost = 128

@@ -136,21 +136,21 @@ func TestOneJobsCrashHarmsNoOther(t *testing.T) {
 
 func TestASortOfTenTimesAWorkersMemorySpills(t *testing.T) {
 	if testing.Short() {
-		t.Skip("it sorts 1 GB")
+		t.Skip("it sorts 1.35 GB")
 	}
 	c := newCluster(newSite(t), 0, 0, "")
-	c.addTaskManager(c.alone, "a", "--slots 1 --memory 96MiB")
+	c.addTaskManager(c.alone, "a", "--slots 1 --memory 128MiB") // the least that the manual promises to keep within
 	c.awaitMembers(1)
-	c.run("sluice gen sort --rows 10100000 --output records")
+	c.run("sluice gen sort --rows 13500000 --output records")
 	client, peak := c.start("sluice run -p 2 sort --input records --output sorted"), 0
 	c.await("the sort", func() bool {
 		peak = max(peak, peakOfChildren(c.taskManagers["a"].Process.Pid))
 		return client.hasEnded()
 	})
-	if client.expect(0, "spilled to disk"); peak == 0 || peak > 96<<20 {
+	if client.expect(0, "spilled to disk"); peak == 0 || peak > 128<<20 {
 		t.Errorf("the worker had %d MiB", peak>>20)
 	}
-	c.contains(c.run("sluice run sort --validate --input records --output sorted"), "10100000,")
+	c.contains(c.run("sluice run sort --validate --input records --output sorted"), "13500000,")
 }
 
 func TestAQueuedStreamDoesNotTakeTheSlotsOfOneThatRestartsOrIsRescaled(t *testing.T) {
