@@ -18,6 +18,7 @@ func FuzzRecord(f *testing.F) {
 	small, _ := json.Marshal(Record{Checkpoint: example(1)})
 	f.Add([]byte(stored.Record))
 	f.Add(small)
+	f.Add([]byte(`{"checkpoint":{"operators":[{"tables":[{"name":"with no type","key":"int"}]}]}}`))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		record, err := decode(fmt.Appendf(nil, `{"format":%q,"version":1,"crc32c":%d,"record":%s}`+"\n", formatName, crc32.Checksum(body, castagnoli), body))
 		if err != nil || record.Checkpoint == nil {

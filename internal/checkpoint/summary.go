@@ -84,9 +84,12 @@ func (s *Stored) Summary() Summary {
 			}
 		}
 		for _, table := range operator.Tables {
-			var schema codec.Schema
-			if table.Key != "" && json.Unmarshal(table.Value, &schema) == nil {
-				o.States = append(o.States, StateSummary{table.Name, table.Key, spell(&schema), operator.Entries(table.Name)})
+			var schema *codec.Schema
+			if json.Unmarshal(table.Value, &schema) != nil {
+				schema = nil // the state is listed all the same
+			}
+			if table.Key != "" {
+				o.States = append(o.States, StateSummary{table.Name, table.Key, spell(schema), operator.Entries(table.Name)})
 			}
 		}
 		summary.Operators = append(summary.Operators, o)
