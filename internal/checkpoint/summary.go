@@ -84,13 +84,14 @@ func (s *Stored) Summary() Summary {
 			}
 		}
 		for _, table := range operator.Tables {
+			if table.Key == "" {
+				continue
+			}
 			var schema *codec.Schema
 			if json.Unmarshal(table.Value, &schema) != nil {
 				schema = nil // the state is listed all the same
 			}
-			if table.Key != "" {
-				o.States = append(o.States, StateSummary{table.Name, table.Key, spell(schema), operator.Entries(table.Name)})
-			}
+			o.States = append(o.States, StateSummary{table.Name, table.Key, spell(schema), operator.Entries(table.Name)})
 		}
 		summary.Operators = append(summary.Operators, o)
 	}
