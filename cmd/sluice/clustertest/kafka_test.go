@@ -144,6 +144,7 @@ func TestKafka(t *testing.T) {
 		{"each result is seen once whatever is killed", killEverything},
 		{"a restart at lower parallelism aborts what a crash left open", crashAndShrink},
 		{"the built-in jobs take topics", builtinsTakeTopics},
+		{"the manual's job runs until it is stopped", manualOnKafka},
 	} {
 		t.Run(part.name, func(t *testing.T) {
 			t.Run("", func(t *testing.T) { part.test(newTopics(newSite(t))) })

@@ -8,16 +8,20 @@ import (
 	"testing"
 )
 
-// scriptOf joins a page's blocks of one kind.
-func scriptOf(t *testing.T, page, kind string) (script string) {
+func blocksOf(t *testing.T, page, kind string) (blocks []string) {
 	content, err := os.ReadFile(page)
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, block := range regexp.MustCompile("(?s)```"+kind+"\n(.*?)```").FindAllSubmatch(content, -1) {
-		script += string(block[1])
+		blocks = append(blocks, string(block[1]))
 	}
-	return script
+	return blocks
+}
+
+// scriptOf joins a page's blocks of one kind.
+func scriptOf(t *testing.T, page, kind string) string {
+	return strings.Join(blocksOf(t, page, kind), "")
 }
 
 // runScript returns what a script printed, and stops any cluster that it started.

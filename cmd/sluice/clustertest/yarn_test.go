@@ -26,6 +26,7 @@ func TestOnYARN(t *testing.T) {
 		t.Run("refusals", refusalsOfYARN)
 	})
 	t.Run("alone", func(t *testing.T) { t.Run("the manual", manualOnYARN) })
+	t.Run("next", func(t *testing.T) { t.Run("the README", readmeOnYARN) })
 	t.Run("then", func(t *testing.T) { t.Run("pre-emption", preemption) })
 	t.Run("last", func(t *testing.T) { t.Run("faults", faultsOnYARN) })
 }

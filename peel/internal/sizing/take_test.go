@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -77,6 +79,27 @@ func TestInputsComeFromTheRunsThatCount(t *testing.T) {
 		}
 		expectText(t, out, want...)
 	}
+}
+
+func TestTheManualsCommandTakesResults(t *testing.T) {
+	page, err := os.ReadFile("../../../docs/sizing.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	types := filepath.Join(t.TempDir(), "types.csv")
+	if err := os.WriteFile(types, regexp.MustCompile(`(?s)<<END\n(.*?)END`).FindSubmatch(page)[1], 0o600); err != nil {
+		t.Fatal(err)
+	}
+	runs := []results.Run{modelRun(1, 1), modelRun(1, 2), modelRun(2, 4)}
+	for i := range runs {
+		runs[i].Experiment = "kmeans"
+	}
+	args := regexp.MustCompile("```sh example\nsluice peel size (.*)").FindSubmatch(page)[1]
+	out, err := runCommand(strings.NewReplacer(" results", " "+store(t, runs...), "types.csv", types).Replace(string(args)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectText(t, out, "work 2h", "Cheapest within 10m", "large 1 16 of 16 8m")
 }
 
 func TestThinResultsAreNoted(t *testing.T) {
