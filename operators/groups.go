@@ -20,7 +20,9 @@ type groups[K, T any] struct {
 	keyed[K, T]
 	order  Order[T]
 	sorter *sorter[T]
-	// next is the place in the sorter's batch of the next group's first record.
+	// bundler is nil if a group's records have an order, and once the input has ended.
+	bundler *bundler[K, T]
+	// next is the place in the sorter's batch of the next group's first entry.
 	next int
 
 	// The current group is spilled, if that is not nil, and then held.
@@ -42,27 +44,40 @@ func newGroups[K, T any](c *task.Context, in keyed[K, T], within Order[T], input
 		keyed: in, order: Ascending(in.key).Then(within), sorter: newSorter(c, in.flow.Codec(), allowance),
 		gathered: records.New(in.flow.Codec()), room: int(min(allowance.Share()/groupRoom, 64<<20)),
 	}
-	g.all = g.read
+	if g.all = g.read; len(within.parts) == 0 {
+		g.bundler = newBundler(in, g.sorter, allowance.Split(4))
+	}
 	c.Defer(func() error {
-		g.spilled.Close()
+		if g.spilled.Close(); g.bundler != nil {
+			g.bundler.allowance.Release()
+		}
 		return nil
 	})
 	return g
 }
 
 func (g *groups[K, T]) push(batch task.Batch[T]) error {
+	if g.bundler != nil && g.bundler.takes(len(batch.Records)) {
+		return g.bundler.add(batch.Records)
+	}
 	return g.sorter.addAll(batch.Records, g.order)
 }
 
 // peek returns the first record of the next group, or nil. It ends the current group.
 func (g *groups[K, T]) peek() (*T, error) {
-	if g.next == len(g.sorter.records) {
+	if last := g.bundler; last != nil {
+		g.bundler = nil
+		if err := last.close(); err != nil {
+			return nil, err
+		}
+	}
+	if g.next == g.sorter.entries() {
 		g.next = 0
 		if err := g.sorter.read(true); err != nil || len(g.sorter.records) == 0 {
 			return nil, err
 		}
 	}
-	return &g.sorter.records[g.next], nil
+	return &g.sorter.records[g.sorter.firsts[g.next]], nil
 }
 
 // peeked is the sort key of the record that peek returned. It starts with its group's key.
@@ -82,12 +97,12 @@ func (g *groups[K, T]) take(canonical []byte) error {
 	g.spilled = nil
 	g.gathered.Reset()
 	for size := 0; ; {
-		batch, from := g.sorter.records, g.next
-		for g.next < len(batch) && bytes.HasPrefix(g.sorter.keyAt(g.next), canonical) {
+		entries, from := g.sorter.entries(), g.next
+		for g.next < entries && bytes.HasPrefix(g.sorter.keyAt(g.next), canonical) {
 			g.next++
 		}
-		ends := g.next < len(batch) || len(batch) == 0
-		if g.held = batch[from:g.next]; ends && size == 0 {
+		ends := g.next < entries || entries == 0
+		if g.held = g.sorter.records[g.sorter.firsts[from]:g.sorter.firsts[g.next]]; ends && size == 0 {
 			return nil
 		}
 		g.gathered.Records, size = append(g.gathered.Records, g.held...), size+1+g.flow.Codec().Size(g.held)

@@ -17,12 +17,15 @@ type sorter[T any] struct {
 	c     *task.Context
 	codec *codec.Codec[T]
 	dense bool
+	// bundled is set if each entry is a bundle, and not one record.
+	bundled bool
 
 	merger *spill.Merger
-	// records is the latest batch that read gave. Their keys are in keys, each up to its end.
+	// records is the latest batch that read gave. Its entries' keys are in keys, each up to
+	// its end, and entry i has the records from firsts[i] until firsts[i+1].
 	records      []T
 	keys, values []byte
-	ends         []int
+	ends, firsts []int
 }
 
 func newSorter[T any](c *task.Context, values *codec.Codec[T], allowance *memory.Allowance) *sorter[T] {
@@ -39,7 +42,16 @@ func (s *sorter[T]) add(key []byte, record *T) (err error) {
 		}
 		value = s.values
 	}
-	if size := max(len(key), len(value)); size > records.MaxSize {
+	if s.bundled {
+		s.values = append(append(s.values[:0], value...), 1)
+		return s.addEntry(key, s.values, len(value))
+	}
+	return s.addEntry(key, value, len(value))
+}
+
+// addEntry is Add for an entry whose largest record has a size.
+func (s *sorter[T]) addEntry(key, value []byte, largest int) error {
+	if size := max(len(key), largest); size > records.MaxSize {
 		return records.TooLarge(reflect.TypeFor[T](), size)
 	}
 	return s.Add(key, value)
@@ -63,15 +75,19 @@ func (s *sorter[T]) read(withKeys bool) (err error) {
 		}
 	}
 	n := 0
-	s.keys, s.values, s.ends = s.keys[:0], s.values[:0], append(s.ends[:0], 0)
-	for limit := s.c.Task.BatchSize; n < limit && len(s.keys)+len(s.values) < task.MaxBatchBytes; n++ {
+	s.keys, s.values, s.ends, s.firsts = s.keys[:0], s.values[:0], append(s.ends[:0], 0), append(s.firsts[:0], 0)
+	for limit := s.c.Task.BatchSize; n < limit && len(s.keys)+len(s.values) < task.MaxBatchBytes; {
 		key, value, ok := s.merger.Next()
 		if !ok {
 			break
 		}
-		if s.values = append(s.values, value...); withKeys {
+		count := 1
+		if last := len(value) - 1; s.bundled {
+			value, count = value[:last], int(value[last])
+		}
+		if s.values, n = append(s.values, value...), n+count; withKeys {
 			s.keys = append(s.keys, key...)
-			s.ends = append(s.ends, len(s.keys))
+			s.ends, s.firsts = append(s.ends, len(s.keys)), append(s.firsts, n)
 		}
 	}
 	if err := s.merger.Err(); err != nil {
@@ -80,5 +96,7 @@ func (s *sorter[T]) read(withKeys bool) (err error) {
 	s.records = task.Resize(s.records, n)
 	return s.codec.DecodeAll(s.records, s.values)
 }
+
+func (s *sorter[T]) entries() int { return max(0, len(s.firsts)-1) }
 
 func (s *sorter[T]) keyAt(i int) []byte { return s.keys[s.ends[i]:s.ends[i+1]] }

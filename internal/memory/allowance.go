@@ -15,6 +15,13 @@ func (b *Budget) Allow(holders int) *Allowance {
 	return &Allowance{b.Reserve("records that can spill"), max(minShare, b.Unit()*3/4/int64(holders))}
 }
 
+// Split takes one of so many parts of the share, for an Allowance of its own.
+func (a *Allowance) Split(parts int64) *Allowance {
+	part := a.share / parts
+	a.share -= part
+	return &Allowance{a.held.budget.Reserve(a.held.what), part}
+}
+
 // Share is the most that the holder may have.
 func (a *Allowance) Share() int64 { return a.share }
 

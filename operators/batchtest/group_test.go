@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"iter"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -84,6 +85,59 @@ func TestCoGroupMatchesTheModel(t *testing.T) {
 		})
 		c.spilled()
 	})
+}
+
+// inAnyOrder is a group that comes in no order, as the model has it.
+func inAnyOrder(group iter.Seq[pair]) iter.Seq[pair] {
+	return slices.Values(slices.SortedFunc(group, comparePairs))
+}
+
+func TestGroupsInNoOrderMatchTheModel(t *testing.T) {
+	forSeeds(t, 20, func(c *trial) {
+		scale := c.scale()
+		left, right := c.groupInput(scale), c.groupInput(scale)
+		c.expect(append(groupModel(left), coGroupModel(left, right)...), func(env *dataflow.Env) pairs {
+			lefts := byKey(values.Slice(env, left))
+			return op.Union(
+				op.GroupReduce(lefts, func(key int64, group iter.Seq[pair], emit func(pair)) { digestGroup(key, inAnyOrder(group), emit) }),
+				op.CoGroup(lefts, byKey(values.Slice(env, right)), func(key int64, left, right iter.Seq[pair], emit func(pair)) {
+					digestBoth(key, inAnyOrder(left), inAnyOrder(right), emit)
+				}),
+			)
+		})
+		c.spilled()
+	})
+}
+
+// The keys are first all different, so that hashing is given up, and then few. The records have no pointers.
+func TestGroupsAreWholeWhenKeysBeginToRepeat(t *testing.T) {
+	const distinct = 150_000
+	numbers, sums := make([]int64, 2*distinct), map[string]int64{}
+	key := func(n int64) string {
+		if n >= distinct {
+			n %= 7
+		}
+		return strconv.FormatInt(n, 36)
+	}
+	for i := range numbers {
+		numbers[i] = int64(i)
+		sums[key(int64(i))] += int64(i)
+	}
+	var want []pair
+	for key, sum := range sums {
+		want = append(want, pair{Key: sum, Value: key})
+	}
+	for _, memory := range []int64{tiny, 1 << 30} {
+		plain(t, 1, memory).expect(want, func(env *dataflow.Env) pairs {
+			return op.GroupReduce(op.KeyBy(values.Slice(env, numbers), key), func(key string, group iter.Seq[int64], emit func(pair)) {
+				total := pair{Value: key}
+				for n := range group {
+					total.Key += n
+				}
+				emit(total)
+			})
+		})
+	}
 }
 
 func TestAGroupLargerThanAllMemoryIsReadInOrder(t *testing.T) {
@@ -172,7 +226,7 @@ func TestABatchProcessFunctionGetsSpilledRecordsInTimeOrder(t *testing.T) {
 				_, _ = fmt.Sscanf(p.Value, "%6d", &millis)
 				return time.UnixMilli(millis)
 			}, 0)
-			previous := op.NewValue[pair]("previous")
+			previous := op.NewValueState[pair]("previous")
 			return op.Process(byKey(timed), op.Processor[int64, pair, pair]{OnRecord: func(in *op.Context[int64, pair], p pair) error {
 				if before, ok := previous.Get(in); ok {
 					in.Emit(both(before, p))
