@@ -5,10 +5,10 @@ TSC := .tools/typescript-$(TYPESCRIPT_VERSION)/node_modules/.bin/tsc
 # Go's tools are quicker with fewer collections, and the tests must keep their own.
 GO_TEST := go test -vet=off -timeout 20m -toolexec='env GOGC=400'
 
-# What the tests run beside Go, as PROGRAM:PACKAGE. Those that the machine lacks come from conda-forge.
-PROGRAMS := javac:openjdk=17 mvn:maven npm:nodejs python3:pip gcc:gcc curl:curl
-export PATH := $(PATH):$(abspath .tools/programs/bin)
-MISSING = $(foreach pair,$(PROGRAMS),$(shell PATH='$(PATH)' command -v $(firstword $(subst :, ,$(pair))) >/dev/null || echo $(lastword $(subst :, ,$(pair)))))
+# What the tests run beside Go, as PROGRAM:PACKAGE. Those that the machine lacks come from Debian.
+PROGRAMS := javac:default-jdk-headless mvn:maven npm:npm pip3:python3-pip gcc:build-essential curl:curl git:git ip:iproute2
+MISSING = $(foreach pair,$(PROGRAMS),$(shell command -v $(firstword $(subst :, ,$(pair))) >/dev/null || echo $(lastword $(subst :, ,$(pair)))))
+APT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes --no-install-recommends
 
 # The packages that share memory between goroutines. For time, make test leaves the slow ones
 # out of the race detector; workflow and jobtest still run whole jobs under it.
@@ -58,7 +58,8 @@ test-services: services-up
 	@$(GO_TEST) -count=1 -p 1 -tags services -run '^($(SERVICE_TESTS))$$' $(addprefix ./,$(sort $(dir $(SERVICE_FILES))))
 
 # The test that is left out starts itself again, which the emulator cannot.
-test-arm64:
+test-arm64: PROGRAMS := qemu-aarch64-static:qemu-user-static
+test-arm64: programs
 	GOARCH=arm64 $(GO_TEST) -short -exec qemu-aarch64-static -skip TestVariableForcesPortable $(ENGINE)
 
 FUZZTIME := 2m
@@ -77,10 +78,15 @@ lint: vet $(GOLANGCI_LINT) $(TSC)
 	$(GOLANGCI_LINT) run --timeout 20m --build-tags services
 
 programs:
-	$(if $(strip $(MISSING)),micromamba $(if $(wildcard .tools/programs),install,create) --quiet --yes --prefix $(abspath .tools/programs) --channel conda-forge $(MISSING))
+	$(if $(strip $(MISSING)),$(APT) update && $(APT) install $(MISSING))
 
+# Building it takes some minutes, which micromamba saves.
 $(GOLANGCI_LINT):
+ifneq ($(shell command -v micromamba),)
 	micromamba create --quiet --yes --prefix $(abspath $(@D)/..) --channel conda-forge --no-deps golangci-lint=$(GOLANGCI_LINT_VERSION)
+else
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+endif
 
 $(TSC): | programs
 	npm install --no-audit --no-fund --ignore-scripts --prefix .tools/typescript-$(TYPESCRIPT_VERSION) typescript@$(TYPESCRIPT_VERSION)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -68,17 +67,4 @@ func ClassPath(ctx context.Context, jars ...string) (string, error) {
 // java is the start of a command that runs a class on few cores.
 func java(classPath string, rest ...string) []string {
 	return append([]string{"java", "-cp", classPath, "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Djava.net.preferIPv4Stack=true"}, rest...)
-}
-
-// condaPrograms installs a package from conda-forge, and returns the folder of its programs.
-func condaPrograms(ctx context.Context, pkg string) (string, error) {
-	folder, err := fetched([]string{pkg}, func(folder string) error {
-		installers := []string{"micromamba", "mamba", "conda"}
-		found := slices.IndexFunc(installers, func(name string) bool {
-			_, err := exec.LookPath(name)
-			return err == nil
-		})
-		return run(ctx, installers[max(found, 0)], "create", "--quiet", "--yes", "--prefix", filepath.Join(folder, "env"), "--override-channels", "--channel", "conda-forge", pkg)
-	})
-	return filepath.Join(folder, "env", "bin"), err
 }

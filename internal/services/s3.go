@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"os/exec"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
@@ -22,15 +22,31 @@ const s3Users = `{"identities": [
 	{"name": "reader", "credentials": [{"accessKey": "reader", "secretKey": %q}], "actions": ["Read", "List"]}
 ]}`
 
+// seaweedFS returns its program, from conda-forge if the machine has micromamba. Building it takes some minutes more.
+func seaweedFS(ctx context.Context) (string, error) {
+	const built, source = "seaweedfs=4.18", "github.com/seaweedfs/seaweedfs@v0.0.0-20261109003541-7506e5f91cd6"
+	if _, err := exec.LookPath("micromamba"); err == nil {
+		folder, err := fetched([]string{built}, func(folder string) error {
+			return run(ctx, "micromamba", "create", "--quiet", "--yes", "--prefix", folder+"/env", "--override-channels", "--channel", "conda-forge", built)
+		})
+		return folder + "/env/bin/weed", err
+	}
+	folder, err := fetched([]string{source}, func(folder string) error {
+		// go install refuses a module that replaces another.
+		return run(ctx, "sh", "-ec", `cd "$1"; go mod download "$2"; go build -C "$(go env GOMODCACHE)/$2" -o "$1/weed" ./weed`, "sh", folder, source)
+	})
+	return folder + "/weed", err
+}
+
 // startS3 starts SeaweedFS, and makes one bucket.
 func startS3(ctx context.Context, _ string) (map[string]string, error) {
-	programs, err := condaPrograms(ctx, "seaweedfs=4.18")
+	weed, err := seaweedFS(ctx)
 	if err != nil {
 		return nil, err
 	}
 	secret, readerSecret, ports := rand.Text(), rand.Text(), freePorts(8)
 	args := []string{
-		filepath.Join(programs, "weed"), "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+		weed, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
 		"-master.volumeSizeLimitMB=1024", "-volume.max=64", "-volume.minFreeSpace=100MiB", "-filer.localSocket=filer.socket",
 		"-s3", "-s3.config=users.json", "-s3.port.iceberg=0", "-s3.localSocket=s3.socket",
 	}

@@ -3,6 +3,7 @@ package clustertest
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -33,8 +34,8 @@ func newHosts(s site, names ...string) hosts {
 }
 
 func TestOutputIsExactAfterAPartition(t *testing.T) {
-	if os.Geteuid() != 0 || testing.Short() {
-		t.Skip("network namespaces need root, and time")
+	if _, err := exec.LookPath("ip"); err != nil || testing.Short() || exec.Command("unshare", "--net", "--mount", "true").Run() != nil {
+		t.Skip("network namespaces need iproute2, the rights of root outside a container, and time")
 	}
 	t.Parallel()
 	cuts := map[string]func(h hosts, node, other string, cut bool){
