@@ -31,9 +31,10 @@ func (s site) runScript(script string) string {
 	return s.with("PATH="+filepath.Dir(sluice)+":"+os.Getenv("PATH"), "SLUICE_LISTEN="+ownHost()+":0").run("sh -ex script")
 }
 
-// forTests uses the binary that is built already, any free port, and a small bundle.
+// forTests uses the binary that is built already, any free port, and less data.
 var forTests = strings.NewReplacer(
 	"go run ./cmd/sluice", "sluice", "go build -o bin/sluice ./cmd/sluice", "",
+	"sort --rows 10000000", "sort --rows 100000", "--rows 159624", "--rows 5000", "--rows 150000", "--rows 5000", "--rows 11439", "--rows 1500",
 	"--ui :7471", "--ui :0",
 	"peel init trial", `peel init trial && sed -i 's/rows: 4_000_000, window: 3s/rows: 20_000, window: 1ms/' trial/bundle.yaml`,
 )
