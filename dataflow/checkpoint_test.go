@@ -192,7 +192,7 @@ func TestStateChangedWhileItsSnapshotIsWrittenIsRestoredAsOfTheBarrier(t *testin
 	bubble(t, func(r *rig) {
 		var seen atomic.Int64
 		define := func(env *dataflow.Env) error {
-			totals := op.NewValue[[]int64]("totals")
+			totals := op.NewValueState[[]int64]("totals")
 			writeAll(op.Process(op.KeyBy(values.Generate(env, inputSize, counted(&seen)), keyOf), op.Processor[int64, int64, int64]{
 				OnRecord: func(c *op.Context[int64, int64], _ int64) error {
 					total, ok := totals.Get(c)

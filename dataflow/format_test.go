@@ -73,9 +73,9 @@ func everyHandle(env *dataflow.Env, in op.Keyed[dataflow.Bounded, int64, int64])
 		At     time.Time
 		Note   string
 	}
-	last := op.NewValue[visit]("last", op.TimeToLive(4*time.Millisecond))
-	run := op.NewList[int64]("run", op.TimeToLive(4*time.Millisecond))
-	digits := op.NewMap[string, int64]("digits", op.TimeToLive(time.Second))
+	last := op.NewValueState[visit]("last", op.TimeToLive(4*time.Millisecond))
+	run := op.NewListState[int64]("run", op.TimeToLive(4*time.Millisecond))
+	digits := op.NewMapState[string, int64]("digits", op.TimeToLive(time.Second))
 	offset := op.NewBroadcastState("offset", values.Slice(env, []int64{1000}).Stream(), func(offset *int64, change int64) { *offset += change })
 	return op.Process(in, op.Processor[int64, int64, string]{
 		OnRecord: func(c *op.Context[int64, string], n int64) error {

@@ -23,7 +23,7 @@ func (r *rig) move(from, to string) {
 // echoes gives each number from a timer, and by way of keyed state.
 func echoes(dir string) definition {
 	return func(env *dataflow.Env) error {
-		kept := op.NewValue[int64]("kept")
+		kept := op.NewValueState[int64]("kept")
 		writeAll(op.Process(op.KeyBy(readNumbers(env), itself), op.Processor[int64, int64, int64]{
 			OnRecord: func(c *op.Context[int64, int64], n int64) error {
 				kept.Set(c, n)
@@ -165,7 +165,7 @@ func TestChangedInputIsRefusedByName(t *testing.T) {
 // keeping keeps an S for each key. Visit changes it and says what to write.
 func keeping[S any](name string, visit func(state *S, n int64) string) definition {
 	return func(env *dataflow.Env) error {
-		kept := op.NewValue[S](name)
+		kept := op.NewValueState[S](name)
 		writeAll(op.Process(op.KeyBy(values.Generate(env, inputSize, itself, dataflow.Parallelism(1)), keyOf), op.Processor[int64, int64, string]{
 			OnRecord: func(c *op.Context[int64, string], n int64) error {
 				state, _ := kept.Get(c)

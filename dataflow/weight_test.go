@@ -18,7 +18,7 @@ func TestAFewLargeRecordsInStateCountAgainstMemory(t *testing.T) {
 			values.Collect(op.Map(op.Window(in, tumbling, op.All[string]()), func(w op.Windowed[int64, []string]) int64 { return w.Key }))
 		},
 		"Process": func(in keyed) {
-			kept := op.NewValue[[]string]("kept")
+			kept := op.NewValueState[[]string]("kept")
 			values.Collect(op.Process(in, op.Processor[int64, string, int64]{OnRecord: func(c *op.Context[int64, int64], record string) error {
 				earlier, _ := kept.Get(c)
 				kept.Set(c, append(earlier, record))

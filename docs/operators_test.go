@@ -123,7 +123,7 @@ func TestState(t *testing.T) {
 	expect(t, "{2 5}", func(env *dataflow.Env) dataflow.DataSet[Payment] {
 		payments := op.EventTime(values.Slice(env, []Payment{{1, 5}, {2, 5}, {90, 5}}), func(p Payment) time.Time { return noon.Add(time.Duration(p.Minute) * time.Minute) }, 0)
 		byCard := op.KeyBy(payments, func(Payment) string { return "ann" })
-		last := op.NewValue[Payment]("last", op.TimeToLive(time.Hour))
+		last := op.NewValueState[Payment]("last", op.TimeToLive(time.Hour))
 		repeats := op.Process(byCard, op.Processor[string, Payment, Payment]{
 			OnRecord: func(c *op.Context[string, Payment], p Payment) error {
 				if before, ok := last.Get(c); ok && before.Amount == p.Amount {

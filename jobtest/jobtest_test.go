@@ -214,7 +214,7 @@ func TestCallsThatWaitFollowTheClock(t *testing.T) {
 // summing keeps each key's total in a state of type S.
 func summing[S any](add func(*S, int64) int64) func(stream) stream {
 	return func(events stream) stream {
-		total := op.NewValue[S]("total")
+		total := op.NewValueState[S]("total")
 		return op.Process(byKey(events), handler{OnRecord: func(c *scope, e event) error {
 			state, _ := total.Get(c)
 			c.Emit(event{e.Key, add(&state, e.Second)})

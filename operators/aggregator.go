@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 	"sync"
 )
 
@@ -163,27 +162,6 @@ func All[T any]() Aggregator[T, []T, []T] {
 		Merge:  func(all *[]T, other []T) { *all = append(*all, other...) },
 		Result: itself[[]T], gathers: true,
 	}
-}
-
-// Top keeps the n greatest records, greatest first. Compare is as for
-// slices.SortFunc; which of equal records are kept is not defined.
-func Top[T any](n int, compare func(a, b T) int) Aggregator[T, []T, []T] {
-	trim := func(top []T) []T {
-		slices.SortFunc(top, func(a, b T) int { return compare(b, a) })
-		return slices.Delete(top, min(n, len(top)), len(top))
-	}
-	add := func(top *[]T, records ...T) {
-		if *top = append(*top, records...); len(*top)/2 > n {
-			*top = trim(*top)
-		}
-	}
-	a := Aggregator[T, []T, []T]{
-		Add: func(top *[]T, record T) { add(top, record) }, Merge: func(top *[]T, other []T) { add(top, other...) }, Result: trim,
-	}
-	if n < 1 {
-		a.invalid = errors.New("op.Top needs to keep at least one record")
-	}
-	return a
 }
 
 // Summary describes some numbers.

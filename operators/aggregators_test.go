@@ -1,7 +1,6 @@
 package operators_test
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -39,7 +38,7 @@ func aggregationOf[A, R any](name string, a op.Aggregator[event, A, R], show fun
 
 func asItIs[R any](result R) any { return result }
 
-func byValue(a, b event) int { return cmp.Compare(a.Value, b.Value) }
+var byValue = op.Descending(func(e event) int64 { return e.Value })
 
 func valuesOf(all []event) []int64 {
 	numbers := make([]int64, len(all))

@@ -13,7 +13,7 @@ type coProcessor = op.CoProcessor[string, event, event, string]
 
 // latestRate shows each event of first with the value of the last in second.
 func latestRate(first, second events, options ...dataflow.Option) rows {
-	rate := op.NewValue[int64]("rate")
+	rate := op.NewValueState[int64]("rate")
 	return op.Connect(byKey(first), byKey(second), coProcessor{
 		OnFirst: func(c *scope, e event) error {
 			latest, _ := rate.Get(c)

@@ -15,7 +15,7 @@ type counted[A any] struct {
 func (w windowing[K, T, A, R]) byCount(in keyed[K, T]) build.Flow[Windowed[K, R]] {
 	p := newProcess[K, T, Windowed[K, R]]("window", w.config, w.order != byArrival, in)
 	p.node.Parameters = w.parameters()
-	filling := NewValue[counted[A]]("window")
+	filling := NewValueState[counted[A]]("window")
 	p.use(filling)
 	return p.run(func(c *Context[K, Windowed[K, R]]) (Processor[K, T, Windowed[K, R]], error) {
 		s, cells := &c.state, filling.of(c)

@@ -250,7 +250,7 @@ func ExampleIterateDelta() {
 		start := values.Slice(env, []distance{{Key: "a"}})
 		return op.IterateDelta(op.ByKey(start), start, 100, func(known *op.Solution[string, distance], reached dataflow.DataSet[distance]) (changes, next dataflow.DataSet[distance]) {
 			further := op.Join(op.ByKey(reached), op.ByKey(roads), func(at distance, r road) distance { return distance{Key: r.Value, Value: at.Value + 1} })
-			fresh := op.Lookup(op.ByKey(further), known, func(d distance, before op.Optional[distance], emit func(distance)) {
+			fresh := op.LookupSolution(op.ByKey(further), known, func(d distance, before op.Optional[distance], emit func(distance)) {
 				if !before.Present {
 					emit(d)
 				}
@@ -265,10 +265,10 @@ func ExampleIterateDelta() {
 }
 
 // Each round adds 1 to a balance, until it is 12.
-func ExampleLookup() {
+func ExampleLookupSolution() {
 	printSorted(func(env *dataflow.Env) dataflow.DataSet[account] {
 		return op.IterateDelta(balances(env), values.Slice(env, []account{{Key: "ann"}}), 100, func(all *op.Solution[string, account], due dataflow.DataSet[account]) (changes, next dataflow.DataSet[account]) {
-			raised := op.Lookup(op.ByKey(due), all, func(a account, current op.Optional[account], emit func(account)) {
+			raised := op.LookupSolution(op.ByKey(due), all, func(a account, current op.Optional[account], emit func(account)) {
 				if current.Value.Value < 12 {
 					emit(account{Key: a.Key, Value: current.Value.Value + 1})
 				}

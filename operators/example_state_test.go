@@ -35,7 +35,7 @@ func ExampleRunningReduce() {
 // A timer notes when a card has been quiet for ten minutes.
 func ExampleProcessWith() {
 	printSorted(func(env *dataflow.Env) dataflow.DataSet[string] {
-		due := op.NewValue[time.Time]("due")
+		due := op.NewValueState[time.Time]("due")
 		return op.ProcessWith(op.KeyBy(payments(env), card), func(s *dataflow.Subtask) (op.Processor[string, payment, string], error) {
 			quiet := s.Counter("quiet spells")
 			return op.Processor[string, payment, string]{
@@ -65,7 +65,7 @@ func ExampleProcessWith() {
 func ExampleConnectWith() {
 	printSorted(func(env *dataflow.Env) dataflow.DataSet[string] {
 		blocks := op.EventTime(values.Slice(env, []payment{{Card: "ann", At: minute(10)}}), func(p payment) time.Time { return p.At }, 0)
-		blocked := op.NewValue[int]("blocked")
+		blocked := op.NewValueState[int]("blocked")
 		return op.ConnectWith(op.KeyBy(payments(env), card), op.KeyBy(blocks, card), func(s *dataflow.Subtask) (op.CoProcessor[string, payment, payment, string], error) {
 			refused := s.Counter("refused")
 			return op.CoProcessor[string, payment, payment, string]{

@@ -1,7 +1,6 @@
 package operators_test
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -126,7 +125,7 @@ func ExampleWindow() {
 
 func ExampleWindowTopN() {
 	printSorted(func(env *dataflow.Env) dataflow.DataSet[string] {
-		top := op.WindowTopN(payments(env), op.Tumbling(time.Hour), 2, func(a, b payment) int { return cmp.Compare(a.Amount, b.Amount) })
+		top := op.WindowTopN(payments(env), op.Tumbling(time.Hour), 2, op.Descending(amount))
 		return op.Map(top, func(w op.Windowed[struct{}, []payment]) string {
 			return fmt.Sprint(w.Value[0].Amount, w.Value[1].Amount)
 		})
@@ -137,7 +136,7 @@ func ExampleWindowTopN() {
 // A large payment within five minutes of a small one raises an alert.
 func ExampleProcess() {
 	printSorted(func(env *dataflow.Env) dataflow.DataSet[string] {
-		small := op.NewValue[int]("small payment", op.TimeToLive(5*time.Minute))
+		small := op.NewValueState[int]("small payment", op.TimeToLive(5*time.Minute))
 		return op.Process(op.KeyBy(payments(env), card), op.Processor[string, payment, string]{
 			OnRecord: func(c *op.Context[string, string], p payment) error {
 				if before, ok := small.Get(c); ok && p.Amount > 500 {
@@ -156,7 +155,7 @@ func ExampleProcess() {
 func ExampleConnect() {
 	printSorted(func(env *dataflow.Env) dataflow.DataSet[string] {
 		limits := op.EventTime(values.Slice(env, []payment{{"ann", minute(0), 100}}), func(p payment) time.Time { return p.At }, 0)
-		limit := op.NewValue[int]("limit")
+		limit := op.NewValueState[int]("limit")
 		return op.Connect(op.KeyBy(payments(env), card), op.KeyBy(limits, card), op.CoProcessor[string, payment, payment, string]{
 			OnFirst: func(c *op.Context[string, string], p payment) error {
 				if most, ok := limit.Get(c); ok && p.Amount > most {

@@ -29,8 +29,8 @@ func IntervalJoin[E dataflow.Extent, K, A, B, O any](first Keyed[E, K, A], secon
 	a, b := tag(first, second)
 	p := newProcess[K, either[A, B], O]("interval-join", config, false, a, b)
 	p.node.Parameters = fmt.Sprintf("bounds of %dms and %dms", from, to)
-	left := joinSide[A]{NewValue[[]timed[A]]("first"), first.flow.Codec(), from, to, dropsOf[A](p.node, targets, lateCounter, lateAdvice)}
-	right := joinSide[B]{NewValue[[]timed[B]]("second"), second.flow.Codec(), -to, -from, dropsOf[B](p.node, targets, lateCounter, lateAdvice)}
+	left := joinSide[A]{NewValueState[[]timed[A]]("first"), first.flow.Codec(), from, to, dropsOf[A](p.node, targets, lateCounter, lateAdvice)}
+	right := joinSide[B]{NewValueState[[]timed[B]]("second"), second.flow.Codec(), -to, -from, dropsOf[B](p.node, targets, lateCounter, lateAdvice)}
 	targets.Check(p.node, build.Drops[A], build.Drops[B])
 	p.use(left.kept, right.kept)
 

@@ -10,7 +10,7 @@ import (
 )
 
 // Solution is the records, one for each key, that a delta iteration improves.
-// Its step reads them with Lookup.
+// Its step reads them with LookupSolution.
 type Solution[K, S any] struct {
 	keyed[K, S]
 	head *build.Node
@@ -90,11 +90,11 @@ func (s *Solution[K, S]) of(c *task.Context) *hashjoin.Set {
 	return c.Borrow(s.head.Number).(*hashjoin.Set)
 }
 
-// Lookup gives f each record with the solution's record of its key, as that was
+// LookupSolution gives f each record with the solution's record of its key, as that was
 // when the round began. F passes any number of results to emit.
-func Lookup[K, T, S, O any](in Keyed[dataflow.Bounded, K, T], solution *Solution[K, S], f func(record T, current Optional[S], emit func(O)), options ...dataflow.Option) dataflow.DataSet[O] {
+func LookupSolution[K, T, S, O any](in Keyed[dataflow.Bounded, K, T], solution *Solution[K, S], f func(record T, current Optional[S], emit func(O)), options ...dataflow.Option) dataflow.DataSet[O] {
 	env := in.flow.Env()
-	config := build.Configure(env, "Lookup", options)
+	config := build.Configure(env, "LookupSolution", options)
 	if config.Parallelism != 0 {
 		env.Failf("%s has the parallelism of its iteration, and takes no other", config.Name)
 	}

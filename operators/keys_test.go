@@ -26,7 +26,7 @@ func wantOneKey[K any](t *testing.T, groups ...[]K) {
 	forSeeds(t, 4, func(t *testing.T, c *trial) {
 		c.records = len(all)
 		wantRows(t, c.run(func(env *dataflow.Env) rows {
-			entries, in := op.NewMap[K, int]("entries"), c.readTimed(env, input)
+			entries, in := op.NewMapState[K, int]("entries"), c.readTimed(env, input)
 			return op.Union(
 				op.Map(op.Count(op.KeyBy(c.read(env, input), key)), func(p op.Pair[K, int64]) string { return row("count", p.Value) }),
 				op.Map(op.Deduplicate(op.KeyBy(in, key), 0), func(event) string { return "first" }),

@@ -151,7 +151,7 @@ func TestEachRecordIsInAWindowOrDropped(t *testing.T) {
 		for _, e := range slices.Concat(input...) {
 			want = append(want, e.row())
 		}
-		gathers := oneOf(c, op.All[event](), op.Top(c.records+1, byValue))
+		gathers := oneOf(c, op.All[event](), op.Top(int64(c.records)+1, byValue))
 		wantRows(t, c.run(func(env *dataflow.Env) rows {
 			late := op.NewSideOutput[event]()
 			results := op.Window(byKey(c.readTimed(env, input)), windows, gathers, op.DroppedTo(late))

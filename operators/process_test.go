@@ -19,7 +19,7 @@ func setTimer(c *scope, _ event) error {
 // ledger uses every kind of state, and timers, in ways that each event's value picks.
 func ledger(in keyedEvents, timeToLive int64) rows {
 	lives := op.TimeToLive(time.Duration(timeToLive) * ms)
-	sum, list, counts := op.NewValue[int64]("sum", lives), op.NewList[int64]("list", lives), op.NewMap[int64, int64]("counts", lives)
+	sum, list, counts := op.NewValueState[int64]("sum", lives), op.NewListState[int64]("list", lives), op.NewMapState[int64, int64]("counts", lives)
 	fired := op.NewSideOutput[string]()
 	show := func(c *scope) string {
 		total, ok := sum.Get(c)
@@ -132,7 +132,7 @@ func TestProcessMatchesTheModel(t *testing.T) {
 
 func TestProcessInArrivalOrderSeesEachRecordBeforeItsTimer(t *testing.T) {
 	forSeeds(t, 16, func(t *testing.T, c *trial) {
-		input, counts := c.input(), op.NewMap[int64, int]("counts")
+		input, counts := c.input(), op.NewMapState[int64, int]("counts")
 		wantRows(t, c.run(func(env *dataflow.Env) rows {
 			return stamped(op.Process(byKey(c.readTimed(env, input)), processor{
 				OnRecord: func(c *scope, e event) error {
@@ -155,7 +155,7 @@ func TestProcessInArrivalOrderSeesEachRecordBeforeItsTimer(t *testing.T) {
 
 // heartbeat fires every 10 ms from a key's first record, and shows what each call is told.
 func heartbeat(in events) rows {
-	beating := op.NewValue[bool]("beating")
+	beating := op.NewValueState[bool]("beating")
 	return op.Process(byKey(in), processor{
 		OnRecord: func(c *scope, e event) error {
 			if _, ok := beating.Get(c); !ok {
@@ -212,7 +212,7 @@ func TestALateRecordDoesNotWaitItsTurn(t *testing.T) {
 }
 
 func TestTheLoopOverAMapMayChangeIt(t *testing.T) {
-	entries := op.NewMap[int64, int64]("entries")
+	entries := op.NewMapState[int64, int64]("entries")
 	got, _ := run(t, func(env *dataflow.Env) rows {
 		return op.Process(byKey(read(env, times(0))), processor{OnRecord: func(c *scope, _ event) error {
 			for key := range int64(5) {
@@ -233,7 +233,7 @@ func TestTheLoopOverAMapMayChangeIt(t *testing.T) {
 }
 
 func TestListsSetFromOneSliceGrowApart(t *testing.T) {
-	list, shared := op.NewList[int64]("list"), make([]int64, 1, 8)
+	list, shared := op.NewListState[int64]("list"), make([]int64, 1, 8)
 	got, _ := run(t, func(env *dataflow.Env) rows {
 		return op.Process(byKey(read(env, []event{{"a", 0, 1}, {"b", 0, 2}, {"a", 0, 3}})), processor{OnRecord: func(c *scope, e event) error {
 			if list.Get(c) == nil {
@@ -261,7 +261,7 @@ func TestAProcessorsMistakesAreNamed(t *testing.T) {
 		"SetTimer needs event time":       {processor: processor{OnRecord: setTimer}, untimed: true},
 		"stop when Context.Ended is true": {processor: processor{OnRecord: setTimer, OnTimer: again}},
 		"has not declared with op.Uses": {processor: processor{OnRecord: func(c *scope, _ event) error {
-			op.NewValue[int64]("stray").Clear(c)
+			op.NewValueState[int64]("stray").Clear(c)
 			return nil
 		}}},
 	} {

@@ -52,10 +52,10 @@ func TestRefusals(t *testing.T) {
 		"1ms, is above its upper bound, 0s":    func(_, timed events) { op.IntervalJoin(byKey(timed), byKey(timed), ms, 0, joined) },
 		"a concurrency and a time-out above 0": func(in, _ events) { op.AsyncMap(in, slowCall, op.Concurrency(0)) },
 		"a time to live that is not negative":  func(in, _ events) { op.Deduplicate(byKey(in), -ms) },
-		"a state needs a name":                 using(op.NewValue[int64]("")),
-		`two states named "n"`:                 using(op.NewValue[int64]("n"), op.NewList[int64]("n")),
-		`the keys of the map state "m"`:        using(op.NewMap[any, int64]("m")),
-		"Hook#state":                           using(op.NewValue[hooked]("h")),
+		"a state needs a name":                 using(op.NewValueState[int64]("")),
+		`two states named "n"`:                 using(op.NewValueState[int64]("n"), op.NewListState[int64]("n")),
+		`the keys of the map state "m"`:        using(op.NewMapState[any, int64]("m")),
+		"Hook#state":                           using(op.NewValueState[hooked]("h")),
 		"Hook#record":                          func(in, _ events) { op.Map(in, func(event) hooked { return hooked{} }) },
 		"Pipe":                                 func(in, _ events) { op.Map(in, func(event) piped { return piped{} }) },
 		"cannot be a key#interface":            func(in, _ events) { op.Count(anyKey(in)) },
@@ -65,7 +65,7 @@ func TestRefusals(t *testing.T) {
 		"at most 10000 slides": func(in, _ events) {
 			op.Window(byKey(op.EventTime(in, event.time, 0)), op.Sliding(time.Hour, ms), op.Counting[event]())
 		},
-		"Map cannot use keyed state":             func(in, _ events) { op.Map(in, doubled, op.Uses(op.NewValue[int64]("n"))) },
+		"Map cannot use keyed state":             func(in, _ events) { op.Map(in, doubled, op.Uses(op.NewValueState[int64]("n"))) },
 		"Map cannot use a side output":           func(in, _ events) { op.Map(in, doubled, op.Uses(op.NewSideOutput[event]())) },
 		"no operator has this side output":       func(in, _ events) { op.Map(op.Side(in, op.NewSideOutput[event]()), doubled) },
 		"cannot have -1 rounds":                  func(in, _ events) { op.Iterate(in, -1, next) },

@@ -21,7 +21,7 @@ func RunningReduce[E dataflow.Extent, K, T any](in Keyed[E, K, T], combine func(
 func running[K, T, A, R any](in keyed[K, T], name string, aggregator Aggregator[T, A, R], options []dataflow.Option) build.Flow[Pair[K, R]] {
 	in.flow.Env().Fail(aggregator.check())
 	p := orderedProcess[K, T, Pair[K, R]](in, "running", name, options)
-	accumulators, soFar := build.CodecOf[A](p.node.Env, "accumulators of type"), NewValue[A]("so far")
+	accumulators, soFar := build.CodecOf[A](p.node.Env, "accumulators of type"), NewValueState[A]("so far")
 	p.use(soFar)
 	return p.run(func(c *Context[K, Pair[K, R]]) (Processor[K, T, Pair[K, R]], error) {
 		cells := soFar.of(c)
@@ -39,7 +39,7 @@ func running[K, T, A, R any](in keyed[K, T], name string, aggregator Aggregator[
 // Records with event time are taken InTimeOrder, unless InArrivalOrder is set.
 func Deduplicate[E dataflow.Extent, K, T any](in Keyed[E, K, T], timeToLive time.Duration, options ...dataflow.Option) dataflow.Flow[E, T] {
 	p := orderedProcess[K, T, T](in.keyed, "deduplicate", "Deduplicate", options)
-	seen := NewValue[struct{}]("seen", TimeToLive(timeToLive))
+	seen := NewValueState[struct{}]("seen", TimeToLive(timeToLive))
 	p.use(seen)
 	return dataflow.Flow[E, T](p.run(func(c *Context[K, T]) (Processor[K, T, T], error) {
 		cells := seen.of(c)

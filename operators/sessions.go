@@ -32,7 +32,7 @@ type session[A any] struct {
 func (w windowing[K, T, A, R]) bySession(in keyed[K, T]) build.Flow[Windowed[K, R]] {
 	p := newProcess[K, T, Windowed[K, R]]("window", w.config, false, in)
 	p.node.Parameters = w.parameters()
-	all := NewValue[sessions[A]]("sessions")
+	all := NewValueState[sessions[A]]("sessions")
 	p.use(all)
 	drops := dropsOf[T](p.node, w.targets, lateCounter, lateAdvice)
 	w.targets.Check(p.node, build.Drops[T])

@@ -9,7 +9,8 @@ import (
 // SideOutput is a further output of an operator, of any type. A process function
 // declares it with Uses and emits to it; DroppedTo gives it what an operator drops.
 type SideOutput[T any] struct {
-	_ byte // so that each has its own address
+	_ [0]func() // not comparable, so that it can gain any field
+	_ byte      // so that each has its own address
 }
 
 // sideFlows are the flows that make up each of one job's side outputs.

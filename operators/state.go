@@ -28,8 +28,8 @@ type ValueState[V any] struct {
 	timeToLive int64
 }
 
-// NewValue returns a ValueState.
-func NewValue[V any](name string, options ...StateOption) *ValueState[V] {
+// NewValueState returns a ValueState.
+func NewValueState[V any](name string, options ...StateOption) *ValueState[V] {
 	v := &ValueState[V]{name: name}
 	for _, option := range options {
 		v.timeToLive = ceilMillis(option.timeToLive)
@@ -67,11 +67,14 @@ func (v *ValueState[V]) of(in Scope) *cells[V] {
 }
 
 // ListState is a list for each key.
-type ListState[V any] struct{ value *ValueState[[]V] }
+type ListState[V any] struct {
+	_     [0]func() // not comparable, so that it can gain any field
+	value *ValueState[[]V]
+}
 
-// NewList returns a ListState.
-func NewList[V any](name string, options ...StateOption) *ListState[V] {
-	return &ListState[V]{NewValue[[]V](name, options...)}
+// NewListState returns a ListState.
+func NewListState[V any](name string, options ...StateOption) *ListState[V] {
+	return &ListState[V]{value: NewValueState[[]V](name, options...)}
 }
 
 // Add appends to the key's list.
@@ -109,10 +112,10 @@ type MapState[K, V any] struct {
 	invalid  error
 }
 
-// NewMap returns a MapState.
-func NewMap[K, V any](name string, options ...StateOption) *MapState[K, V] {
+// NewMapState returns a MapState.
+func NewMapState[K, V any](name string, options ...StateOption) *MapState[K, V] {
 	encoding, err := keys.For[K]()
-	return &MapState[K, V]{value: NewValue[map[string]Pair[K, V]](name, options...), encoding: encoding, invalid: err}
+	return &MapState[K, V]{value: NewValueState[map[string]Pair[K, V]](name, options...), encoding: encoding, invalid: err}
 }
 
 // Get returns the value at a key of the map, or the zero value and false.

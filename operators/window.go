@@ -68,10 +68,10 @@ func AllowLateness(d time.Duration) dataflow.Option {
 	return dataflow.NewOption("AllowLateness", func(l *allowedLateness) { *l = allowedLateness(d) })
 }
 
-// WindowTopN gives the n greatest records of each window of the whole flow, as Top does.
-func WindowTopN[E dataflow.Extent, T any](in dataflow.Flow[E, T], windows Windows, n int, compare func(a, b T) int, options ...dataflow.Option) dataflow.Flow[E, Windowed[struct{}, []T]] {
+// WindowTopN gives the Top of each window of the whole flow.
+func WindowTopN[E dataflow.Extent, T any](in dataflow.Flow[E, T], windows Windows, n int64, order Order[T], options ...dataflow.Option) dataflow.Flow[E, Windowed[struct{}, []T]] {
 	options = append([]dataflow.Option{dataflow.Parallelism(1)}, options...)
-	return dataflow.Flow[E, Windowed[struct{}, []T]](window(KeyBy(in, noKey[T]).keyed, "WindowTopN", windows, Top(n, compare), options))
+	return dataflow.Flow[E, Windowed[struct{}, []T]](window(KeyBy(in, noKey[T]).keyed, "WindowTopN", windows, Top(n, order), options))
 }
 
 const maxOverlap = 10_000

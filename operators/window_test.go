@@ -129,7 +129,7 @@ func TestTopNMatchesTheModel(t *testing.T) {
 			all[i].Key = "{}"
 		}
 		wantRows(t, c.run(func(env *dataflow.Env) rows {
-			return stamped(op.Map(op.WindowTopN(c.readTimed(env, input), kind.windows, n, byValue), func(w op.Windowed[struct{}, []event]) string {
+			return stamped(op.Map(op.WindowTopN(c.readTimed(env, input), kind.windows, int64(n), byValue), func(w op.Windowed[struct{}, []event]) string {
 				return row(w.Key, w.Start.UnixMilli(), w.End.UnixMilli(), valuesOf(w.Value))
 			}))
 		}), kind.model([][]event{all}, func(all []event) any { return greatest(n, all) })...)

@@ -31,6 +31,8 @@ const (
 
 // Session is one of Sluice's applications, as YARN knows it.
 type Session struct {
+	_ [0]func() // not comparable, so that it can gain any field
+
 	ID string `json:"id"`
 	// Address is for --jobmanager, and holds through a change of master. JobManager is where that is now.
 	Address     string `json:"address"`

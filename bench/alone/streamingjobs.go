@@ -31,7 +31,7 @@ func eventAt(i int64) event {
 
 // count reads and writes a key's state for every event.
 func count[E dataflow.Extent](in dataflow.Flow[E, event]) dataflow.Flow[E, event] {
-	state := op.NewValue[totals]("totals")
+	state := op.NewValueState[totals]("totals")
 	return op.Process(op.KeyBy(in, func(e event) [2]uint64 { return e.Key }), op.Processor[[2]uint64, event, event]{
 		OnRecord: func(c *op.Context[[2]uint64, event], e event) error {
 			t, _ := state.Get(c)

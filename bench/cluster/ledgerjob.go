@@ -27,7 +27,7 @@ var (
 func ledgerJob() error {
 	type entry struct{ Number, Nth int64 }
 	dataflow.Main(func(env *dataflow.Env) error {
-		all, seen := values.Generate(env, *ledgerRows, func(i int64) int64 { return i }), op.NewValue[int64]("seen")
+		all, seen := values.Generate(env, *ledgerRows, func(i int64) int64 { return i }), op.NewValueState[int64]("seen")
 		files.Write(op.Process(op.KeyBy(all, func(n int64) int64 { return n % accounts }), op.Processor[int64, int64, entry]{
 			OnRecord: func(c *op.Context[int64, entry], n int64) error {
 				count := seen.Edit(c)

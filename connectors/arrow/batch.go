@@ -17,6 +17,7 @@ import (
 // handed on as it is. Between processes and to disk it goes as Arrow IPC. The zero
 // Batch has no columns and no rows.
 type Batch struct {
+	_      [0]func() // not comparable, so that it can gain any field
 	frozen typeinfo.Frozen
 	_      bulk
 	record arrow.Record

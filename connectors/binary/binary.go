@@ -23,7 +23,9 @@ const (
 
 // Format reads and writes records of type T. It is both a [format.Input] and a
 // [format.Output].
-type Format[T any] struct{}
+type Format[T any] struct {
+	_ [0]func() // not comparable, so that it can gain any field
+}
 
 // Of returns the format of T, which is a byte, or an array or struct made only of
 // bytes, such as [100]byte or struct{ Key [10]byte; Rest [90]byte }.

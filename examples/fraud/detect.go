@@ -40,7 +40,7 @@ func detect(payments dataflow.DataStream[Payment], first dataflow.DataSet[Rule],
 	d := detector{
 		first:   op.NewBroadcastState("first rules", first, (*ruleBook).set),
 		changed: op.NewBroadcastState("changed rules", changes, (*ruleBook).set),
-		recent:  op.NewList[Payment]("recent payments"),
+		recent:  op.NewListState[Payment]("recent payments"),
 	}
 	byCard := op.KeyBy(payments, func(p Payment) string { return p.Card })
 	return op.Process(byCard, op.Processor[string, Payment, Alert]{OnRecord: d.check, OnTimer: d.forget},

@@ -182,10 +182,13 @@ func (c *Context) Logger() *slog.Logger {
 }
 
 // Handle hides a Context from user code: dataflow.Subtask converts to and from it.
-type Handle struct{ context *Context }
+type Handle struct {
+	_       [0]func() // not comparable, so that it can gain any field
+	context *Context
+}
 
 // Handle returns the context's Handle.
-func (c *Context) Handle() *Handle { return &Handle{c} }
+func (c *Context) Handle() *Handle { return &Handle{context: c} }
 
 // Context returns what the Handle hides.
 func (h *Handle) Context() *Context { return h.context }

@@ -52,7 +52,7 @@ func connect(all dataflow.DataSet[edges.Edge]) labels {
 	return op.IterateDelta(op.ByKey(first), work, math.MaxInt, func(solution *op.Solution[int64, label], fallen labels) (changes, next labels) {
 		offers := op.FlatJoin(op.ByKey(fallen), op.KeyBy(links, edges.BySource), offer, dataflow.ReadOnly())
 		least := op.Aggregate(op.ByKey(offers), op.Least(value))
-		changes = op.Lookup(op.ByKey(least), solution, func(offered label, current op.Optional[label], emit func(label)) {
+		changes = op.LookupSolution(op.ByKey(least), solution, func(offered label, current op.Optional[label], emit func(label)) {
 			if offered.Value < current.Value.Value {
 				emit(offered)
 			}

@@ -88,7 +88,7 @@ func localItems[E dataflow.Extent](events dataflow.Flow[E, event]) dataflow.Flow
 			}
 		}
 	})
-	known, waiting := op.NewValue[address]("seller"), op.NewList[int64]("auctions")
+	known, waiting := op.NewValueState[address]("seller"), op.NewListState[int64]("auctions")
 	return op.Connect(op.ByKey(sellers), op.ByKey(offers), op.CoProcessor[int64, seller, offer, localItem]{
 		OnFirst: func(c *op.Context[int64, localItem], s seller) error {
 			for _, auction := range waiting.Get(c) {

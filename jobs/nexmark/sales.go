@@ -56,7 +56,7 @@ func sales[E dataflow.Extent](events dataflow.Flow[E, event], c clock) dataflow.
 		}
 	})
 	moves = timed(c, moves, func(m move) time.Time { return time.UnixMilli(m.At) })
-	lots := op.NewValue[lot]("lot")
+	lots := op.NewValueState[lot]("lot")
 	return op.ProcessWith(op.KeyBy(moves, func(m move) int64 { return m.Auction }), func(s *dataflow.Subtask) (op.Processor[int64, move, sale], error) {
 		a := &auctioneer{lots: lots, subtask: s}
 		return op.Processor[int64, move, sale]{OnRecord: a.onMove, OnTimer: a.onTimer}, nil
@@ -141,7 +141,7 @@ func sellerAverages[E dataflow.Extent](all dataflow.Flow[E, sale]) dataflow.Flow
 		Sales   int
 		Prices  [recentSales]int64
 	}
-	records := op.NewValue[record]("sales")
+	records := op.NewValueState[record]("sales")
 	return op.Process(op.KeyBy(all, func(s sale) int64 { return s.Seller }), op.Processor[int64, sale, sellerAverage]{
 		OnRecord: func(c *op.Context[int64, sellerAverage], s sale) error {
 			r := records.Edit(c)

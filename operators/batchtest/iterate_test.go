@@ -60,7 +60,7 @@ func TestDeltaIterationMatchesTheModel(t *testing.T) {
 			initial, links := values.Slice(env, labels), values.Slice(env, edges)
 			return c.flaky(op.IterateDelta(op.ByKey(initial), initial, rounds, func(solution *op.Solution[int64, pair], work pairs) (changes, next pairs) {
 				offers := op.Aggregate(byKey(op.Join(byKey(work), byKey(links), follow)), op.Least(valueOf))
-				changes = op.Lookup(op.ByKey(offers), solution, func(offer pair, current maybe, emit func(pair)) {
+				changes = op.LookupSolution(op.ByKey(offers), solution, func(offer pair, current maybe, emit func(pair)) {
 					if improves(offer, current) {
 						emit(offer)
 					}
@@ -86,10 +86,10 @@ func TestASolutionIsAsItWasWhenTheRoundBegan(t *testing.T) {
 			all := values.Slice(env, initial)
 			return op.IterateDelta(byKey(all), all, rounds, func(solution *op.Solution[int64, pair], work pairs) (changes, next pairs) {
 				// Each key hands its value to the next. The second look-up reads input from outside the loop.
-				changes = op.Lookup(byKey(all), solution, func(_ pair, current maybe, emit func(pair)) {
+				changes = op.LookupSolution(byKey(all), solution, func(_ pair, current maybe, emit func(pair)) {
 					emit(pair{Key: (current.Value.Key + 1) % keys, Value: current.Value.Value})
 				})
-				return changes, op.Lookup(byKey(c.flaky(work)), solution, func(p pair, _ maybe, emit func(pair)) { emit(p) })
+				return changes, op.LookupSolution(byKey(c.flaky(work)), solution, func(p pair, _ maybe, emit func(pair)) { emit(p) })
 			})
 		})
 	})
@@ -116,13 +116,13 @@ func TestALoopsInputIsComputedOnceAndItsTableBuiltOnce(t *testing.T) {
 }
 
 func TestLookupOutsideItsIterationIsRefused(t *testing.T) {
-	plain(t, 2, 1<<30).refuses("Lookup (iterate_test.go", func(env *dataflow.Env) pairs {
+	plain(t, 2, 1<<30).refuses("LookupSolution (iterate_test.go", func(env *dataflow.Env) pairs {
 		var leaked *op.Solution[int64, pair]
 		in := values.Slice(env, []pair{{}})
 		op.IterateDelta(byKey(in), in, 1, func(solution *op.Solution[int64, pair], work pairs) (changes, next pairs) {
 			leaked = solution
 			return work, work
 		})
-		return op.Lookup(byKey(in), leaked, func(pair, maybe, func(pair)) {})
+		return op.LookupSolution(byKey(in), leaked, func(pair, maybe, func(pair)) {})
 	})
 }

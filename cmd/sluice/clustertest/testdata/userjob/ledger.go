@@ -38,7 +38,7 @@ func count(all dataflow.DataSet[int64], writing ...dataflow.Option) {
 	if *differ && node != "" {
 		all = op.Filter(all, func(int64) bool { return true })
 	}
-	seen := op.NewValue[int64]("seen")
+	seen := op.NewValueState[int64]("seen")
 	entries := op.ProcessWith(op.KeyBy(all, func(n int64) int64 { return n % accounts }), func(s *dataflow.Subtask) (op.Processor[int64, int64, entry], error) {
 		s.Logger().Info("counting")
 		if *hog > 0 {
