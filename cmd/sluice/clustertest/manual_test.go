@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -57,5 +58,25 @@ func TestTheManualsCommandsRun(t *testing.T) {
 			s.check(os.Symlink(filepath.Dir(sluice), s.path("bin")))
 			s.runScript(forTests.Replace(script))
 		})
+	}
+}
+
+// In a console block, the lines that are not commands are what those print.
+func TestTheExamplesPrintWhatTheirPagesShow(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds the examples")
+	}
+	s := newSite(t)
+	examples, err := filepath.Abs("../../../examples")
+	s.check(err)
+	s.check(os.Symlink(examples, s.path("examples")))
+	command := regexp.MustCompile(`(?m)^\$ ((?:.*\\\n)*.*\n)`)
+	for _, page := range s.glob("examples/*/README.md") {
+		s.buildStatic(filepath.Join(examples, filepath.Base(filepath.Dir(page))), runtime.GOARCH)
+		shown, script := scriptOf(t, page, "console"), ""
+		for _, found := range command.FindAllStringSubmatch(shown, -1) {
+			script += found[1]
+		}
+		s.contains(s.runScript(strings.ReplaceAll(script, "./examples", examples)), strings.Split(command.ReplaceAllString(shown, ""), "\n")...)
 	}
 }
