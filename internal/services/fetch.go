@@ -23,8 +23,11 @@ func run(ctx context.Context, args ...string) error {
 	return nil
 }
 
-// fetching keeps two runs of Maven out of each other's way.
-var fetching sync.Mutex
+// filling has a lock for each folder, so that a slow fetch holds up only those who need it.
+var filling sync.Map
+
+// maven keeps two runs of it out of each other's way.
+var maven sync.Mutex
 
 // fetched returns a folder of the user's cache that fill has filled, now or earlier, with some packages.
 func fetched(packages []string, fill func(folder string) error) (string, error) {
@@ -33,11 +36,12 @@ func fetched(packages []string, fill func(folder string) error) (string, error) 
 		return "", err
 	}
 	folder := filepath.Join(cache, "sluice", "services", fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(packages, " ")))))
+	lock, _ := filling.LoadOrStore(folder, new(sync.Mutex))
+	lock.(*sync.Mutex).Lock()
+	defer lock.(*sync.Mutex).Unlock()
 	if _, err := os.Stat(folder + ".complete"); err == nil {
 		return folder, nil
 	}
-	fetching.Lock()
-	defer fetching.Unlock()
 	if err = errors.Join(os.RemoveAll(folder), os.MkdirAll(folder, 0o700)); err == nil {
 		err = fill(folder)
 	}
@@ -59,6 +63,8 @@ func ClassPath(ctx context.Context, jars ...string) (string, error) {
 		if err := os.WriteFile(path, []byte(pom+"</dependencies></project>"), 0o600); err != nil {
 			return err
 		}
+		maven.Lock()
+		defer maven.Unlock()
 		return run(ctx, "mvn", "-B", "-q", "-f", path, "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies", "-DoutputDirectory=jars")
 	})
 	return filepath.Join(folder, "jars", "*"), err

@@ -59,6 +59,10 @@ func startYARN(ctx context.Context, _ string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	// HDFS's own jars come first, since fetching has no time limit and waiting has.
+	if _, err := hadoopClassPath(ctx); err != nil {
+		return nil, err
+	}
 	if err := await(ctx, hasHadoopConf); err != nil {
 		return nil, fmt.Errorf("HDFS has no site files: %w", err)
 	}
