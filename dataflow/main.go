@@ -81,7 +81,7 @@ func runHere(program *build.Program, s *settings.Settings, out *console.Console)
 	if s.Restore != "" {
 		s.Restore = savepoints.Newest(ctx, s.Restore)
 	}
-	stop, err := tuneProcess(program.Plan, s, false)
+	stop, err := tuneProcess(s, false)
 	if err != nil {
 		return nil, err
 	}

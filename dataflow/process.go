@@ -5,19 +5,19 @@ import (
 	"runtime"
 	"runtime/pprof"
 
-	"github.com/sluice-engine/sluice/internal/graph"
 	"github.com/sluice-engine/sluice/internal/memory"
 	"github.com/sluice-engine/sluice/internal/scratch"
 	"github.com/sluice-engine/sluice/internal/settings"
 )
 
-// spareProcessors is how many of Go's processors a worker, or a job that takes checkpoints, has beyond its cores.
+// spareProcessors is how many of Go's processors a worker has beyond its cores. An embedded
+// job has none, since they can cost a keyed stream a quarter of its throughput.
 const spareProcessors = 2
 
 // tuneProcess fits the Go runtime to a process that runs tasks. Stop ends its profile.
-func tuneProcess(plan *graph.Plan, s *settings.Settings, isWorker bool) (stop func(), err error) {
+func tuneProcess(s *settings.Settings, isWorker bool) (stop func(), err error) {
 	memory.Govern(heapOf(s.Memory, s))
-	if (isWorker || plan.Streaming && s.CheckpointDir != "") && os.Getenv("GOMAXPROCS") == "" {
+	if isWorker && os.Getenv("GOMAXPROCS") == "" {
 		// A goroutine that waits for fsync can keep its processor from a task for 10 ms, and so can a task from a message that others wait for.
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareProcessors)
 	}
