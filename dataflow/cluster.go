@@ -171,7 +171,7 @@ func work(program *build.Program, s *settings.Settings, parent *jobprocess.Paren
 	if s.CPUProfile != "" {
 		s.CPUProfile = fmt.Sprintf("%s.%d", s.CPUProfile, os.Getpid())
 	}
-	stop, err := tuneProcess(s, true)
+	stop, err := tuneProcess(s)
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func runHere(program *build.Program, s *settings.Settings, out *console.Console)
 	if s.Restore != "" {
 		s.Restore = savepoints.Newest(ctx, s.Restore)
 	}
-	stop, err := tuneProcess(s, false)
+	stop, err := tuneProcess(s)
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package dataflow
 
 import (
 	"os"
-	"runtime"
 	"runtime/pprof"
 
 	"github.com/sluice-engine/sluice/internal/memory"
@@ -10,17 +9,10 @@ import (
 	"github.com/sluice-engine/sluice/internal/settings"
 )
 
-// spareProcessors is how many of Go's processors a worker has beyond its cores. An embedded
-// job has none, since they can cost a keyed stream a quarter of its throughput.
-const spareProcessors = 2
-
 // tuneProcess fits the Go runtime to a process that runs tasks. Stop ends its profile.
-func tuneProcess(s *settings.Settings, isWorker bool) (stop func(), err error) {
+// It adds no processors beyond the cores, since two more cost a keyed stream a quarter of its throughput.
+func tuneProcess(s *settings.Settings) (stop func(), err error) {
 	memory.Govern(heapOf(s.Memory, s))
-	if isWorker && os.Getenv("GOMAXPROCS") == "" {
-		// A goroutine that waits for fsync can keep its processor from a task for 10 ms, and so can a task from a message that others wait for.
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + spareProcessors)
-	}
 	scratch.Sweep(s.SpillDir)
 	if s.CPUProfile == "" {
 		return func() {}, nil
