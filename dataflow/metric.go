@@ -26,14 +26,18 @@ func (s *Subtask) Histogram(name string, bounds ...float64) *Histogram {
 	return &Histogram{buckets: s.operator().Histogram(name, bounds)}
 }
 
-// Counter is a named total.
+// Counter is a named total. One that is not from a Subtask keeps nothing, and so it is with a Gauge or a Histogram.
 type Counter struct {
 	_     [0]func() // not comparable, so that it can gain any field
 	total *atomic.Int64
 }
 
 // Add adds to the total.
-func (c *Counter) Add(n int64) { c.total.Add(n) }
+func (c *Counter) Add(n int64) {
+	if c.total != nil {
+		c.total.Add(n)
+	}
+}
 
 // Gauge is a named value that goes up and down, from 0.
 type Gauge struct {
@@ -43,7 +47,7 @@ type Gauge struct {
 
 // Set sets the value, unless it is infinite or NaN.
 func (g *Gauge) Set(value float64) {
-	if task.IsFinite(value) {
+	if g.bits != nil && task.IsFinite(value) {
 		g.bits.Store(math.Float64bits(value))
 	}
 }
@@ -55,4 +59,8 @@ type Histogram struct {
 }
 
 // Observe counts a value, unless it is infinite or NaN.
-func (h *Histogram) Observe(value float64) { h.buckets.Observe(value) }
+func (h *Histogram) Observe(value float64) {
+	if h.buckets != nil {
+		h.buckets.Observe(value)
+	}
+}

@@ -62,3 +62,14 @@ func TestAJobsOwnMetricsAreServedWithUI(t *testing.T) {
 		t.Error("the port outlasts the job")
 	}
 }
+
+func TestMetricsOfNoSubtaskCanBeUsed(t *testing.T) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			t.Fatal(failure)
+		}
+	}()
+	new(dataflow.Counter).Add(1)
+	new(dataflow.Gauge).Set(1)
+	new(dataflow.Histogram).Observe(1)
+}
