@@ -39,6 +39,28 @@ type step struct {
 	marshaler *typeinfo.Marshaler
 }
 
+// maxUnrolled is the most steps that take the place of an array's.
+const maxUnrolled = 16
+
+// unrolled returns the steps of all of a short array's elements, which spares a call for each.
+func (array step) unrolled() (steps []step) {
+	if array.count > maxUnrolled || array.count*len(array.elem) > maxUnrolled {
+		return []step{array}
+	}
+	for i := range array.count {
+		steps = appendMoved(steps, array.elem, i*array.size)
+	}
+	return steps
+}
+
+func appendMoved(steps, parts []step, offset int) []step {
+	for _, s := range parts {
+		s.offset += offset
+		steps = append(steps, s)
+	}
+	return steps
+}
+
 type compiler struct {
 	open        map[reflect.Type]bool // the types being compiled
 	description strings.Builder
@@ -78,7 +100,8 @@ func (c *compiler) compile(t reflect.Type, path string) ([]step, error) {
 		if t.Elem().Kind() == reflect.Uint8 {
 			return c.leaf(fmt.Sprintf("[%d]byte", size), step{op: opByteArray, size: size})
 		}
-		return c.container(fmt.Sprintf("[%d]", t.Len()), step{op: opArray, count: t.Len()}, t, path+"[]")
+		steps, err := c.container(fmt.Sprintf("[%d]", t.Len()), step{op: opArray, count: t.Len()}, t, path+"[]")
+		return steps[0].unrolled(), err
 	case reflect.Slice:
 		if t.Elem().Kind() == reflect.Uint8 {
 			return c.leaf("[]byte", step{op: opBytes})
@@ -139,10 +162,7 @@ func (c *compiler) fields(t reflect.Type, path string) ([]step, error) {
 		if err != nil {
 			return nil, err
 		}
-		for _, s := range parts {
-			s.offset += int(f.Offset)
-			steps = append(steps, s)
-		}
+		steps = appendMoved(steps, parts, int(f.Offset))
 	}
 	c.description.WriteString("}")
 	return steps, nil

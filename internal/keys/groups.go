@@ -42,16 +42,31 @@ func (e *Encoding[K]) Groups(keys []K, groups []uint16, scratch *[]byte) {
 	case ShapeInt64:
 		integerGroups(unsafe.Slice((*uint64)(first), len(keys)), e.steps[0].op == opSigned, groups)
 	default:
-		for i := range keys {
-			*scratch = appendValue((*scratch)[:0], e.steps, unsafe.Pointer(&keys[i]))
-			groups[i] = GroupOf(*scratch)
-		}
+		encodedGroups(e.steps, first, unsafe.Sizeof(*new(K)), groups, scratch)
 	}
 }
 
-// The fast paths write a run of keys into slots, by whole words, before hashing
-// any: the hash's loads would stall on overlapping stores just before them.
-const slotsInRun = 64
+// Every path writes a run of keys before hashing any: the hash's loads would stall on overlapping
+// stores just before them. Integers and strings go into slots, by whole words.
+const (
+	slotsInRun = 64
+	bytesInRun = 4 << 10
+)
+
+func encodedGroups(steps []step, keys unsafe.Pointer, size uintptr, groups []uint16, scratch *[]byte) {
+	var ends [slotsInRun + 1]int
+	for from, n := 0, 0; from < len(groups); from += n {
+		run := (*scratch)[:0]
+		for n = 0; n < slotsInRun && from+n < len(groups) && len(run) < bytesInRun; n++ {
+			run = appendValue(run, steps, unsafe.Add(keys, uintptr(from+n)*size))
+			ends[n+1] = len(run)
+		}
+		for i := range n {
+			groups[from+i] = GroupOf(run[ends[i]:ends[i+1]])
+		}
+		*scratch = run
+	}
+}
 
 type slot struct {
 	bytes [31]byte

@@ -53,10 +53,18 @@ func byteLen(v uint64) int { return (bits.Len64(v) + 7) >> 3 }
 // appendInteger appends first and the low n bytes of word. It never writes past
 // them: the rest of dst's capacity may be in use.
 func appendInteger(dst []byte, first byte, word uint64, n int) []byte {
-	dst = append(dst, first)
-	for shift := 8 * (n - 1); shift >= 0; shift -= 8 {
-		dst = append(dst, byte(word>>(shift&63)))
+	at := len(dst)
+	dst = slices.Grow(dst, 1+n)[:at+1+n]
+	switch room, be := dst[at:], binary.BigEndian; {
+	case n >= 7:
+		be.PutUint64(room[n-7:], word)
+	case n >= 3:
+		be.PutUint32(room, uint32(word>>(8*(n-3)&63)))
+		be.PutUint32(room[n-3:], uint32(word))
+	case n >= 1:
+		be.PutUint16(room[n-1:], uint16(word))
 	}
+	dst[at] = first
 	return dst
 }
 

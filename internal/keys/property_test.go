@@ -165,6 +165,7 @@ func TestOrderEqualityGroupsAndRoundTrip(t *testing.T) {
 	check(t, slicesOf(slicesOf(integers[int16]())))
 	check(t, arraysOf(integers[uint8]()))
 	check(t, arraysOf(pointersTo(floats[float32]())))
+	check(t, arraysOf(arraysOf(arraysOf(arraysOf(pairsOf(integers[int8](), integers[int64]())))))) // too many steps to unroll
 	check(t, pairsOf(texts, texts))
 	check(t, pairsOf(integers[int8](), pairsOf(times, floats[float64]())))
 	check(t, pairsOf(slicesOf(pointersTo(byteStrings)), bigInts))
