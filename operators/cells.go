@@ -27,6 +27,9 @@ type cells[V any] struct {
 	expiry     *state.Table[struct{}]
 	timeToLive int64
 	mutable    bool
+	// known is the key's entry in the turn knownIn, which saves a Set the search of its Get.
+	known   int32
+	knownIn uint64
 }
 
 func (v *ValueState[V]) attach(to host) {
@@ -62,7 +65,7 @@ func (c *cells[V]) find() *V {
 	if task.Must(err); id == state.Absent || c.expired(&c.table.Values[id], c.now) {
 		return nil
 	}
-	if c.mutable {
+	if c.known, c.knownIn = id, c.turn; c.mutable {
 		c.table.Touch(id) // the caller can change what the value points to
 	}
 	return &c.table.Values[id].Value
@@ -70,8 +73,14 @@ func (c *cells[V]) find() *V {
 
 // edit returns the key's value to be changed, making it if there is none.
 func (c *cells[V]) edit() *V {
-	id, _, err := c.table.Put(c.packed, 0)
-	task.Must(err)
+	id := c.known
+	if c.knownIn == c.turn {
+		c.table.Touch(id)
+	} else {
+		var err error
+		id, _, err = c.table.Put(c.packed, 0)
+		task.Must(err)
+	}
 	found := &c.table.Values[id]
 	switch {
 	case c.timeToLive == 0:
@@ -88,6 +97,7 @@ func (c *cells[V]) edit() *V {
 }
 
 func (c *cells[V]) clear() {
+	c.knownIn = 0
 	id, err := c.table.Get(c.packed, 0)
 	if task.Must(err); id != state.Absent {
 		c.table.Delete(id)

@@ -25,6 +25,8 @@ type scope struct {
 	c *task.Context
 	// packed is the current key in table form.
 	packed string
+	// turn counts the records and timers that have been current.
+	turn uint64
 	// now is the current event time if timed is set, and else the processing time.
 	now, watermark int64
 	timed          bool
@@ -52,6 +54,9 @@ type expiry struct {
 }
 
 func (c *Context[K, O]) scope() *scope { return &c.state }
+
+// enter begins the turn of a record or timer.
+func (s *scope) enter(packed string, now int64) { s.packed, s.now, s.turn = packed, now, s.turn+1 }
 
 // bound returns what a handle has opened for this subtask.
 func (s *scope) bound(handle Handle) any {

@@ -247,6 +247,20 @@ func TestListsSetFromOneSliceGrowApart(t *testing.T) {
 	wantRows(t, got, "[0 1]", "[0 2]", "[0 1 3]")
 }
 
+func TestAValueThatIsReadAndClearedCanBeSetAgain(t *testing.T) {
+	last := op.NewValueState[int64]("last")
+	got, _ := run(t, func(env *dataflow.Env) rows {
+		return op.Process(byKey(read(env, []event{{"a", 0, 1}, {"a", 0, 2}, {"b", 0, 3}, {"a", 0, 4}})), processor{OnRecord: func(c *scope, e event) error {
+			before, _ := last.Get(c)
+			last.Clear(c)
+			last.Set(c, e.Value)
+			c.Emit(row(e.Key, before))
+			return nil
+		}}, op.Uses(last))
+	}, streaming)
+	wantRows(t, got, "a 0", "a 1", "b 0", "a 2")
+}
+
 func TestAProcessorsMistakesAreNamed(t *testing.T) {
 	again := func(c *scope, timer op.Timer) error {
 		c.SetTimer(timer.At.Add(ms))

@@ -92,7 +92,8 @@ func (r *runner[K, T, O]) hold(packed string, at int64, record T) error {
 }
 
 func (r *runner[K, T, O]) onRecord(key K, packed string, at int64, record *T) error {
-	r.Context.key, r.state.packed, r.state.now, r.latest = key, packed, at, max(r.latest, at)
+	r.Context.key, r.latest = key, max(r.latest, at)
+	r.state.enter(packed, at)
 	return r.processor.OnRecord(&r.Context, *record)
 }
 

@@ -113,8 +113,8 @@ func (r *runner[K, T, O]) fire(timers *state.Table[struct{}], upTo int64) (int, 
 	}
 	timer := Timer{timeOf(min(at, eventtime.Max)), timers == r.state.clockTimers}
 	for i := 0; i < len(packed) && err == nil; i++ {
-		r.Context.key, r.state.packed, r.state.now = r.dueKeys[i], packed[i], at
-		if timer.ProcessingTime {
+		r.Context.key = r.dueKeys[i]
+		if r.state.enter(packed[i], at); timer.ProcessingTime {
 			r.state.now = r.present()
 		}
 		err = r.processor.OnTimer(&r.Context, timer)
