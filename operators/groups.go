@@ -45,12 +45,10 @@ func newGroups[K, T any](c *task.Context, in keyed[K, T], within Order[T], input
 		gathered: records.New(in.flow.Codec()), room: int(min(allowance.Share()/groupRoom, 64<<20)),
 	}
 	if g.all = g.read; len(within.parts) == 0 {
-		g.bundler = newBundler(in, g.sorter, allowance.Split(4))
+		g.bundler = newBundler(in, g.sorter, c.Own(allowance.Split(4)))
 	}
 	c.Defer(func() error {
-		if g.spilled.Close(); g.bundler != nil {
-			g.bundler.allowance.Release()
-		}
+		g.spilled.Close()
 		return nil
 	})
 	return g

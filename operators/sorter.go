@@ -36,17 +36,21 @@ func newSorter[T any](c *task.Context, values *codec.Codec[T], allowance *memory
 
 func (s *sorter[T]) add(key []byte, record *T) (err error) {
 	value := unsafe.Slice((*byte)(unsafe.Pointer(record)), unsafe.Sizeof(*record))
-	if !s.dense {
+	switch {
+	case !s.dense:
 		if s.values, err = s.codec.Append(s.values[:0], record); err != nil {
 			return err
 		}
-		value = s.values
+	case s.bundled:
+		s.values = append(s.values[:0], value...)
+	default:
+		return s.addEntry(key, value, len(value))
 	}
+	size := len(s.values)
 	if s.bundled {
-		s.values = append(append(s.values[:0], value...), 1)
-		return s.addEntry(key, s.values, len(value))
+		s.values = append(s.values, 1)
 	}
-	return s.addEntry(key, value, len(value))
+	return s.addEntry(key, s.values, size)
 }
 
 // addEntry is Add for an entry whose largest record has a size.

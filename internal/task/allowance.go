@@ -21,8 +21,10 @@ func (c *Context) NewAllowance(parts int) *memory.Allowance {
 }
 
 // Allowance is NewAllowance, released when the task ends.
-func (c *Context) Allowance(parts int) *memory.Allowance {
-	allowance := c.NewAllowance(parts)
+func (c *Context) Allowance(parts int) *memory.Allowance { return c.Own(c.NewAllowance(parts)) }
+
+// Own has an allowance released when the task ends.
+func (c *Context) Own(allowance *memory.Allowance) *memory.Allowance {
 	c.Defer(func() error {
 		allowance.Release()
 		return nil
