@@ -36,16 +36,33 @@ func TestAgreesWithEncodingJSON(t *testing.T) {
 		if (err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(got[0], want) {
 			t.Fatalf("%s:\n got %+v, %v\nwant %+v, %v", line, got, err, want, wantErr)
 		}
+		checkAsRow(t, line)
+	}
+}
 
-		rows, err := scantest.Decode(t, jsonl.Rows(), line)
-		if (err == nil) != json.Valid([]byte(line)) {
-			t.Fatalf("%s: as a row it gave %v", line, err)
-		}
-		var before, after any
-		if err == nil && json.Unmarshal([]byte(line), &before) == nil {
-			if err := json.Unmarshal([]byte(rows[0].String()), &after); err != nil || !reflect.DeepEqual(before, after) {
-				t.Fatalf("%s became %v, %v", line, rows[0], err)
-			}
+func checkAsRow(t *testing.T, line string) {
+	rows, err := scantest.Decode(t, jsonl.Rows(), line)
+	if (err == nil) != json.Valid([]byte(line)) {
+		t.Fatalf("%s: as a row it gave %v", line, err)
+	}
+	var before, after any
+	if err == nil && json.Unmarshal([]byte(line), &before) == nil {
+		if err := json.Unmarshal([]byte(rows[0].String()), &after); err != nil || !reflect.DeepEqual(before, after) {
+			t.Fatalf("%s became %v, %v", line, rows[0], err)
 		}
 	}
+}
+
+func FuzzObject(f *testing.F) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 10 {
+		f.Add(damaged(random)[1:])
+	}
+	f.Fuzz(func(t *testing.T, rest string) {
+		line := "{" + strings.ToValidUTF8(rest, "")
+		checkAsRow(t, line)
+		if _, err := scantest.Decode(t, jsonl.Of[everything](), line); err == nil && !json.Valid([]byte(line)) {
+			t.Fatalf("%q was accepted", line)
+		}
+	})
 }

@@ -33,6 +33,9 @@ func newAssembler(t columnar.Type, n *node, path string, chunks *[]*chunk) *asse
 func (a *assembler) assemble(v *columnar.Vector) error {
 	nulls := a.markNulls(v)
 	if len(a.parts) == 0 {
+		if a.chunk.Kind == columnar.Null && nulls < v.Len {
+			return a.chunk.blame(errors.New("it has values, though its type is null"))
+		}
 		if err := a.chunk.values.take(v.Len-nulls, v); err != nil || nulls == 0 {
 			return a.chunk.blame(err)
 		}

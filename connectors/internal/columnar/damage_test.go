@@ -3,6 +3,7 @@ package columnar_test
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"strings"
@@ -61,6 +62,29 @@ func TestDamageNeverChangesTheNumberOfRows(t *testing.T) {
 			}
 		})
 	}
+}
+
+func FuzzParquet(f *testing.F) {
+	f.Add(write(f, parquet.Of[point](parquet.Compress("snappy")), points(30)...))
+	f.Add(write(f, parquet.Of[portable](parquet.Compress("none")), portables(1, 3)...))
+	fuzzFiles(f, "parquet", write(f, parquet.Of[point](parquet.Compress("none"), parquet.RowGroupSize(1)), points(20)...))
+}
+
+func FuzzArrow(f *testing.F) {
+	f.Add(write(f, of[portable]("arrows"), portables(1, 3)...))
+	f.Add(write(f, arrow.Of[point](arrow.Compress("lz4"), arrow.Stream()), points(20)...))
+	fuzzFiles(f, "arrow", write(f, of[point]("arrow"), points(20)...))
+}
+
+// fuzzFiles checks that a file is refused, or gives the same rows whole and in parts.
+func fuzzFiles(f *testing.F, name, seed string) {
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, file string) {
+		whole := scantest.Read(of[row.Row](name), &scantest.File{Text: file}, int64(len(file))+1, false)
+		if parts := tryRead(of[row.Row](name), file); whole.Failure == "" && parts.Failure == "" {
+			same(t, fmt.Sprint(parts.Records), fmt.Sprint(whole.Records))
+		}
+	})
 }
 
 func TestDamageToAPageOfOursNeverChangesAValue(t *testing.T) {
