@@ -70,7 +70,7 @@ func TestCSV(t *testing.T) {
 	_ = flag.CommandLine.Parse(nil)
 	defer func(own *flag.FlagSet) { flag.CommandLine = own }(testFlags)
 
-	fileFlags := files.Flags(flag.CommandLine) // --encoding, --skip-malformed, --split-size, --overwrite, --compress
+	fileFlags := files.Flags(flag.CommandLine) // --encoding, --overwrite and the others below
 	dataflow.Main(func(env *dataflow.Env) error {
 		readings := files.Read(env, "logs/**/*.csv.gz", csv.Of[Reading](), fileFlags)
 		files.Write(readings, "out", csv.Of[Reading](), fileFlags)

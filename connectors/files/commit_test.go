@@ -236,7 +236,7 @@ func TestCrashAtEveryStep(t *testing.T) {
 		"stream":            {3, false, nil},
 		"stream overwrite":  {3, true, []dataflow.Option{Bucket(firstLetter)}},
 		"open files":        {3, true, []dataflow.Option{RollAge(time.Hour)}},
-		"compressed":        {3, false, []dataflow.Option{RollAge(time.Hour), Compress(Gzip), Bucket(firstLetter)}},
+		"compressed":        {3, false, []dataflow.Option{RollAge(time.Hour), Compress("gzip"), Bucket(firstLetter)}},
 		"open files, small": {4, false, []dataflow.Option{RollAge(time.Hour), RollSize(8), Bucket(firstLetter)}},
 	} {
 		t.Run(name, func(t *testing.T) {

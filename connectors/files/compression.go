@@ -12,21 +12,12 @@ import (
 	"github.com/klauspost/compress/zstd"
 )
 
-// Compression is a way to compress part files. The zero value is none.
-type Compression string
-
-// The compressions, each at its library's default level.
-const (
-	Gzip Compression = "gzip"
-	Zstd Compression = "zstd"
-)
-
 // maxWindow is the most memory that a zstd frame may ask for, as in the zstd command.
 const maxWindow = 128 << 20
 
 // A method is one compression. Each reads streams that have been joined as one.
 type method struct {
-	name       Compression
+	name       string
 	extensions []string // the first is written
 	magic      string
 	notItsData error
@@ -44,11 +35,11 @@ const magicSize = 4
 
 // None of these readers and writers starts a goroutine, so they need no closing when a job fails.
 var methods = []*method{{
-	name: Gzip, extensions: []string{".gz"}, magic: "\x1f\x8b\x08", notItsData: gzip.ErrHeader,
+	name: "gzip", extensions: []string{".gz"}, magic: "\x1f\x8b\x08", notItsData: gzip.ErrHeader,
 	newReader: func(stored *bufio.Reader) (io.Reader, error) { return gzip.NewReader(stored) },
 	newWriter: func() compressor { return gzip.NewWriter(nil) },
 }, {
-	name: Zstd, extensions: []string{".zst", ".zstd"}, magic: "\x28\xb5\x2f\xfd", notItsData: zstd.ErrMagicMismatch,
+	name: "zstd", extensions: []string{".zst", ".zstd"}, magic: "\x28\xb5\x2f\xfd", notItsData: zstd.ErrMagicMismatch,
 	newReader: func(stored *bufio.Reader) (io.Reader, error) {
 		return zstd.NewReader(exactReader{stored}, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderMaxMemory(maxWindow))
 	},
@@ -82,8 +73,10 @@ func methodWhere(matches func(*method) bool) *method {
 	return nil
 }
 
-func (c Compression) method() *method {
-	return methodWhere(func(m *method) bool { return m.name == c })
+// methodNamed gives nil for "none", which is known.
+func methodNamed(name string) (_ *method, known bool) {
+	m := methodWhere(func(m *method) bool { return m.name == name })
+	return m, m != nil || name == "none"
 }
 
 func methodOfFile(name string) *method {

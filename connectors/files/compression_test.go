@@ -24,10 +24,10 @@ func zstdFrame(text string) string {
 }
 
 var compressions = []struct {
-	name      files.Compression
+	name      string
 	extension string
 	compress  func(string) string
-}{{files.Gzip, ".gz", zipped}, {files.Zstd, ".zst", zstdFrame}}
+}{{"gzip", ".gz", zipped}, {"zstd", ".zst", zstdFrame}}
 
 func TestCompressedInput(t *testing.T) {
 	for i, c := range compressions {
@@ -116,7 +116,7 @@ func TestCompressFlag(t *testing.T) {
 	wantError(t, writeRows(t, nil, "-", flags), "pipe standard output through gzip")
 
 	must(t, set.Parse([]string{"--compress", "none"}))
-	must(t, writeRows(t, someRows(1), "plain", flags, files.Compress(files.Zstd)))
+	must(t, writeRows(t, someRows(1), "plain", flags, files.Compress("zstd")))
 	if names, _ := filepath.Glob("plain/*.csv"); len(names) != 1 {
 		t.Errorf("got %q", treeOf(t, "plain"))
 	}
@@ -130,13 +130,13 @@ func (binaryWithFooter) Binary() {}
 func TestCompressingAFormatWithAFooter(t *testing.T) {
 	inFolder(t, nil)
 	_, err := runJob(t.Context(), func(env *dataflow.Env) {
-		files.Write(values.Slice(env, []string{"x"}), "out", bracketed{}, files.Compress(files.Zstd))
+		files.Write(values.Slice(env, []string{"x"}), "out", bracketed{}, files.Compress("zstd"))
 	})
 	must(t, err)
 	got, err := readLines(t, "out")
 	wantRecords(t, got, err, "[x]")
 	_, err = runJob(t.Context(), func(env *dataflow.Env) {
-		files.Write(values.Slice(env, []string{"x"}), "other", binaryWithFooter{}, files.Compress(files.Zstd))
+		files.Write(values.Slice(env, []string{"x"}), "other", binaryWithFooter{}, files.Compress("zstd"))
 	})
 	wantError(t, err, "cannot be compressed as a whole")
 }

@@ -38,7 +38,7 @@ type writeConfig struct {
 	manners     manners
 	rollSize    int64
 	rollAge     time.Duration
-	compression Compression
+	compression string
 }
 
 // bucketConfig holds a func(T) string, whose T only Write knows.
@@ -58,7 +58,7 @@ type compressFlag string
 func (f *compressFlag) String() string { return string(*f) }
 
 func (f *compressFlag) Set(name string) error {
-	if name != "none" && Compression(name).method() == nil {
+	if _, known := methodNamed(name); !known {
 		return errors.New("expected gzip, zstd or none")
 	}
 	*f = compressFlag(name)
@@ -116,9 +116,10 @@ func RollAge(age time.Duration) dataflow.Option {
 	return dataflow.NewOption("files.RollAge", func(c *writeConfig) { c.rollAge = age })
 }
 
-// Compress has [Write] compress its part files, whose names then end in ".gz" or ".zst".
-func Compress(c Compression) dataflow.Option {
-	return dataflow.NewOption("files.Compress", func(config *writeConfig) { config.compression = c })
+// Compress sets how [Write] compresses its part files: "gzip" or "zstd", at the library's
+// default level, or "none", the default. Their names then end in ".gz" or ".zst".
+func Compress(name string) dataflow.Option {
+	return dataflow.NewOption("files.Compress", func(c *writeConfig) { c.compression = name })
 }
 
 // Bucket has [Write] put each record in the subfolder that name gives, such as

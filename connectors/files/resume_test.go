@@ -43,7 +43,7 @@ func TestResumeWithinFiles(t *testing.T) {
 		texts[i/60] += fmt.Sprintf("%s;%d\r\n", r.Name, r.Count)
 	}
 	open := files.RollAge(time.Hour)
-	for _, options := range [][]dataflow.Option{nil, {open}, {open, files.Compress(files.Gzip)}, {open, files.Compress(files.Zstd)}} {
+	for _, options := range [][]dataflow.Option{nil, {open}, {open, files.Compress("gzip")}, {open, files.Compress("zstd")}} {
 		inFolder(t, tree{"in/a.csv": "name;count\r\n" + texts[0], "in/b.csv.gz": zipped("name;count\n" + texts[1])})
 		synctest.Test(t, func(t *testing.T) {
 			for runs := 1; ; runs++ {

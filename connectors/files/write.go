@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -74,12 +75,8 @@ func newOutput[T any](f format.Output[T], options []dataflow.Option) (*output[T]
 		}
 		out.manner = m
 	}
-	if flags.compression == "none" {
-		out.compression = ""
-	} else if flags.compression != "" {
-		out.compression = Compression(flags.compression)
-	}
-	out.method = out.compression.method()
+	var known bool
+	out.method, known = methodNamed(cmp.Or(string(flags.compression), out.compression, "none"))
 	if err := f.Check(); err != nil {
 		return nil, nil, err
 	}
@@ -88,8 +85,8 @@ func newOutput[T any](f format.Output[T], options []dataflow.Option) (*output[T]
 	switch extension := f.Extension(); {
 	case bucket.bucket != nil && !fits:
 		return nil, nil, fmt.Errorf("files.Bucket was given a %T where a %T is needed", bucket.bucket, out.bucket)
-	case out.compression != "" && out.method == nil:
-		return nil, nil, fmt.Errorf("files.Compress(%q): expected files.Gzip or files.Zstd", out.compression)
+	case !known:
+		return nil, nil, fmt.Errorf("files.Compress(%q): expected gzip, zstd or none", out.compression)
 	case out.rollSize < 0 || out.rollAge < 0:
 		return nil, nil, errors.New("files.RollSize and files.RollAge cannot be negative")
 	case extension != "" && extension[0] != '.' || strings.Contains(extension, "/"):
