@@ -70,6 +70,8 @@ func flagFeatures(owner string, flags *pflag.FlagSet) []string {
 	flags.VisitAll(func(f *pflag.Flag) {
 		value := ""
 		switch {
+		case f.Hidden:
+			return
 		case f.NoOptDefVal != "":
 		case slices.Contains([]string{"int", "int64", "uint", "uint64", "float64", "duration", "size"}, f.Value.Type()):
 			value = " <" + f.Value.Type() + ">"

@@ -43,7 +43,9 @@ func yarnRunCommand() *cobra.Command {
 	command.Flags().Lookup("slot-timeout").DefValue = hosting.SlotTimeout.String()
 	parallelism := command.Flags().Lookup("parallelism")
 	parallelism.Usage, parallelism.DefValue = "subtasks for each operator (default: --taskmanagers times --slots)", ""
-	_ = command.Flags().MarkHidden("jobmanager") // it exists
+	for _, refused := range []string{"jobmanager", "ui"} {
+		command.Flags().Lookup(refused).Hidden = true
+	}
 	return command
 }
 

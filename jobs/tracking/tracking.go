@@ -42,7 +42,7 @@ type row struct {
 
 // Define defines the job's flags, and returns what builds it once they are parsed.
 func Define(flags *flag.FlagSet) func(*dataflow.Env) error {
-	j := &job{ioFlags: endpoint.Flags(flags)}
+	j := &job{ioFlags: endpoint.OutputFlags(flags)}
 	flags.IntVar(&j.cameras, "cameras", 3, "how many cameras look along the street")
 	flags.IntVar(&j.frames, "frames", 400, "how many frames each takes")
 	flags.Uint64Var(&j.seed, "seed", 1, "the same seed gives the same street")

@@ -28,6 +28,16 @@ func Flags(set *flag.FlagSet) dataflow.Option {
 	return dataflow.NewOption("endpoint.Flags", func(c *config) { *c = given })
 }
 
+// OutputFlags is Flags for a job that reads nothing.
+func OutputFlags(set *flag.FlagSet) dataflow.Option {
+	var all flag.FlagSet
+	option := Flags(&all)
+	for _, name := range []string{"overwrite", "append", "replace-buckets", "compress"} {
+		set.Var(all.Lookup(name).Value, name, all.Lookup(name).Usage)
+	}
+	return option
+}
+
 func forFiles(options []dataflow.Option) []dataflow.Option {
 	var c config
 	rest := dataflow.ApplyOptions(&c, options)
