@@ -13,10 +13,8 @@ for platform; do
 	rm "dist/$name/deploy/dist.sh" "dist/$name"/docs/*.go
 
 	# The binary has these modules' code, so their notices go with it.
-	{
-		echo "go $(go env GOROOT)"
-		go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/sluice
-	} | sort -u | while read -r module folder; do
+	modules=$(go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/sluice)
+	printf 'go %s\n%s\n' "$(go env GOROOT)" "$modules" | sort -u | while read -r module folder; do
 		mkdir -p "dist/$name/licenses/$module"
 		find "$folder/" -maxdepth 1 -type f \( -iname 'licen[cs]e*' -o -iname 'notice*' -o -iname 'copying*' \) \
 			-exec install -m 644 {} "dist/$name/licenses/$module" \;
@@ -26,4 +24,5 @@ for platform; do
 	rm -r "dist/$name"
 done
 cd dist
-shasum -a 256 -- *.tar.gz | tee SHA256SUMS
+if command -v sha256sum >/dev/null; then sha256sum -- *.tar.gz; else shasum -a 256 -- *.tar.gz; fi >SHA256SUMS
+cat SHA256SUMS
