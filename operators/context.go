@@ -25,7 +25,7 @@ type scope struct {
 	c *task.Context
 	// packed is the current key in table form.
 	packed string
-	// turn counts the records and timers that have been current.
+	// turn changes with each record and timer, and is never 0.
 	turn uint64
 	// now is the current event time if timed is set, and else the processing time.
 	now, watermark int64

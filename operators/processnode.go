@@ -77,7 +77,7 @@ func (p *process[K, T, O]) run(open func(*Context[K, O]) (Processor[K, T, O], er
 		r := &runner[K, T, O]{keyed: in, packer: hashtable.NewKeys(in.encoding), detacher: newDetacher(in.flow.Codec(), p.keepsStrings || p.ordered)}
 		r.emitter = task.NewEmitter(results.Output(c))
 		r.state = scope{
-			c: c, timed: p.timed, watermark: c.Watermark, feeds: map[int]any{}, flushers: []func() error{r.emitter.Flush},
+			c: c, turn: 1, timed: p.timed, watermark: c.Watermark, feeds: map[int]any{}, flushers: []func() error{r.emitter.Flush},
 			eventTimers: state.Open(c.Store(), eventTimers), clockTimers: state.Open(c.Store(), clockTimers),
 		}
 		if p.ordered {
