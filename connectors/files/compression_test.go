@@ -48,11 +48,11 @@ func TestCompressedInput(t *testing.T) {
 				refused("cut"+c.extension, whole[:size], "is truncated")
 			}
 		}
-		refused("plain"+c.extension, "a long enough line\n", "is not compressed with "+string(c.name))
+		refused("plain"+c.extension, "a long enough line\n", "is not compressed with "+c.name)
 		refused("damaged"+c.extension, whole[:len(whole)-4]+"xxxx", "decompressing")
 		refused("trailing"+c.extension, whole+"a long enough line\n", "decompressing")
-		refused("other"+compressions[1-i].extension, whole, "is compressed with "+string(c.name))
-		refused("hidden.txt", whole, "is compressed with "+string(c.name))
+		refused("other"+compressions[1-i].extension, whole, "is compressed with "+c.name)
+		refused("hidden.txt", whole, "is compressed with "+c.name)
 		_, err = readWith(t, nil, "hidden.txt", csv.Of[row]())
 		wantError(t, err, "give it a name that ends in "+c.extension)
 	}
