@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sluice-engine/sluice/bench/internal/checkout"
+	"github.com/sluice-engine/sluice/internal/api"
 	"github.com/sluice-engine/sluice/internal/client"
 	"github.com/sluice-engine/sluice/internal/secure"
 )
@@ -111,7 +112,7 @@ func (s *site) addHost(ctx context.Context, number int) error {
 	return s.addTaskManager(ctx, hostName(number), []string{hostVariable + "=" + strconv.Itoa(number)}, "--slots", "1", "--rack", rackOf(number))
 }
 
-// addTaskManager waits until it has joined a cluster that began with none.
+// addTaskManager waits until it has joined.
 func (s *site) addTaskManager(ctx context.Context, host string, variables []string, flags ...string) error {
 	taskManager := s.command(ctx, append([]string{"taskmanager", "--jobmanager", s.address, "--dir", filepath.Join(s.dir, host), "--name", host, "--host", host}, flags...)...)
 	taskManager.Env = append(taskManager.Env, variables...)
@@ -119,8 +120,9 @@ func (s *site) addTaskManager(ctx context.Context, host string, variables []stri
 		return err
 	}
 	s.added = append(s.added, taskManager)
+	isNew := func(member api.TaskManager) bool { return member.PID == taskManager.Process.Pid }
 	for began := time.Now(); time.Since(began) < patience; time.Sleep(5 * time.Millisecond) {
-		if joined, err := s.rest.TaskManagers(ctx); err != nil || len(joined) >= len(s.added) {
+		if joined, err := s.rest.TaskManagers(ctx); err != nil || slices.ContainsFunc(joined, isNew) {
 			return err
 		}
 	}
